@@ -1,0 +1,54 @@
+/** A fault whose message is one sentence for the user, shown without a stack trace. */
+export class TrawlError extends Error {
+  override readonly name: string = 'TrawlError';
+  readonly exitCode: number = 1;
+}
+
+/** Wrong usage or input. Nothing has been changed when it is thrown. */
+export class UsageError extends TrawlError {
+  override readonly name: string = 'UsageError';
+  override readonly exitCode: number = 2;
+}
+
+/** The store no longer holds the crawl: it was removed, started afresh, or lost. */
+export class CrawlGoneError extends TrawlError {
+  constructor(crawl: string) {
+    super(
+      `The store no longer holds crawl "${crawl}": it was removed, or Redis came back empty. ` +
+        'Its files are kept; restore the store and resume, or start over with --fresh.',
+    );
+  }
+}
+
+export function codeOf(error: unknown): string | undefined {
+  return error instanceof Error && 'code' in error ? String(error.code) : undefined;
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+const FILE_FAULTS: Record<string, string> = {
+  EACCES: 'permission denied',
+  EDQUOT: 'the disk quota is used up',
+  EEXIST: 'a file is in the way',
+  EFBIG: 'the file is too large',
+  EISDIR: 'it is a folder',
+  ENOENT: 'no such file or folder',
+  ENOSPC: 'the disk is full',
+  ENOTDIR: 'a file is in the way',
+  EPERM: 'permission denied',
+  EROFS: 'the file system is read-only',
+};
+
+/** Why a file operation failed, in words that fit inside brackets. */
+export function fileFault(error: unknown): string {
+  return FILE_FAULTS[codeOf(error) ?? ''] ?? messageOf(error);
+}
+
+export function cannotWrite(path: string, error: unknown): TrawlError {
+  if (error instanceof TrawlError) return error;
+  return new TrawlError(`Cannot write to ${path} (${fileFault(error)}). Mend that, then run the command again.`, {
+    cause: error,
+  });
+}

@@ -1,0 +1,43 @@
+/** The version of report.json and of the pages.jsonl beside it. */
+export const REPORT_VERSION = 1;
+
+export type CrawlState = 'running' | 'interrupted' | 'finished' | 'limited' | 'cancelled';
+
+export type StoppedBy =
+  'cancel' | 'max-time' | 'max-pages' | 'host-down' | 'max-frontier' | 'max-pages-per-site' | 'depth';
+
+/** report.json. All that depends on timing is under `run`. */
+export interface Report {
+  version: number;
+  name: string;
+  /** The first few seeds. */
+  seeds: string[];
+  state: CrawlState;
+  stoppedBy: StoppedBy | null;
+  fetched: number;
+  ok: number;
+  redirects: number;
+  errors: number;
+  throttled: number;
+  skipped: number;
+  duplicates: number;
+  remaining: number;
+  /** Links dropped by `--max-frontier`. */
+  dropped: number;
+  handlerErrors: number;
+  /** Fetched URLs by depth; orphans are under `none`. */
+  byDepth: Record<string, number>;
+  byStatus: Record<string, number>;
+  /** Failed and skipped URLs by reason. */
+  byReason: Record<string, number>;
+  sitemaps: { read: number; failed: number; cut: number; outOfScope: number };
+  run: {
+    startedAt: string;
+    /** Time spent crawling, over all runs. */
+    seconds: number;
+    retries: number;
+    /** The most workers that were alive at once. */
+    workers: number;
+    lastProgressAt: string;
+  };
+}

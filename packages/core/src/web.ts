@@ -1,0 +1,53 @@
+import type { Outcome } from './outcome.ts';
+import type { Url } from './url.ts';
+
+export interface WebRequest {
+  url: Url;
+  /**
+   * `page` scans HTML; `seed` does too, and knows a sitemap by its content; `check` wants the status alone;
+   * `sitemap` and `robots` parse the body as that, under the format's own size limit.
+   */
+  purpose: 'page' | 'seed' | 'check' | 'sitemap' | 'robots';
+  /** Whether the user's headers, password and cookies may go with this request. */
+  trusted: boolean;
+  /** Whether the connection may go to a loopback, private or link-local address. */
+  allowPrivate: boolean;
+  /** The cookies that earlier hops of a redirect chain set, as `Redirect.cookies` gave them. */
+  cookies?: string;
+  lenient?: boolean;
+}
+
+/** What `-H`, `--user` and `--cookies` gave. */
+export interface Credentials {
+  headers: [name: string, value: string][];
+  /** `name:password`, for every trusted request. */
+  user?: string;
+  /** `name:password` from seeds, by authority without `www.`. They beat `user`. */
+  seedUsers: Record<string, string>;
+  /** The text of a cookie file in curl's format. */
+  cookieFile?: string;
+}
+
+export interface WebSettings {
+  userAgent: string;
+  timeoutMs: number;
+  maxBytes: number;
+  insecure: boolean;
+  /** `HOST:PORT:ADDRESS`, already checked. */
+  resolve: string[];
+  /** Without it, `HTTP_PROXY` and `HTTPS_PROXY` apply. `NO_PROXY` applies to both. */
+  proxy?: string;
+  credentials: Credentials;
+  assets: boolean;
+  /** Which answers carry a `Capture`: none, 2xx HTML pages, or every answer and redirect. */
+  capture: 'none' | 'html' | 'all';
+  /** The most requests that will be open at once; idle sockets are bounded by it. */
+  concurrency: number;
+}
+
+/** A URL in, an outcome out: exactly one request, never a retry or a followed redirect, and never a rejection. */
+export interface Web {
+  fetch(request: WebRequest): Promise<Outcome>;
+  /** Ends what is under way and leaves no socket or timer. */
+  close(): Promise<void>;
+}

@@ -1,0 +1,17 @@
+import { readFileSync } from 'node:fs';
+import { defineConfig } from 'vitest/config';
+
+const luaAsText = {
+  name: 'lua-as-text',
+  load: (id) => (id.endsWith('.lua') ? `export default ${JSON.stringify(readFileSync(id, 'utf8'))};` : undefined),
+};
+
+export default defineConfig({
+  plugins: [luaAsText],
+  test: {
+    include: ['test/**/*.test.js'],
+    testTimeout: 60_000,
+    hookTimeout: 60_000,
+    expect: { poll: { timeout: 30_000, interval: 25 } },
+  },
+});
