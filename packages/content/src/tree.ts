@@ -1,0 +1,33 @@
+import { grouped } from '@trawl/core';
+import type { CheerioAPI } from 'cheerio';
+
+/** Browsers stop nesting here too. parse5 takes time quadratic in the depth, and walks of the tree recurse. */
+const MAX_DEPTH = 512;
+/** Unclosed formatting tags are opened again in every block, so a small page can ask for a huge tree. */
+const MAX_ELEMENTS = 500_000;
+
+export type ParseTree = (html: string) => CheerioAPI;
+
+/** Loads cheerio, and gives a parser that throws on a page whose tree would be too deep or too large. */
+export async function loadTreeParser(): Promise<ParseTree> {
+  const [{ load }, { adapter }] = await Promise.all([import('cheerio'), import('parse5-htmlparser2-tree-adapter')]);
+  let depth = 0;
+  let elements = 0;
+  const treeAdapter: typeof adapter = {
+    ...adapter,
+    onItemPush(): void {
+      if (++depth > MAX_DEPTH) throw new Error(`the page nests elements more than ${MAX_DEPTH} deep`);
+      if (++elements > MAX_ELEMENTS) throw new Error(`the page has more than ${grouped(MAX_ELEMENTS)} elements`);
+    },
+    onItemPop(): void {
+      depth--;
+    },
+  };
+  return (html) => {
+    depth = 0;
+    elements = 0;
+    const document = load(html, { scriptingEnabled: false, treeAdapter }).root().toArray()[0];
+    // Loaded again without the counters, which a handler's `$('<p>')` would otherwise run up.
+    return load(document ?? '', { scriptingEnabled: false });
+  };
+}

@@ -1,0 +1,69 @@
+import { grouped, printable, UsageError, type Visit } from '@trawl/core';
+import { type Cell, csvRow } from '../pages/csv.ts';
+import { type PagesFile, splitLines } from '../pages/pages-file.ts';
+
+export type Pieces = AsyncIterable<string | Buffer> | Iterable<string>;
+
+const COLUMNS = [
+  ...['url', 'depth', 'from', 'outcome', 'status', 'reason', 'detail', 'attempts', 'contentType', 'bytes', 'ms'],
+  ...['fetchedAt', 'location', 'finalUrl', 'external', 'asset', 'orphan', 'title', 'hash', 'noindex', 'canonical'],
+  ...['handlerError', 'markdown'],
+] as const satisfies (keyof Visit)[];
+const MAX_DATA_COLUMNS = 10_000;
+
+export async function* jsonl(pages: PagesFile): AsyncGenerator<Buffer> {
+  // Copied, because a stream may hold on to what it is given.
+  for await (const { bytes } of pages.chunks()) yield Buffer.from(bytes);
+}
+
+export function urls(pages: PagesFile): Pieces {
+  return eachLine(pages, '', (line, offset) => `${printable(pages.head(line, offset).visit.url)}\n`);
+}
+
+export function links(pages: PagesFile): Pieces {
+  return eachLine(pages, csvRow(['source', 'target', 'text', 'nofollow']), (line, offset) => {
+    const { url, links = [] } = pages.whole(line, offset);
+    return links.map((link) => csvRow([url, link.url, link.text, link.nofollow])).join('');
+  });
+}
+
+export async function csv(pages: PagesFile): Promise<Pieces> {
+  const keys = await dataKeys(pages);
+  return eachLine(pages, csvRow([...COLUMNS, ...keys.map((key) => `data.${key}`)]), (line, offset) => {
+    const { visit } = pages.head(line, offset);
+    const data = visit.data ?? {};
+    const values = keys.map((key) => (Object.hasOwn(data, key) ? toCell(data[key]) : undefined));
+    return csvRow([...COLUMNS.map((column) => visit[column]), ...values]);
+  });
+}
+
+async function dataKeys(pages: PagesFile): Promise<string[]> {
+  const keys = new Set<string>();
+  await pages.forEachLine((line, offset) => {
+    if (!line.includes('"data":')) return;
+    for (const key of Object.keys(pages.head(line, offset).visit.data ?? {})) keys.add(key);
+    if (keys.size > MAX_DATA_COLUMNS) {
+      throw new UsageError(`The data has more than ${grouped(MAX_DATA_COLUMNS)} keys. Use --format jsonl for it.`);
+    }
+  });
+  return [...keys].sort();
+}
+
+function toCell(value: unknown): Cell {
+  return typeof value === 'object' && value !== null ? JSON.stringify(value) : (value as Cell);
+}
+
+async function* eachLine(
+  pages: PagesFile,
+  header: string,
+  format: (line: Buffer, offset: number) => string,
+): AsyncGenerator<string> {
+  yield header;
+  for await (const chunk of pages.chunks()) {
+    let text = '';
+    splitLines(chunk, (line, offset) => {
+      text += format(line, offset);
+    });
+    yield text;
+  }
+}

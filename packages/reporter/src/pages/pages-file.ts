@@ -1,0 +1,131 @@
+import { readSync } from 'node:fs';
+import { type FileHandle, open } from 'node:fs/promises';
+import { join } from 'node:path';
+import { fileFault, TrawlError, type Visit } from '@trawl/core';
+
+const CHUNK_BYTES = 1 << 20;
+const NEWLINE = 0x0a;
+const LINKS_KEY = Buffer.from(',"links":[');
+
+/** Whole lines, each with its newline. The bytes are overwritten by the next chunk. */
+export interface Chunk {
+  bytes: Buffer;
+  offset: number;
+}
+
+/** A visit, perhaps without its links. They start at `linksAt` in the line, which is -1 when nothing was cut. */
+export interface Head {
+  visit: Visit;
+  linksAt: number;
+}
+
+/** pages.jsonl as it was when opened, so that every pass sees the same lines while a crawl appends more. */
+export class PagesFile {
+  readonly #path: string;
+  readonly #handle: FileHandle;
+  readonly #size: number;
+  #chunkBuffer = Buffer.allocUnsafe(CHUNK_BYTES);
+  #lineBuffer = Buffer.allocUnsafe(4096);
+
+  private constructor(path: string, handle: FileHandle, size: number) {
+    this.#path = path;
+    this.#handle = handle;
+    this.#size = size;
+  }
+
+  static async read<T>(folder: string, use: (pages: PagesFile) => Promise<T>): Promise<T> {
+    const path = join(folder, 'pages.jsonl');
+    const handle = await open(path, 'r').catch((error: unknown) => {
+      throw cannotRead(path, fileFault(error));
+    });
+    try {
+      return await use(new PagesFile(path, handle, (await handle.stat()).size));
+    } finally {
+      await handle.close();
+    }
+  }
+
+  /** One pass at a time. A last line without its newline is still being written, and is left out. */
+  async *chunks(start = 0, end = this.#size): AsyncGenerator<Chunk> {
+    const stop = Math.min(end, this.#size);
+    for (let offset = start; offset < stop; ) {
+      const buffer = this.#chunkBuffer;
+      const wanted = Math.min(buffer.length, stop - offset);
+      const { bytesRead } = await this.#handle.read(buffer, 0, wanted, offset).catch((error: unknown) => {
+        throw cannotRead(this.#path, fileFault(error));
+      });
+      const length = buffer.subarray(0, bytesRead).lastIndexOf(NEWLINE) + 1;
+      if (length > 0) yield { bytes: buffer.subarray(0, length), offset };
+      else if (bytesRead < buffer.length) return;
+      else this.#chunkBuffer = Buffer.allocUnsafe(buffer.length * 2);
+      offset += length;
+    }
+  }
+
+  async forEachLine(use: (line: Buffer, offset: number) => void): Promise<void> {
+    for await (const chunk of this.chunks()) splitLines(chunk, use);
+  }
+
+  /** The visit whose line starts at `offset`, perhaps without its links. */
+  headAt(offset: number): Visit {
+    for (;;) {
+      const buffer = this.#lineBuffer;
+      const bytes = buffer.subarray(0, readSync(this.#handle.fd, buffer, 0, buffer.length, offset));
+      const end = bytes.indexOf(NEWLINE);
+      if (end >= 0) return this.head(bytes.subarray(0, end), offset).visit;
+      const visit = parseBefore(bytes, bytes.indexOf(LINKS_KEY));
+      if (visit) return visit;
+      if (bytes.length < buffer.length) throw cannotRead(this.#path, 'it was cut while being read');
+      this.#lineBuffer = Buffer.allocUnsafe(buffer.length * 2);
+    }
+  }
+
+  /** The links are nine tenths of a line, so they are left unparsed. */
+  head(line: Buffer, offset: number): Head {
+    const first = line.indexOf(LINKS_KEY);
+    // A `links` key inside `data` leaves a brace open, so the text before it never parses.
+    const visit = parseBefore(line, first);
+    return visit ? { visit, linksAt: first + LINKS_KEY.length } : { visit: this.whole(line, offset), linksAt: -1 };
+  }
+
+  whole(line: Buffer, offset: number): Visit {
+    const visit = parseVisit(line.toString());
+    if (visit === undefined) throw cannotRead(this.#path, `the line at byte ${offset} is damaged`);
+    return visit;
+  }
+}
+
+export function splitLines({ bytes, offset }: Chunk, use: (line: Buffer, offset: number) => void): void {
+  for (let start = 0; start < bytes.length; ) {
+    const end = bytes.indexOf(NEWLINE, start);
+    if (end > start) use(bytes.subarray(start, end), offset + start);
+    start = end + 1;
+  }
+}
+
+/** A page of the crawl itself, as against a file, an asset or another site's page. */
+export function isHtmlPage(visit: Visit): boolean {
+  const isHtml = visit.title !== undefined || /^(text\/html|application\/xhtml\+xml)$/.test(visit.contentType ?? '');
+  return visit.outcome === 'ok' && isHtml && !visit.external && !visit.asset;
+}
+
+export function hasCanonicalElsewhere({ canonical, url, finalUrl }: Visit): boolean {
+  return canonical !== undefined && canonical !== (finalUrl ?? url);
+}
+
+function parseBefore(line: Buffer, end: number): Visit | undefined {
+  return end < 0 ? undefined : parseVisit(`${line.toString('utf8', 0, end)}}`);
+}
+
+function parseVisit(json: string): Visit | undefined {
+  try {
+    const visit = JSON.parse(json) as Visit;
+    return typeof visit.url === 'string' && typeof visit.outcome === 'string' ? visit : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function cannotRead(path: string, why: string): TrawlError {
+  return new TrawlError(`Cannot read ${path} (${why}). Move it away if it is there, and rebuild it with trawl report.`);
+}
