@@ -1,0 +1,130 @@
+import { counted, MAX_URL_LENGTH, parseSeed, printable, type Seed, UsageError } from '@trawl/core';
+import { hasHttpScheme, isUrlLike, unwrapped } from './seed-cell.ts';
+import { cellsOf, isNote, type Layout, layoutOf } from './seed-table.ts';
+import { nameOf, readLines } from './text-file.ts';
+
+const SAMPLE_LINES = 200;
+const MAX_WARNINGS = 20;
+/** A quote that stays open for longer is a stray one, not a cell with line breaks. */
+const MAX_ROW_LINES = 50;
+
+/** The seeds in a list or a CSV, in batches. `-` is stdin. A bad line is reported, and the rest go on. */
+export async function* readSeedFile(path: string, warn: (message: string) => void): AsyncIterable<Seed[]> {
+  const name = nameOf(path);
+  let reader: RowReader | undefined;
+  let lines: string[] = [];
+  let found = 0;
+  let warnings = 0;
+
+  function report(line: number, fault: string): void {
+    if (++warnings <= MAX_WARNINGS) warn(`${name}, line ${line}: ${fault}`);
+  }
+  function read(last: boolean): Seed[] {
+    if (reader === undefined) {
+      const layout = layoutOf(lines.slice(0, 10 * SAMPLE_LINES).map((line) => line.slice(0, 2 * MAX_URL_LENGTH)));
+      if (layout.doubt !== undefined) warn(`${name}: ${layout.doubt}`);
+      reader = new RowReader(layout, report);
+    }
+    const seeds = reader.read(lines, last);
+    found += seeds.length;
+    return seeds;
+  }
+
+  for await (const batch of readLines(path, 'seed file')) {
+    lines = lines.concat(batch);
+    const seeds = reader === undefined && lines.length < SAMPLE_LINES ? [] : read(false);
+    if (seeds.length > 0) yield seeds;
+  }
+  const seeds = read(true);
+  if (seeds.length > 0) yield seeds;
+  if (warnings > MAX_WARNINGS)
+    warn(`${name}: ${counted(warnings, 'line')} had faults; the first ${MAX_WARNINGS} are shown.`);
+  if (found === 0) {
+    throw new UsageError(
+      `There is no URL in ${name}. Write one on each line, like https://example.com/, or in a CSV column.`,
+    );
+  }
+}
+
+class RowReader {
+  readonly #layout: Layout;
+  readonly #report: (line: number, fault: string) => void;
+  #linesRead = 0;
+
+  constructor(layout: Layout, report: (line: number, fault: string) => void) {
+    this.#layout = layout;
+    this.#report = report;
+  }
+
+  /** Takes the whole rows out of `lines`, and leaves one that the next batch may complete. */
+  read(lines: string[], last: boolean): Seed[] {
+    const { delimiter, column, skip } = this.#layout;
+    const seeds: Seed[] = [];
+    let at = 0;
+    for (let length = 1; at < lines.length; at += length, length = 1) {
+      const line = lines[at] ?? '';
+      const number = this.#linesRead + at + 1;
+      if (number <= skip) continue;
+      if (delimiter === undefined) {
+        if (!isNote(line)) for (const text of listed(line)) this.#add(text, number, seeds);
+        continue;
+      }
+      // A row's first cell may be "#12".
+      if (isNote(line) && !(column > 0 && /^"?#\d/.test(line))) continue;
+      let cells = cellsOf(line, delimiter);
+      while (cells === undefined && length < MAX_ROW_LINES && at + length < lines.length) {
+        cells = cellsOf(lines.slice(at, at + ++length).join('\n'), delimiter);
+      }
+      if (cells === undefined && length < MAX_ROW_LINES && !last) break;
+      if (cells === undefined || (length > 1 && !/"\s*(?:$|[,;\t|])/.test(lines[at + length - 1] ?? ''))) {
+        length = 1;
+        cells = line.replaceAll('"', '').split(delimiter);
+      }
+      const text = unwrapped(cells[column] ?? (cells.length === 1 ? line : ''));
+      if (text !== '') this.#add(text, number, seeds);
+      else if (cells.some((cell) => cell.trim() !== ''))
+        this.#report(number, `no URL in column ${column + 1}; skipped.`);
+    }
+    this.#linesRead += at;
+    lines.splice(0, at);
+    return seeds;
+  }
+
+  #add(text: string, line: number, seeds: Seed[]): void {
+    if (text === '' || text === this.#layout.heading) return;
+    const seed = isUrlLike(text) ? seedOf(text) : undefined;
+    if (seed === undefined) {
+      const fault =
+        text.length > MAX_URL_LENGTH ? `is over ${MAX_URL_LENGTH} characters` : 'is not an http or https URL';
+      this.#report(line, `${shown(text)} ${fault}; skipped.`);
+      return;
+    }
+    seeds.push(seed);
+    if (this.#layout.delimiter === undefined && /\s/.test(text)) {
+      this.#report(line, 'the words after the space are taken as part of the URL. Put # before a comment.');
+    }
+  }
+}
+
+/** The URLs on a line of a list: one, unless each of several has its scheme. */
+function listed(line: string): string[] {
+  const text = unwrapped(line);
+  if (!/[\s,;]/.test(text)) return [text];
+  // In a query, a comma before `http` more likely parts the values of a parameter.
+  const parts = text.split(text.includes('?') ? /[,;]?\s(?=https?:\/\/)/i : /[\s,;](?=https?:\/\/)/i);
+  const urls = parts.map((part) => unwrapped(part.trimEnd().replace(/(?<![,;])[,;]+$/, '')));
+  return urls.every(hasHttpScheme) || urls.length === 1 ? urls : [text];
+}
+
+function seedOf(text: string): Seed | undefined {
+  try {
+    return parseSeed(text);
+  } catch {
+    return undefined;
+  }
+}
+
+/** Text with an `@`, or a colon that is not a scheme's, may hold a password. */
+function shown(text: string): string {
+  return /@|:(?!\/\/)/.test(text) ? 'this' : `"${printable(text.slice(0, 80))}"`;
+}

@@ -1,0 +1,78 @@
+import type { Transform } from 'node:stream';
+import * as zlib from 'node:zlib';
+import { codeOf } from '@trawl/core';
+import { Refusal } from '../net/transport.ts';
+
+export type Format = 'gzip' | 'zlib' | 'raw' | 'br';
+
+const MAX_CODINGS = 5;
+const WHOLE = {
+  gzip: zlib.gunzipSync,
+  zlib: zlib.inflateSync,
+  raw: zlib.inflateRawSync,
+  br: zlib.brotliDecompressSync,
+};
+const STREAMED = {
+  gzip: zlib.createGunzip,
+  zlib: zlib.createInflate,
+  raw: zlib.createInflateRaw,
+  br: zlib.createBrotliDecompress,
+};
+
+/** The codings to undo, outermost first. As in a browser, a word that names none (`none`, `utf-8`) is passed over. */
+export function layersOf(codings: string[]): string[] {
+  const layers = codings.filter((coding) => /^(?:(?:x-)?gzip|deflate|br|zstd|compress)$/.test(coding));
+  if (layers.length > MAX_CODINGS) throw new Refusal('decode', `more than ${MAX_CODINGS} content codings`);
+  return layers.reverse();
+}
+
+export function formatOf(coding: string, start: Buffer): Format {
+  if (coding === 'br') return coding;
+  if (coding.endsWith('gzip')) return 'gzip';
+  if (coding !== 'deflate') throw new Refusal('decode', `the coding ${coding} was not asked for`);
+  // Many servers leave out the zlib wrapper.
+  return start.length > 1 && ((start[0] ?? 0) & 0x0f) === 8 && start.readUInt16BE(0) % 31 === 0 ? 'zlib' : 'raw';
+}
+
+export function decompressor(format: Format): Transform {
+  return STREAMED[format]({ chunkSize: 64 * 1024 });
+}
+
+export function tooLarge(limit: number): Refusal {
+  return new Refusal('too-large', `more than ${limit} bytes`);
+}
+
+/**
+ * Undoes the codings of a body, or with `partial` of its start. It blocks, which for a page costs far less than a trip
+ * to the thread pool, and means that only one body is ever held in its full size.
+ */
+export function decodeBody(wire: Buffer, codings: string[], limit: number, partial = false): Buffer {
+  let body = wire;
+  for (const coding of codings.length === 0 ? codings : layersOf(codings)) {
+    if (body.length === 0) break;
+    try {
+      body = undo(formatOf(coding, body), body, limit, partial);
+    } catch (error) {
+      throw codeOf(error) === 'ERR_BUFFER_TOO_LARGE' ? tooLarge(limit) : new Refusal('decode', error);
+    }
+  }
+  if (body.length > limit) throw tooLarge(limit);
+  return body;
+}
+
+function undo(format: Format, body: Buffer, limit: number, partial: boolean): Buffer {
+  const { BROTLI_OPERATION_FLUSH, Z_SYNC_FLUSH } = zlib.constants;
+  const options: zlib.ZlibOptions = {
+    maxOutputLength: Math.min(limit, 2 ** 31),
+    // Room for the usual page in one piece, which saves joining them.
+    chunkSize: Math.min(Math.max(body.length * 8, 32 * 1024), 1024 * 1024),
+  };
+  if (partial) options.finishFlush = format === 'br' ? BROTLI_OPERATION_FLUSH : Z_SYNC_FLUSH;
+  try {
+    return WHOLE[format](body, options);
+  } catch (error) {
+    // Browsers accept a gzip stream that is whole but for its trailer. The header without options is ten bytes.
+    if (format !== 'gzip' || codeOf(error) !== 'Z_BUF_ERROR' || body[3] !== 0) throw error;
+    return zlib.inflateRawSync(body.subarray(10), options);
+  }
+}

@@ -1,0 +1,96 @@
+import { Readable } from 'node:stream';
+import { type Answer, MAX_ROBOTS_BYTES } from '@trawl/core';
+import type { Reply } from '../reply.ts';
+import { Entries } from '../sitemap/entries.ts';
+import { readSitemap } from '../sitemap/read.ts';
+import { captured, Whole } from './buffered.ts';
+import { HeldBody } from './held.ts';
+import type { BodyReader, Control } from './reader.ts';
+import { type Chunks, withoutCodings } from './stream.ts';
+
+/** Hands the body to `read` as a stream, at the pace at which it reads. */
+function streaming(reply: Reply, control: Control, read: (wire: Chunks) => Promise<void>): BodyReader {
+  const wire = new Readable({ highWaterMark: 64 * 1024, read: () => control.resume() });
+  let left = reply.facts.length ?? Number.POSITIVE_INFINITY;
+  read(wire).catch((error: unknown) => control.fail(error));
+  return {
+    data(chunk) {
+      left -= chunk.length;
+      // A parser paused on the last byte would take the server's hanging up for a cut.
+      return wire.push(chunk) || left === 0;
+    },
+    end: () => void wire.push(null),
+    dispose: () => void wire.destroy(),
+  };
+}
+
+export function robotsReader(reply: Reply, control: Control): BodyReader {
+  return streaming(reply, control, async (wire) => {
+    const held = new HeldBody();
+    for await (const chunk of await withoutCodings(wire, reply.facts.codings)) {
+      held.add(chunk);
+      if (held.size > MAX_ROBOTS_BYTES) break;
+    }
+    control.finish(reply.robots(held.bytes));
+  });
+}
+
+export function sitemapReader(reply: Reply, control: Control): BodyReader {
+  const entries = new Entries(reply.request.url);
+  return streaming(reply, control, async (wire) => {
+    const bytes = await readSitemap(wire, reply.facts.codings, true, entries);
+    control.finish(entries.recognised ? { ...reply.answer(bytes), sitemap: entries.sitemap } : reply.bare());
+  });
+}
+
+/** For a seed that is not HTML. Unless it proves to be a sitemap, it ends as any other file does. */
+export function seedFileReader(reply: Reply, control: Control): BodyReader {
+  const entries = new Entries(reply.request.url);
+  let whole = reply.reading.settings.capture === 'all' ? new Whole(reply, control) : undefined;
+  let answer: Answer | undefined;
+  let ended = false;
+
+  /** Does something for the capture, and gives the capture up if that fails. */
+  function keeping<Result>(step: (body: Whole) => Result): Result | undefined {
+    try {
+      return whole && step(whole);
+    } catch {
+      whole?.release();
+      whole = undefined;
+      return undefined;
+    }
+  }
+  function settle(): void {
+    if (answer === undefined || (whole !== undefined && !ended)) return;
+    const body = keeping((kept) => kept.body());
+    control.finish(body === undefined ? answer : captured(answer, reply, body));
+  }
+
+  const reader = streaming(reply, control, async (wire) => {
+    const bytes = await readSitemap(wire, reply.facts.codings, false, entries).catch((error: unknown) => {
+      if (entries.recognised) throw error;
+      return 0;
+    });
+    answer = reply.answer(entries.recognised ? bytes : (reply.facts.length ?? 0));
+    if (entries.recognised) answer.sitemap = entries.sitemap;
+    settle();
+    control.resume();
+  });
+  return {
+    data(chunk) {
+      const hasRoom = keeping((kept) => kept.add(chunk)) ?? true;
+      settle();
+      return (answer !== undefined || reader.data(chunk)) && hasRoom;
+    },
+    end() {
+      ended = true;
+      if (answer === undefined) reader.end();
+      settle();
+    },
+    fallback: () => answer ?? (entries.recognised ? undefined : reply.bare()),
+    dispose() {
+      reader.dispose?.();
+      whole?.release();
+    },
+  };
+}

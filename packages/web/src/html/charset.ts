@@ -1,0 +1,84 @@
+import { isAscii, isUtf8 } from 'node:buffer';
+import { iconv, sniffer } from '../libraries.ts';
+
+/** A page, ready to scan. */
+export interface Source {
+  /** The text, or with `undecoded` one character for each byte of UTF-8. */
+  markup: string;
+  /** Markup is ASCII, so only the few pieces that are kept need decoding, not the page. */
+  undecoded: boolean;
+  /** The Encoding Standard's name, in lower case. A function, because an ASCII page seldom needs it. */
+  encoding: () => string;
+}
+
+/** A browser changes to a charset that it meets late, so the search goes well past the 1,024 bytes of the prescan. */
+const META_SEARCH_BYTES = 64 * 1024;
+const ESCAPE = 0x1b;
+const ICONV_NAMES: Record<string, string> = { 'iso-8859-8-i': 'iso-8859-8', 'x-mac-cyrillic': 'maccyrillic' };
+
+/** Byte order mark, then header, then meta tag or XML declaration; with none, UTF-8 if valid, else windows-1252. */
+export function sniffEncoding(body: Buffer, label: string | undefined): string {
+  if (body[0] === 0xef && body[1] === 0xbb && body[2] === 0xbf) return 'utf-8';
+  if (body[0] === 0xff && body[1] === 0xfe) return 'utf-16le';
+  if (body[0] === 0xfe && body[1] === 0xff) return 'utf-16be';
+  if (label === 'utf-8') return label;
+  const fallback = isUtf8(body) ? 'utf-8' : 'windows-1252';
+  const declares = /charset|encoding|^\0?<\0\?/i;
+  if (label === undefined && !declares.test(body.toString('latin1', 0, META_SEARCH_BYTES))) return fallback;
+  const options = { transportLayerEncodingLabel: label, defaultEncoding: fallback, maxBytes: META_SEARCH_BYTES };
+  return sniffer().getEncoding(body, options).toLowerCase();
+}
+
+export function sourceOf(body: Buffer, label: string | undefined): Source {
+  // UTF-16 and ISO-2022-JP can be all ASCII bytes without being ASCII.
+  if (isAscii(body) && body[0] !== 0 && body[1] !== 0 && !body.includes(ESCAPE)) {
+    let known: string | undefined;
+    return {
+      markup: body.toString('latin1'),
+      undecoded: false,
+      encoding: () => (known ??= sniffEncoding(body, label)),
+    };
+  }
+  const encoding = sniffEncoding(body, label);
+  const undecoded = encoding === 'utf-8';
+  return { markup: undecoded ? body.toString('latin1') : decode(body, encoding), undecoded, encoding: () => encoding };
+}
+
+export function textOf(body: Buffer, source: Source): string {
+  return source.undecoded ? body.toString().replace(/^\uFEFF/, '') : source.markup;
+}
+
+export interface Decoder {
+  write(bytes: Buffer): string;
+  end(): string | undefined;
+}
+
+export function decoderFor(encoding: string): Decoder {
+  const name = ICONV_NAMES[encoding] ?? encoding;
+  // Node 20's TextDecoder reads windows-1252 as Latin-1, and iconv-lite has no ISO-2022-JP.
+  if (name === 'iso-2022-jp' || name.startsWith('utf-')) {
+    const decoder = new TextDecoder(name);
+    return { write: (bytes) => decoder.decode(bytes, { stream: true }), end: () => decoder.decode() };
+  }
+  const library = iconv();
+  return library.getDecoder(library.encodingExists(name) ? name : 'windows-1252');
+}
+
+function decode(body: Buffer, encoding: string): string {
+  const decoder = decoderFor(encoding);
+  return decoder.write(body) + (decoder.end() ?? '');
+}
+
+/** Escapes what is not ASCII in a query as a browser does on a page in that encoding. */
+export function encodeQuery(query: string, encoding: string): string {
+  if (encoding.startsWith('utf-')) return query;
+  const name = ICONV_NAMES[encoding] ?? encoding;
+  const library = iconv();
+  if (!library.encodingExists(name)) return query;
+  return query.replace(/[^\0-\x7f]/gu, (char) => {
+    const bytes = library.encode(char, name);
+    if (bytes[0] === 0x3f || (char === '\uFFFD' && name !== 'gb18030')) return `%26%23${char.codePointAt(0)}%3B`;
+    // The second byte of a pair may be ASCII, and stays bare.
+    return bytes.toString('latin1').replace(/[^!-~]/g, (byte) => `%${byte.charCodeAt(0).toString(16).toUpperCase()}`);
+  });
+}
