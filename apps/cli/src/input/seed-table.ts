@@ -124,6 +124,6 @@ function urlColumns(rows: string[][], headings: string[]): number[] {
   return columns
     .filter(({ urls }) => urls > 0)
     .sort((a, b) => b.score - a.score)
-    .filter(({ urls }, rank) => rank === 0 || urls >= 0.5)
+    .filter(({ urls, score }, rank) => rank === 0 || (urls >= 0.5 && score > 0))
     .map(({ index }) => index);
 }

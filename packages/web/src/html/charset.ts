@@ -13,6 +13,7 @@ export interface Source {
 
 /** A browser changes to a charset that it meets late, so the search goes well past the 1,024 bytes of the prescan. */
 const META_SEARCH_BYTES = 64 * 1024;
+const UNKNOWN_TO_SNIFFER = ['iso-2022-jp', 'iso-8859-8-i', 'x-mac-cyrillic'];
 const ESCAPE = 0x1b;
 const ICONV_NAMES: Record<string, string> = { 'iso-8859-8-i': 'iso-8859-8', 'x-mac-cyrillic': 'maccyrillic' };
 
@@ -24,7 +25,10 @@ export function sniffEncoding(body: Buffer, label: string | undefined): string {
   if (label === 'utf-8') return label;
   const fallback = isUtf8(body) ? 'utf-8' : 'windows-1252';
   const declares = /charset|encoding|^\0?<\0\?/i;
-  if (label === undefined && !declares.test(body.toString('latin1', 0, META_SEARCH_BYTES))) return fallback;
+  const start = body.toString('latin1', 0, META_SEARCH_BYTES);
+  if (label === undefined && !declares.test(start)) return fallback;
+  const named = label ?? /<meta\s[^<>]{0,200}charset=["']?([\w-]+)/i.exec(start)?.[1]?.toLowerCase();
+  if (named !== undefined && UNKNOWN_TO_SNIFFER.includes(named)) return named;
   const options = { transportLayerEncodingLabel: label, defaultEncoding: fallback, maxBytes: META_SEARCH_BYTES };
   return sniffer().getEncoding(body, options).toLowerCase();
 }

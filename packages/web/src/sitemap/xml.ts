@@ -30,7 +30,7 @@ export function xmlParser(entries: Entries): EntryParser {
     if (entryName === 'entry') {
       const { rel = 'alternate', href } = attributes;
       if (own === 'link' && rel === 'alternate' && href !== undefined) texts.set(own, href);
-    } else if (own === 'loc' || own === 'link' || (own === 'guid' && attributes.ispermalink !== 'false')) {
+    } else if (own === 'loc' || own === 'link' || own === 'guid') {
       field = own;
     }
   }

@@ -1,0 +1,143 @@
+import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { dirname, join } from 'node:path';
+import { parseUrl } from '@trawl/core';
+import fc from 'fast-check';
+import { expect, test } from 'vitest';
+import { sourceOf } from '../../packages/web/src/html/charset.ts';
+import { Resolver } from '../../packages/web/src/html/resolver.ts';
+import { scan } from '../../packages/web/src/html/scan.ts';
+import { HTML, pathsOf, read } from './loopback.js';
+import { byCheerio } from './oracle.js';
+
+const PAGE = 'http://site.test/dir/page';
+const latin1 = (text) => Buffer.from(text, 'latin1');
+const joined = (pieces, maxLength) =>
+  fc.array(fc.constantFrom(...pieces), { maxLength, size: 'max' }).map((chosen) => chosen.join(''));
+
+function byScanner(html) {
+  const page = scan(sourceOf(Buffer.from(html), 'utf-8'), { url: PAGE, xml: false, assets: false, agent: 'trawl' });
+  return { title: page.title, links: page.links.map(({ url }) => url) };
+}
+
+test('the scanner finds what cheerio finds in generated markup', () => {
+  const raw = ['script', 'style', 'title', 'textarea', 'xmp', 'noscript', 'noembed', 'SCRIPT', 'p', 'div'];
+  const pieces = [
+    ...raw.flatMap((name) => [`<${name}>`, `</${name}>`, `</${name} `]),
+    ...['<a href=', '<A HREF="', "<a x='>' href='", '<area href=', '<iframe src=', '</iframe>', '<base href=/b/>'],
+    ...['<a href=1>', '<a href="/2">', '<a/href=3 href=4>', '</a>', '<p a="', '<p a=b', '<br/>', ' href=5 '],
+    ...['<!--', '-->', '--!>', '<!', '<?', '</', '<![CDATA[', ']]>', '<', '>', '>', '"', '"', "'", '=', '/', '-'],
+    ...[' ', '\n', '\f', 'x', 'é', '\0', '&amp;', '&copy', '&#x41;', '&notit;', '?', '#', '../'],
+    ...['<template><a href=t></a></template>', '<svg><title>s</title><style/><a href=s></a><![CDATA[>]]></svg>'],
+  ];
+  fc.assert(
+    fc.property(joined(pieces, 30), (html) => {
+      expect(byScanner(html)).toEqual(byCheerio(html, PAGE));
+    }),
+    { seed: 1, numRuns: 4000 },
+  );
+});
+
+const manual = join(dirname(process.execPath), '../lib/node_modules/npm/docs/output');
+test.skipIf(!existsSync(manual))("the scanner agrees with cheerio on every page of npm's manual", () => {
+  const files = readdirSync(manual, { recursive: true }).filter((file) => file.endsWith('.html'));
+  expect(files.length).toBeGreaterThan(20);
+  for (const file of files) {
+    const html = readFileSync(join(manual, file), 'utf8');
+    expect(byScanner(html), file).toEqual(byCheerio(html, PAGE));
+  }
+});
+
+test('the short cuts in resolving give what the URL parser gives', () => {
+  const pieces = [
+    ...'//..ab?#:@\\ \t\'"^|[é~;=&%',
+    '../',
+    './',
+    '%2e',
+    '%2E',
+    'http:',
+    'http://site.test',
+    'http://site.test/',
+  ];
+  const bases = fc.constantFrom(
+    PAGE,
+    'http://site.test/',
+    'https://site.test:8/a//b/?q=/x/',
+    'http://site.test/a/b/c/',
+  );
+  fc.assert(
+    fc.property(
+      joined(pieces, 7),
+      bases,
+      (href, base) => new Resolver(base, () => 'utf-8').resolve(href) === parseUrl(href, base),
+    ),
+    { seed: 1, numRuns: 20_000 },
+  );
+});
+
+test.each([
+  ['a base after its links', '<a href=x></a><base href=/b/><base href=/c/>', ['/b/x']],
+  ['meta refresh', `<meta http-equiv=Refresh content="0; URL='/n'x"><meta http-equiv=refresh content=30>`, ['/n']],
+  ['a script inside a script', '<script><!--<script></script><a href=no></script><a href=/y>', ['/y']],
+  ['an unclosed svg', '<div><svg><path></div><script><a href=no></script><frame src=/f>', ['/f']],
+  ['bad and foreign URLs', '<a href="http://[x]/"><a href=data:,x><a href=tel:1><a href=/ok>', ['/ok']],
+])('links: %s', async (_, html, paths) => {
+  expect(pathsOf((await read(html)).page)).toEqual(paths);
+});
+
+test('XHTML may close a script or a title in its start tag', async () => {
+  const headers = { 'content-type': 'application/xhtml+xml' };
+  const { page } = await read('<title/><script src="s"/><![CDATA[ > <a href="no"> ]]><a href="/y"/>z', { headers });
+  expect(page.links).toEqual([{ url: 'http://site.test/y', text: '' }]);
+});
+
+test('link text is collapsed and capped, and nofollow needs every link to say it', async () => {
+  const { page } = await read(
+    `<a href=/a rel=nofollow></a><a href=/a> One\n <b>&lt;é</b></a><a href=/b rel="x NoFollow"><img alt=Logo></a><a href=/c>${'x'.repeat(9000)}`,
+  );
+  expect(page.links.map(({ text, nofollow }) => [text, nofollow])).toEqual([
+    ['One <é', undefined],
+    ['Logo', true],
+    ['x'.repeat(200), undefined],
+  ]);
+});
+
+test('assets, the canonical URL, and robots directives for this agent only', async () => {
+  const html = `<img src="" srcset="/w_1,h_2.jpg 1x,/b.jpg, /c.jpg (a,b) 2x"><script src=/s></script>
+    <link rel=stylesheet href=/t><link rel=canonical href=/c><meta name=TRAWL content=noindex>`;
+  const headers = { ...HTML, 'x-robots-tag': 'max-image-preview: none, other: nofollow', refresh: '1;url=/r' };
+  const { page } = await read(html, { assets: true, headers });
+  expect(page.assets.map((url) => new URL(url).pathname)).toEqual(['/w_1,h_2.jpg', '/b.jpg', '/c.jpg', '/s', '/t']);
+  expect(page).toMatchObject({ canonical: 'http://site.test/c', noindex: true, nofollow: false });
+  expect(pathsOf(page)).toEqual(['/r']);
+});
+
+test.each([
+  ['a byte order mark over the header', Buffer.from('\uFEFF<title>é</title>', 'utf16le'), '; charset=utf-8', 'é'],
+  ['the header over meta', latin1('<meta charset=utf-8><title>\xC4\xE0</title>'), '; charset="CP1251"', 'Да'],
+  ['a late meta', latin1(`<!--${' '.repeat(2000)}--><meta charset=sjis><title>\x93\xFA</title>`), '', '日'],
+  ['ISO-2022-JP', latin1('<title>\x1b$BF|\x1b(B</title>'), '; charset=iso-2022-jp', '日'],
+  ['valid UTF-8 with no label', Buffer.from('<title>é</title>'), '; charset=nonsense', 'é'],
+  ['windows-1252 otherwise', latin1('<title>\x80</title>'), '', '€'],
+])('charset: %s', async (_, body, parameter, title) => {
+  expect((await read(body, { headers: { 'content-type': `text/html${parameter}` } })).page.title).toBe(title);
+});
+
+test("a query is in the page's charset, and a path in UTF-8", async () => {
+  const { page } = await read('<meta charset=latin1><a href="/&eacute;?q=&eacute;&#x65e5;#&eacute;">');
+  expect(pathsOf(page)).toEqual(['/%C3%A9?q=%E9%26%2326085%3B']);
+});
+
+test.each(['<', '<a ', '<p a="', '<p a=b ', '<!--', '<script><!--<script ', '<svg>', '</', '<a href=x>&', '<p a="b"'])(
+  'two megabytes of %j are scanned to the end',
+  (piece) => {
+    expect(byScanner(`<a href=/first></a>${piece.repeat(2e6 / piece.length)}`).links[0]).toBe('http://site.test/first');
+  },
+);
+
+test('long URLs are cut, and a long base cannot multiply without bound', async () => {
+  const links = Array.from({ length: 5000 }, (_, i) => `<a href=${i}>`).join('');
+  const { page } = await read(`<base href="/${'b'.repeat(9000)}/"><a href="/${'x'.repeat(50_000)}">${links}`);
+  expect(page.links[0].url).toHaveLength(16_384);
+  expect(page.linksCut).toBe(true);
+  expect(page.links.length).toBeLessThan(1200);
+});
