@@ -56,6 +56,17 @@ test('a comma that may or may not end the URL is named', async () => {
   expect(warnings).toEqual([expect.stringContaining('a comma on every line')]);
 });
 
+test.each([
+  ['My sites, 2024', 'https://a.test/x,y', 'https://a.test/z'],
+  ['', 'https://a.test/a;id=1', 'https://a.test/b;id=2'],
+])('the URLs of a list keep their commas and semicolons, case %#', async (title, ...urls) => {
+  expect((await seedsOf([title, ...urls].join('\n'))).urls).toEqual(urls);
+});
+
+test('a stray NUL costs only its line', async () => {
+  expect(await seedsOf(`${A}\0x\n${B}`)).toMatchObject({ urls: [B], warnings: [expect.stringContaining('line 1')] });
+});
+
 test('a long file comes in batches, and its warnings end in a total', async () => {
   const { urls, warnings, batches } = await seedsOf(`${B}\r\nbad\r\n`.repeat(10_000));
   expect([urls.length, warnings.length]).toEqual([10_000, 21]);

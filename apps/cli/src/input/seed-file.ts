@@ -92,7 +92,7 @@ class RowReader {
 
   #add(text: string, line: number, seeds: Seed[]): void {
     if (text === '' || text === this.#layout.heading) return;
-    const seed = isUrlLike(text) ? seedOf(text) : undefined;
+    const seed = isUrlLike(text) && !text.includes('\0') ? seedOf(text) : undefined;
     if (seed === undefined) {
       const fault =
         text.length > MAX_URL_LENGTH ? `is over ${MAX_URL_LENGTH} characters` : 'is not an http or https URL';

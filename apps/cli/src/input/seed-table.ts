@@ -78,9 +78,11 @@ function asTable(lines: string[], delimiter: string, declared: boolean): { layou
   const fits = (cells: string[], i: number): boolean =>
     !holdsUrl[i] && !isNote(lines[i] ?? '') && cells.length === split[0]?.length && cells.some(Boolean);
   const header = named >= 0 ? named : above.findLastIndex(fits);
-  if (split.length === 0 || (header < 0 && !declared && split.length * 2 <= data.length)) return undefined;
-
   const headings = rows[header] ?? [];
+  // A title with a comma in it does not make a table of a list in which a few URLs have one too.
+  const isAnnounced = declared || headings.some((cell) => BEST_HEADING.test(cell));
+  if (split.length === 0 || (!isAnnounced && split.length * 2 <= data.length)) return undefined;
+
   const [column = 0, rival] = urlColumns(split, headings);
   const layout: Layout = {
     delimiter,
@@ -98,10 +100,11 @@ function asTable(lines: string[], delimiter: string, declared: boolean): { layou
     (line.trimEnd().endsWith(delimiter) || marks.some((mark) => line.includes(mark)) || /\S \S/.test(line));
   const isSure = declared || header >= 0 || delimiter === '\t' || column > 0 || lines.some(isMarked);
   if (!isSure) {
-    // Each line could as well be one URL. In a query it most likely is.
+    // Each line could as well be one URL. In a query, or before `name=value`, it most likely is.
     const isRegular = data.length > 1 && data.every((cells) => cells.length === data[0]?.length);
     const endsHost = split.every(([cell = '']) => !cell.replace('//', '').includes('/'));
-    if (!endsHost && (!isRegular || split.every(([cell]) => cell?.includes('?')))) return undefined;
+    if (!endsHost && (!isRegular || split.every(([cell, next]) => cell?.includes('?') || next?.includes('='))))
+      return undefined;
     const name = DELIMITERS.get(delimiter);
     if (!endsHost)
       layout.doubt = `a ${name} on every line is taken to end the URL. If it is part of it, put the URLs in quotes.`;

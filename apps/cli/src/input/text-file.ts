@@ -91,7 +91,8 @@ function wideEncodingOf(start: Buffer, subject: string): 'utf-16le' | 'utf-16be'
   if (format === undefined) {
     if (/^fffe|^(?:(?!00)..00){2}/.test(hex)) return 'utf-16le';
     if (/^feff|^(?:00(?!00)..){2}/.test(hex)) return 'utf-16be';
-    if (!start.subarray(0, 512).includes(0)) return undefined;
+    // One stray NUL spoils a line, not the file.
+    if (start.subarray(0, 512).filter((byte) => byte === 0).length < 4) return undefined;
   }
   throw new UsageError(`${subject} is ${format ?? 'not text'}. Save it as plain text in UTF-8.`);
 }

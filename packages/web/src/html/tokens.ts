@@ -39,10 +39,19 @@ function wordEnd(html: string, from: number, stop: number, otherStop: number): n
   return at;
 }
 
+/** Names are nearly always in lower case already, and looking is faster than `toLowerCase`. */
+function lowerCase(html: string, from: number, to: number): string {
+  for (let at = from; at < to; at++) {
+    const code = html.charCodeAt(at);
+    if (code >= 0x41 && code <= 0x5a) return html.slice(from, to).toLowerCase();
+  }
+  return html.slice(from, to);
+}
+
 /** Reads the tag whose name starts at `from`. A tag that the page's end cuts off is no tag. */
 export function readTag(html: string, from: number): Tag | undefined {
   let at = wordEnd(html, from, SLASH, SLASH);
-  const name = html.slice(from, at).toLowerCase();
+  const name = lowerCase(html, from, at);
   const attributes: string[] = [];
   let slash = -1;
   while (at < html.length) {
@@ -54,7 +63,7 @@ export function readTag(html: string, from: number): Tag | undefined {
       continue;
     }
     const keyEnd = wordEnd(html, at + 1, SLASH, EQUALS);
-    const key = html.slice(at, keyEnd).toLowerCase();
+    const key = lowerCase(html, at, keyEnd);
     let value = '';
     at = pastSpace(html, keyEnd);
     if (html.charCodeAt(at) === EQUALS) {

@@ -28,7 +28,7 @@ export function walk(html: string, xml: boolean, stops: RegExp, visitor: Visitor
       stops.test(html);
       at = stops.lastIndex;
     }
-    const open = html.indexOf('<', at);
+    const open = html[at] === '<' ? at : html.indexOf('<', at);
     if (open !== at && templates === 0) visitor.text(html.slice(at, open < 0 ? html.length : open));
     if (open < 0) return;
 
