@@ -1,12 +1,10 @@
 import { counted, MAX_URL_LENGTH, parseSeed, printable, type Seed, UsageError } from '@trawl/core';
 import { hasHttpScheme, isUrlLike, unwrapped } from './seed-cell.ts';
-import { cellsOf, isNote, type Layout, layoutOf } from './seed-table.ts';
+import { isNote, type Layout, layoutOf, MAX_ROW_LINES, rowAt } from './seed-table.ts';
 import { nameOf, readLines } from './text-file.ts';
 
 const SAMPLE_LINES = 200;
 const MAX_WARNINGS = 20;
-/** A quote that stays open for longer is a stray one, not a cell with line breaks. */
-const MAX_ROW_LINES = 50;
 
 /** The seeds in a list or a CSV, in batches. `-` is stdin. A bad line is reported, and the rest go on. */
 export async function* readSeedFile(path: string, warn: (message: string) => void): AsyncIterable<Seed[]> {
@@ -56,12 +54,13 @@ class RowReader {
     this.#report = report;
   }
 
-  /** Takes the whole rows out of `lines`, and leaves one that the next batch may complete. */
+  /** Takes rows out of `lines`, and leaves those that may run on into the next batch. */
   read(lines: string[], last: boolean): Seed[] {
     const { delimiter, column, skip } = this.#layout;
     const seeds: Seed[] = [];
     let at = 0;
-    for (let length = 1; at < lines.length; at += length, length = 1) {
+    const end = last || delimiter === undefined ? lines.length : lines.length - MAX_ROW_LINES;
+    for (let length = 1; at < end; at += length, length = 1) {
       const line = lines[at] ?? '';
       const number = this.#linesRead + at + 1;
       if (number <= skip) continue;
@@ -71,15 +70,9 @@ class RowReader {
       }
       // A row's first cell may be "#12".
       if (isNote(line) && !(column > 0 && /^"?#\d/.test(line))) continue;
-      let cells = cellsOf(line, delimiter);
-      while (cells === undefined && length < MAX_ROW_LINES && at + length < lines.length) {
-        cells = cellsOf(lines.slice(at, at + ++length).join('\n'), delimiter);
-      }
-      if (cells === undefined && length < MAX_ROW_LINES && !last) break;
-      if (cells === undefined || (length > 1 && !/"\s*(?:$|[,;\t|])/.test(lines[at + length - 1] ?? ''))) {
-        length = 1;
-        cells = line.replaceAll('"', '').split(delimiter);
-      }
+      const row = rowAt(lines, at, delimiter);
+      const { cells } = row;
+      length = row.length;
       const text = unwrapped(cells[column] ?? (cells.length === 1 ? line : ''));
       if (text !== '') this.#add(text, number, seeds);
       else if (cells.some((cell) => cell.trim() !== ''))

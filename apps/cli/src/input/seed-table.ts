@@ -13,6 +13,9 @@ export interface Layout {
   doubt?: string;
 }
 
+/** A quote that stays open for longer is a stray one, not a cell with line breaks. */
+export const MAX_ROW_LINES = 50;
+
 const DELIMITERS = new Map([
   ['\t', 'tab'],
   [';', 'semicolon'],
@@ -29,7 +32,7 @@ export function isNote(line: string): boolean {
 }
 
 /** The cells of a CSV row, or undefined if a quote is still open at its end. */
-export function cellsOf(row: string, delimiter: string): string[] | undefined {
+function cellsOf(row: string, delimiter: string): string[] | undefined {
   if (!row.includes('"')) return row.split(delimiter);
   const cells: string[] = [];
   for (let at = 0; at <= row.length; ) {
@@ -51,6 +54,18 @@ export function cellsOf(row: string, delimiter: string): string[] | undefined {
   return cells;
 }
 
+/** The row that starts at a line, and how many lines it takes. */
+export function rowAt(lines: string[], at: number, delimiter: string): { cells: string[]; length: number } {
+  const line = lines[at] ?? '';
+  let cells = cellsOf(line, delimiter);
+  let length = 1;
+  while (cells === undefined && length < MAX_ROW_LINES && at + length < lines.length) {
+    cells = cellsOf(lines.slice(at, at + ++length).join('\n'), delimiter);
+  }
+  const isClosed = length === 1 || /"\s*(?:$|[,;\t|])/.test(lines[at + length - 1] ?? '');
+  return cells && isClosed ? { cells, length } : { cells: line.replaceAll('"', '').split(delimiter), length: 1 };
+}
+
 export function layoutOf(lines: string[]): Layout {
   const declared = /^"?sep=(.)"?\s*$/i.exec(lines[0] ?? '')?.[1];
   const tables = (declared ? [declared] : [...DELIMITERS.keys()]).flatMap((d) => asTable(lines, d, !!declared) ?? []);
@@ -62,7 +77,13 @@ export function layoutOf(lines: string[]): Layout {
 }
 
 function asTable(lines: string[], delimiter: string, declared: boolean): { layout: Layout; score: number } | undefined {
-  const rows = lines.map((line) => (cellsOf(line, delimiter) ?? line.split(delimiter)).map(unwrapped));
+  // By line, so that the further lines of a row are empty.
+  const rows = lines.map((): string[] => []);
+  for (let at = 0; at < lines.length; ) {
+    const { cells, length } = rowAt(lines, at, delimiter);
+    rows[at] = cells.map(unwrapped);
+    at += length;
+  }
   const holdsUrl = rows.map((cells, i) => !isNote(lines[i] ?? '') && cells.some(isUrlLike));
   const data = rows.filter((_, i) => holdsUrl[i]);
   const split = data.filter((cells) => cells.length > 1);
