@@ -12,6 +12,7 @@ export interface Field {
 
 /** It holds no quote or bracket, so an `@` inside `[href="a@b"]` or `:contains(a@b)` never starts it. */
 const ATTRIBUTE_SUFFIX = /(?<!\\)@([^\s@"'()[\]]*)$/;
+const POSITION = /(?<!\\):(?:(?:first|last|even|odd)(?![\w-])|(?:eq|nth|gt|lt)\([^)]*\))/g;
 
 /** Refuses a bad `--extract` before the crawl starts. */
 export async function checkExtract(specs: string[]): Promise<void> {
@@ -29,8 +30,8 @@ export function parseFields(specs: string[], parseTree: ParseTree): Field[] {
     try {
       if (/[>+~]$/.test(field.selector)) throw new Error('it ends in a combinator');
       $.root().find(field.selector);
-      // A search stops at the first part that matches nothing, while a filter compiles every part.
-      $('p').is(field.selector);
+      // What follows a position is compiled only if something matched before it.
+      $.root().find(field.selector.replace(POSITION, ':not(html)'));
     } catch (error) {
       throw refusal(spec, `the selector is not valid: ${messageOf(error).trim()}`, 'Write a CSS selector.');
     }

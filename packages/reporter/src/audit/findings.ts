@@ -3,8 +3,20 @@ import type { Draft, Workspace } from './workspace.ts';
 
 /** Worst first. */
 export const SECTION_IDS = [
-  ...['broken-links', 'redirect-loops', 'redirects', 'unverified', 'slowest', 'largest', 'missing-titles'],
-  ...['duplicate-titles', 'duplicate-content', 'noindex', 'canonicals', 'orphans', 'handler-errors', 'unchecked'],
+  'broken-links',
+  'redirect-loops',
+  'redirects',
+  'unverified',
+  'handler-errors',
+  'missing-titles',
+  'duplicate-titles',
+  'duplicate-content',
+  'orphans',
+  'slowest',
+  'largest',
+  'noindex',
+  'canonicals',
+  'unchecked',
   'skipped',
 ] as const;
 export type SectionId = (typeof SECTION_IDS)[number];

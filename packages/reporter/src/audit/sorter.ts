@@ -1,7 +1,7 @@
 import { repeat } from './repeat.ts';
 import type { Draft, Workspace } from './workspace.ts';
 
-const RUN_BYTES = 1 << 19;
+const RUN_BYTES = 1 << 18;
 const READ_BYTES = 1 << 12;
 
 /** Sorts any number of records by their JSON text, on disk, which frees the output from the order of the lines. */

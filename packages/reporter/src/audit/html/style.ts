@@ -21,8 +21,10 @@ button { cursor: pointer; padding: 4px 12px; } button:hover { border-color: var(
 .brand { color: var(--accent); font-weight: 700; } .brand span { color: var(--soft); font-weight: 400; }
 .note, figcaption span, .axis, summary { color: var(--soft); font-size: 13px; }
 .card { background: var(--card); border: 1px solid var(--line); border-radius: 12px; padding: 14px 16px; min-width: 0; }
-.verdict, .badge, .is-tag span { background: color-mix(in srgb, var(--tone) 11%, transparent); }
-.verdict { margin: 18px 0 12px; padding: 12px 16px; border-radius: 12px; } .verdict b { color: var(--tone); }
+.badge, .is-tag span { background: color-mix(in srgb, var(--tone) 11%, transparent); }
+.verdict { margin: 18px 0 12px; padding: 12px 16px; border-radius: 12px; background: var(--card);
+  border: 1px solid var(--tone); }
+.verdict b { color: var(--tone); }
 .figures, .charts { display: grid; gap: 12px; margin-bottom: 12px; }
 .figures { grid-template-columns: repeat(6, 1fr); } .charts { grid-template-columns: repeat(4, 1fr); }
 .figures dt { color: var(--soft); font-size: 13px; }
@@ -72,7 +74,8 @@ dialog::backdrop { background: #0009; } dialog li::marker { color: var(--soft); 
   main { padding: 18px 12px 40px; } h1 { font-size: 24px; }
   .figures { grid-template-columns: repeat(2, 1fr); } .charts { grid-template-columns: minmax(0, 1fr); }
   tr { display: flex; flex-wrap: wrap; gap: 2px 14px; padding: 7px 0; }
-  tr > :is(th, td) { padding: 0; width: auto; } td:first-child { width: 100%; }
+  table tr > :is(th, td, .number) { padding: 0; width: auto; } table tr > td:first-child { width: 100%; }
+  nav .clear { display: none; }
   td[data-name]::before { content: attr(data-name) ' '; color: var(--soft); font-size: 13px; }
 }
 `;
