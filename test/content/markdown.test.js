@@ -13,6 +13,7 @@ test.each([
   ['images', '<img src="/i.png" alt="a]">', '![a\\]](https://shop.test/i.png)'],
   ['text as text', '<p>&lt;script&gt;', '\\<script>'],
   ['code', '<pre class="language-js">a_b\n\n\n\n\n```</pre>', '````js\na_b\n\n\n\n\n```\n````'],
+  ['nested lists', '<ol><li>a<ul><li>b</ul><li>c</ol>', '1. a\n\n   - b\n2. c'],
   ['code in a list', '<ul><li><pre>a\n b</pre></ul>', '- ```\n  a\n   b\n  ```'],
   [
     'tables',

@@ -1,4 +1,4 @@
-import { contentOf, isElement, type TreeElement, verbatimText } from './content.ts';
+import { contentOf, isElement, type TreeElement, type TreeNode, verbatimText } from './content.ts';
 
 const MAX_COLSPAN = 50;
 
@@ -10,6 +10,22 @@ export function fencedCode(pre: TreeElement): string {
   const language = /\b(?:language|lang|highlight)-([\w+#-]+)/.exec(classes)?.[1] ?? '';
   const fence = '`'.repeat((code.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length + 1), 3));
   return code === '' ? '' : `${fence}${language}\n${code}\n${fence}`;
+}
+
+export function list(element: TreeElement, convert: (item: TreeNode) => string): string {
+  const start = Number.parseInt(element.attribs.start ?? '', 10) || 1;
+  const items = contentOf(element)
+    .map(convert)
+    .filter((item) => item !== '');
+  const marked = items.map((item, index) => {
+    const marker = element.name === 'ol' ? `${start + index}. ` : '- ';
+    return marker + item.replace(/\n(?=.)/g, `\n${' '.repeat(marker.length)}`);
+  });
+  return marked.join('\n');
+}
+
+export function quote(markdown: string): string {
+  return `> ${markdown.replaceAll('\n', '\n> ')}`;
 }
 
 /** A table that holds tables, headings or code lays out the page, and would not fit on a pipe table's lines. */
