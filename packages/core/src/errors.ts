@@ -20,6 +20,9 @@ export class CrawlGoneError extends TrawlError {
   }
 }
 
+/** The store refuses writes until someone gives it room. What it holds is whole. */
+export class StoreFullError extends TrawlError {}
+
 export function codeOf(error: unknown): string | undefined {
   return error instanceof Error && 'code' in error ? String(error.code) : undefined;
 }

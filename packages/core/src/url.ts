@@ -37,7 +37,7 @@ export function parseSeed(typed: string): Seed {
   const whole = hasScheme ? text : `https://${text.replace(/^\/\//, '')}`;
   const url = hasScheme || /^(\/\/)?[^/.\\]/.test(text) ? parseUrl(whole) : undefined;
   const shown = text.replace(/[^/]*@/, '').slice(0, 200);
-  if (url === undefined || !/^([\w-]+\.?)+$|^\[/.test(hostOf(url).replace(/[\w-]+/g, 'a'))) {
+  if (url === undefined || !/^[\w.-]{1,253}$|^\[/.test(hostOf(url))) {
     throw new UsageError(`"${shown}" is not an http or https URL. Write it like https://example.com/.`);
   }
   if (url.length > MAX_URL_LENGTH) {

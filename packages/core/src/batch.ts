@@ -1,0 +1,180 @@
+import { randomUUID } from 'node:crypto';
+import { brotliCompressSync, brotliDecompressSync, constants } from 'node:zlib';
+import { encodeEntry, placeOf, type Rank } from './entry.ts';
+import { Fingerprints } from './fingerprints.ts';
+import type { Counts, Lease } from './frontier.ts';
+import type { SiteOf } from './scope.ts';
+import { hostOf, type Url } from './url.ts';
+import type { Found, Verdict } from './verdict.ts';
+
+/** New URLs that share a host and a rank. */
+export interface Group {
+  site: string;
+  host: string;
+  rank: Rank;
+  sitemap: boolean;
+  /** Whether one that is already known counts as a duplicate. */
+  counted: boolean;
+  places: string[];
+  entries: string[];
+}
+
+/** Verdicts, in the form that a store applies. */
+export interface Batch {
+  /** Leases that are done with. */
+  finished: string[];
+  /** How many of those give their share of the page budget back. */
+  refunds: number;
+  again: { id: string; entry: string; losses: number; afterMs: number }[];
+  groups: Group[];
+  roots: string[];
+  counts: Counts;
+  visits: Buffer | undefined;
+  /** For `KnownLinks.learn`. */
+  era: number;
+  learnt: Map<string, Rank>;
+}
+
+export interface Settlement {
+  lease: Lease;
+  verdict: Verdict;
+}
+
+// Fills a table of 12 MB.
+const MOST_KNOWN = 750_000;
+
+/** Links that the store is known to hold at some rank or better. They are counted, and not sent again. */
+export class KnownLinks {
+  era = 0;
+  readonly #ranks = new Fingerprints();
+
+  holds(key: string, rank: Rank): boolean {
+    const best = this.#ranks.get(key);
+    return best >= 0 && best <= rank;
+  }
+
+  /** Only for a batch that the store applied whole. */
+  learn(batch: Batch): void {
+    if (batch.era !== this.era) return;
+    for (const [key, rank] of batch.learnt) {
+      if (this.#ranks.size >= MOST_KNOWN) this.#ranks.clear();
+      this.#ranks.set(key, rank);
+    }
+  }
+
+  /** A store that was out of reach may have come back without its last writes. */
+  forget(): void {
+    this.era++;
+    this.#ranks.clear();
+  }
+}
+
+export function batchOf(settlements: Settlement[], known: KnownLinks, siteOf: SiteOf): Batch {
+  const builder = new BatchBuilder(known, siteOf);
+  for (const settlement of settlements) builder.settle(settlement);
+  return builder.finish();
+}
+
+export function seedBatch(seeds: Url[], roots: string[], siteOf: SiteOf): Batch {
+  const builder = new BatchBuilder(new KnownLinks(), siteOf);
+  builder.add({ urls: seeds, rank: 0, sitemap: false, from: null, note: { seed: true }, counted: false });
+  return { ...builder.finish(), roots };
+}
+
+class BatchBuilder {
+  readonly #known: KnownLinks;
+  readonly #siteOf: SiteOf;
+  readonly #groups = new Map<string, Group>();
+  readonly #batch: Batch;
+  #lines = '';
+
+  constructor(known: KnownLinks, siteOf: SiteOf) {
+    this.#known = known;
+    this.#siteOf = siteOf;
+    this.#batch = {
+      finished: [],
+      refunds: 0,
+      again: [],
+      groups: [],
+      roots: [],
+      counts: {},
+      visits: undefined,
+      era: known.era,
+      learnt: new Map(),
+    };
+  }
+
+  settle({ lease, verdict }: Settlement): void {
+    const batch = this.#batch;
+    for (const name in verdict.counts) this.#count(name, verdict.counts[name] as number);
+    if (verdict.kind === 'retry') {
+      const entry = encodeEntry({ ...lease, note: verdict.note }, placeOf(lease.url, lease.sitemap));
+      batch.again.push({ id: lease.id, entry, losses: lease.losses, afterMs: Math.ceil(verdict.afterMs) });
+      return;
+    }
+    batch.finished.push(lease.id);
+    const { visit } = verdict;
+    if (visit === undefined || visit.outcome === 'skipped') batch.refunds++;
+    if (visit === undefined) {
+      if (!lease.sitemap) this.#count('known', -1);
+    } else {
+      this.#lines += `${JSON.stringify(visit)}\n`;
+      this.#count(visit.outcome, 1);
+      if (visit.outcome !== 'skipped') this.#count(`depth:${visit.depth ?? 'none'}`, 1);
+      if (visit.reason !== undefined) this.#count(`reason:${visit.reason}`, 1);
+      else if (visit.status !== undefined) this.#count(`status:${visit.status}`, 1);
+      if (visit.handlerError !== undefined) this.#count('handlerErrors', 1);
+    }
+    if (verdict.root !== undefined) batch.roots.push(verdict.root);
+    for (const found of verdict.found) this.add(found);
+  }
+
+  add({ urls, rank, sitemap, from, note, counted }: Found): void {
+    const { learnt } = this.#batch;
+    let duplicates = 0;
+    for (const url of urls) {
+      const key = sitemap ? `sitemap ${url}` : url;
+      if (this.#known.holds(key, rank) || (learnt.get(key) ?? Number.POSITIVE_INFINITY) <= rank) {
+        duplicates++;
+        continue;
+      }
+      learnt.set(key, rank);
+      const group = this.#group(hostOf(url), rank, sitemap, counted);
+      const place = placeOf(url, sitemap);
+      group.places.push(place);
+      group.entries.push(encodeEntry({ url, rank, sitemap, from, note }, place));
+    }
+    if (counted && duplicates > 0) this.#count('duplicates', duplicates);
+  }
+
+  finish(): Batch {
+    this.#batch.groups = [...this.#groups.values()];
+    if (this.#lines !== '') this.#batch.visits = packVisits(this.#lines);
+    return this.#batch;
+  }
+
+  #group(host: string, rank: Rank, sitemap: boolean, counted: boolean): Group {
+    const key = `${host} ${rank} ${sitemap} ${counted}`;
+    let group = this.#groups.get(key);
+    if (group === undefined) {
+      group = { site: this.#siteOf(host), host, rank, sitemap, counted, places: [], entries: [] };
+      this.#groups.set(key, group);
+    }
+    return group;
+  }
+
+  #count(name: string, amount: number): void {
+    this.#batch.counts[name] = (this.#batch.counts[name] ?? 0) + amount;
+  }
+}
+
+export const BATCH_ID_LENGTH = 12;
+
+/** A random id, then the lines in Brotli, whose quality 1 is both faster and smaller here than deflate's level 1. */
+function packVisits(lines: string): Buffer {
+  const packed = brotliCompressSync(lines, { params: { [constants.BROTLI_PARAM_QUALITY]: 1 } });
+  return Buffer.concat([Buffer.from(randomUUID().slice(-BATCH_ID_LENGTH)), packed]);
+}
+
+export const batchId = (packed: Buffer): string => packed.toString('latin1', 0, BATCH_ID_LENGTH);
+export const unpackVisits = (packed: Buffer): Buffer => brotliDecompressSync(packed.subarray(BATCH_ID_LENGTH));

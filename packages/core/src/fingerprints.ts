@@ -1,0 +1,82 @@
+const FIELDS = 3;
+
+/**
+ * A map from strings to whole numbers of 0 and up that keeps a 64-bit fingerprint in place of each string:
+ * 12 bytes an entry, outside the heap, and no page kept alive by a link sliced from it.
+ */
+export class Fingerprints {
+  size = 0;
+  #slots = new Int32Array(256 * FIELDS);
+  // Random, so that a site cannot prepare URLs that collide.
+  readonly #lowSeed = (Math.random() * 2 ** 32) | 0;
+  readonly #highSeed = (Math.random() * 2 ** 32) | 0;
+  #low = 0;
+  #high = 0;
+
+  /** -1 when the key is absent. */
+  get(key: string): number {
+    this.#hash(key);
+    return (this.#slots[this.#find() + 2] as number) - 1;
+  }
+
+  set(key: string, value: number): void {
+    if (this.size * FIELDS > this.#slots.length * 0.75) this.#grow();
+    this.#hash(key);
+    if (this.#put(value + 1)) this.size++;
+  }
+
+  /** Whether the key is new. */
+  add(key: string): boolean {
+    const before = this.size;
+    this.set(key, 0);
+    return this.size > before;
+  }
+
+  clear(): void {
+    this.#slots.fill(0);
+    this.size = 0;
+  }
+
+  #hash(key: string): void {
+    let low = this.#lowSeed;
+    let high = this.#highSeed;
+    for (let i = 0; i < key.length; i++) {
+      const code = key.charCodeAt(i);
+      low = Math.imul(low ^ code, 0x9e3779b1);
+      low ^= low >>> 15;
+      high = Math.imul(high + code, 0x85ebca77);
+      high ^= high >>> 13;
+    }
+    this.#low = low;
+    this.#high = high;
+  }
+
+  #find(): number {
+    const slots = this.#slots;
+    const mask = slots.length / FIELDS - 1;
+    for (let index = this.#low & mask; ; index = (index + 1) & mask) {
+      const at = index * FIELDS;
+      if (slots[at + 2] === 0 || (slots[at] === this.#low && slots[at + 1] === this.#high)) return at;
+    }
+  }
+
+  #put(stored: number): boolean {
+    const at = this.#find();
+    const isNew = this.#slots[at + 2] === 0;
+    this.#slots[at] = this.#low;
+    this.#slots[at + 1] = this.#high;
+    this.#slots[at + 2] = stored;
+    return isNew;
+  }
+
+  #grow(): void {
+    const old = this.#slots;
+    this.#slots = new Int32Array(old.length * 2);
+    for (let at = 0; at < old.length; at += FIELDS) {
+      if (old[at + 2] === 0) continue;
+      this.#low = old[at] as number;
+      this.#high = old[at + 1] as number;
+      this.#put(old[at + 2] as number);
+    }
+  }
+}

@@ -1,0 +1,163 @@
+import type { Batch, Settlement } from './batch.ts';
+import type { Entry } from './entry.ts';
+import type { FailReason } from './outcome.ts';
+import type { Plan } from './plan.ts';
+import type { RobotsRules } from './robots.ts';
+import type { SiteOf } from './scope.ts';
+
+/** A turn that has not been heard from for this long loses its leases. */
+export const LEASE_MS = 10_000;
+/** A process that has not swept for this long no longer counts as alive. */
+export const MEMBER_MS = 5000;
+/** A host whose turn has not begun after this long is offered again. */
+export const OFFER_MS = 3000;
+/** A URL that has lost this many leases may be what kills workers, so it is leased alone. */
+export const LOSSES_UNTIL_ALONE = 2;
+
+export interface Lease extends Entry {
+  /** Unique within its turn. */
+  id: string;
+  losses: number;
+}
+
+export type Counts = Record<string, number>;
+
+/** One call of a turn: settles a batch, renews the turn's leases, and claims more. */
+export interface Exchange {
+  token: string;
+  host: string;
+  site: string;
+  /** 1 opens the turn. Only the next number is accepted, so a repeated call changes nothing. */
+  sequence: number;
+  settlements: Settlement[];
+  siteOf: SiteOf;
+  want: number;
+  /** Hands back every lease that the call does not settle. */
+  release?: boolean;
+  /** If this call ends the turn: how long the host has to wait before its next. */
+  restMs?: number;
+  /** The host has answered in this crawl. */
+  answered?: boolean;
+  /** Lists the host as throttled for this long. */
+  throttledMs?: number;
+  /** Sets the host's URLs aside until the next run. */
+  park?: boolean;
+}
+
+export interface Claim {
+  /** `repeated`: an earlier try of this call was applied. `lost`: the turn's leases expired, and nothing was. */
+  result: 'applied' | 'repeated' | 'lost';
+  leases: Lease[];
+  /** A turn ends as soon as it holds no lease. */
+  closed: boolean;
+  /** More could have been claimed. */
+  more: boolean;
+  /** When the host's next retry is due, or -1. */
+  retryInMs: number;
+  /** A host became due or the crawl ended, so a sweep is worth making now. */
+  sweep: boolean;
+  answered: boolean;
+  /** What the call added to the crawl's counters. */
+  counts: Counts;
+  control: Control;
+}
+
+/** What a worker must know before each request. */
+export interface Control {
+  /** Not yet sealed, cancelled, out of time, or ended. */
+  stopped: boolean;
+  ended: boolean;
+  /** Changes with the plan. */
+  revision: number;
+  rootCount: number;
+}
+
+export interface Member {
+  id: string;
+  /** A `declined` worker lacks the crawl's handler. */
+  role: 'worker' | 'declined' | 'coordinator';
+}
+
+export interface Offer {
+  host: string;
+  /** How often it may be passed on by workers that already have a turn on the host. */
+  passes: number;
+}
+
+export interface Sweep {
+  offers: Offer[];
+  /** When another host is due, or -1. */
+  nextInMs: number;
+  /** URLs taken back from expired turns. */
+  expired: number;
+  ended: boolean;
+}
+
+/** What came of asking an origin for its robots.txt. */
+export type RobotsRecord =
+  | { kind: 'rules'; rules: RobotsRules }
+  | { kind: 'unreachable' | 'private-address' }
+  | { kind: 'failed'; reason: FailReason; detail?: string; attempts: number };
+
+export interface RobotsLookup {
+  record?: RobotsRecord;
+  /** How much longer the record holds; 0 when it is stale or missing. */
+  freshMs: number;
+  /** The caller is the one to fetch it. */
+  mine: boolean;
+}
+
+export interface Snapshot {
+  counts: Counts;
+  sealed: boolean;
+  ended: boolean;
+  stop: '' | 'cancel' | 'max-time';
+  /** Entries never claimed, sitemaps included. */
+  waiting: number;
+  leased: number;
+  /** Leased or waiting for another try, on hosts that are not parked. */
+  busy: number;
+  budgetSpent: boolean;
+  siteBudgetSpent: boolean;
+  parkedHosts: number;
+  throttledHosts: number;
+  members: Member[];
+  peakWorkers: number;
+  createdAt: number;
+  progressAt: number;
+  spentMs: number;
+  now: number;
+}
+
+export interface HostsView {
+  /** Hosts that have a turn. */
+  active: { host: string; leased: number; settled: number }[];
+  throttled: string[];
+  parked: string[];
+}
+
+/** The truth about a crawl. Every method is one atomic step, and throws `CrawlGoneError` if the crawl is gone. */
+export interface Frontier {
+  /** Nothing is claimed until `start` seals the seeding. */
+  seed(batch: Batch): Promise<void>;
+  /** Begins a run under `plan`: seals, lifts a stop, unparks hosts and looks at every site again. */
+  start(plan: Plan): Promise<void>;
+  /** Replaces the plan in mid-run. Its limits apply from the next `start`. */
+  revise(plan: Plan): Promise<void>;
+  cancel(): Promise<void>;
+  plan(): Promise<Plan>;
+  control(): Promise<Control>;
+  /** Some of the scope's roots, from the given index on. */
+  roots(from: number): Promise<string[]>;
+  exchange(exchange: Exchange): Promise<Claim>;
+  /** Marks `member` alive, expires leases, names up to `room` hosts that need a turn, and decides the end. */
+  sweep(member: Member, room: number): Promise<Sweep>;
+  leave(member: Member): Promise<void>;
+  /** The right to fetch lasts as long as the turn that holds `token`. */
+  robots(origin: string, token: string): Promise<RobotsLookup>;
+  putRobots(origin: string, record: RobotsRecord, freshMs: number): Promise<void>;
+  /** Removes the waiting pages that `unwanted` picks, a few at a time, and says how many. */
+  drop(unwanted: (entry: Entry) => boolean): Promise<number>;
+  snapshot(): Promise<Snapshot>;
+  hosts(): Promise<HostsView>;
+}

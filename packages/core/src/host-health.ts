@@ -1,0 +1,104 @@
+export const LONGEST_RETRY_AFTER_MS = 600_000;
+export const PARK_AFTER_MS = 600_000;
+/** This many URLs in a row say something about the host, rather than about the URLs. */
+export const STREAK = 5;
+
+const SHORTEST_PAUSE_MS = 250;
+const LONGEST_BACKOFF_MS = 60_000;
+const SLOWEST_PACE = 1 / 30;
+
+/** What the fleet has learnt about a host. Times are on the store's clock. */
+export interface HostHealth {
+  pausedAt: number;
+  pausedUntil: number;
+  /** Pauses since the last good answer. */
+  strikes: number;
+  /** Time with nothing but failures and 429s. */
+  troubleMs: number;
+  /** Marks of the first few URLs throttled since the last good answer. */
+  refused: string[];
+  /** How often a good answer has ended a run of strikes. */
+  recoveries: number;
+  /** The pace, in requests a second, at which the host last pushed back; 0 if it never has. */
+  ceiling: number;
+}
+
+export const HEALTHY: HostHealth = {
+  pausedAt: 0,
+  pausedUntil: 0,
+  strikes: 0,
+  troubleMs: 0,
+  refused: [],
+  recoveries: 0,
+  ceiling: 0,
+};
+
+export interface Throttle {
+  mark: string;
+  /** How long ago the request was sent. */
+  ageMs: number;
+  retryAfterMs: number | undefined;
+  /** The pace when it was sent. */
+  pace: number;
+  /** One URL that always says 429 is no reason to slow the rest again and again. */
+  repeat: boolean;
+}
+
+export function afterThrottle(health: HostHealth, now: number, throttle: Throttle): HostHealth {
+  const { mark, retryAfterMs } = throttle;
+  const askedMs =
+    retryAfterMs === undefined
+      ? undefined
+      : Math.min(Math.max(retryAfterMs, SHORTEST_PAUSE_MS), LONGEST_RETRY_AFTER_MS);
+  const refused = [...new Set([...health.refused, mark])].slice(0, STREAK);
+  if (belongsToLastPause(health, now, throttle.ageMs)) {
+    return { ...health, refused, pausedUntil: Math.max(health.pausedUntil, askedMs === undefined ? 0 : now + askedMs) };
+  }
+  const slows = health.strikes === 0 && !throttle.repeat;
+  const ceiling = slows ? Math.max(SLOWEST_PACE, throttle.pace) : health.ceiling;
+  return { ...struck(health, now, askedMs), refused, ceiling };
+}
+
+export function afterOutage(health: HostHealth, now: number, ageMs: number): HostHealth {
+  return belongsToLastPause(health, now, ageMs) ? health : struck(health, now, undefined);
+}
+
+export function afterGoodAnswer(health: HostHealth, now: number, ageMs: number): HostHealth {
+  if (health.strikes === 0 || now - ageMs < health.pausedAt) return health;
+  return { ...health, strikes: 0, troubleMs: 0, refused: [], recoveries: health.recoveries + 1 };
+}
+
+/** The next run starts with a clean count, and keeps only a pause that the host itself asked for. */
+export function afterParking(health: HostHealth, now: number): HostHealth {
+  const asked = health.pausedUntil - now > LONGEST_BACKOFF_MS;
+  return { ...health, strikes: 0, troubleMs: 0, refused: [], pausedUntil: asked ? health.pausedUntil : now };
+}
+
+/**
+ * The most requests a second that the host should get: half its ceiling when a pause ends, nine tenths two seconds
+ * later, then a slow creep past it that speeds up, so that little time is spent far below a real limit or above it.
+ */
+export function paceCap(health: HostHealth, now: number): number {
+  const seconds = Math.max(0, now - health.pausedUntil) / 1000;
+  if (health.ceiling === 0 || seconds > 120) return Number.POSITIVE_INFINITY;
+  if (seconds < 2) return health.ceiling * (0.5 + 0.2 * seconds);
+  if (seconds < 22) return health.ceiling * (0.9 + 0.006 * (seconds - 2));
+  return health.ceiling * 1.02 * 2 ** ((seconds - 22) / 10);
+}
+
+// Requests that were under way together fail together, and count once.
+function belongsToLastPause(health: HostHealth, now: number, ageMs: number): boolean {
+  return now < health.pausedUntil || now - ageMs < health.pausedAt;
+}
+
+function struck(health: HostHealth, now: number, askedMs: number | undefined): HostHealth {
+  // Time in which nobody tried (a laptop asleep, a crawl stopped) does not count against the host.
+  const triedUntil = Math.min(now, health.pausedUntil + 2 * LONGEST_BACKOFF_MS);
+  return {
+    ...health,
+    pausedAt: now,
+    pausedUntil: now + (askedMs ?? Math.min(1000 * 2 ** health.strikes, LONGEST_BACKOFF_MS)),
+    strikes: health.strikes + 1,
+    troubleMs: health.strikes === 0 ? 0 : health.troubleMs + triedUntil - health.pausedAt,
+  };
+}

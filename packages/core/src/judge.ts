@@ -1,0 +1,119 @@
+import { fromPage, fromRedirect, fromSitemap, type Rules } from './discovery.ts';
+import type { Lease } from './frontier.ts';
+import { type HostHealth, STREAK } from './host-health.ts';
+import type { Kept } from './keep.ts';
+import { isTrap } from './link-filter.ts';
+import type { Answer, Outcome, Page, Redirect } from './outcome.ts';
+import { backoffMs, isThrottle, isTransient, MOST_LOSSES, MOST_REDIRECTS, MOST_THROTTLES } from './retry-policy.ts';
+import type { Url } from './url.ts';
+import { type Recorded, unanswered, type Verdict, visitOf } from './verdict.ts';
+import type { Visit } from './visit.ts';
+
+export interface Attempt {
+  outcome: Outcome;
+  ms: number;
+  fetchedAt: string;
+  /** After a cookie bounce. */
+  finalUrl?: Url;
+}
+
+const RETRIED = { retries: 1 };
+
+/** The verdict on a lease that needs no request, if it is one. */
+export function judgeUnasked(lease: Lease, { filter }: Rules): Recorded | undefined {
+  const { seed, chain } = lease.note;
+  if (lease.losses >= MOST_LOSSES) return unanswered(lease, 'failed', { reason: 'worker-lost' });
+  if (chain !== undefined && chain.length > MOST_REDIRECTS)
+    return unanswered(lease, 'skipped', { reason: 'redirect-limit' });
+  if (seed) return undefined;
+  if (!lease.sitemap && filter.excludes(lease.url)) return { kind: 'record', found: [] };
+  return isTrap(lease.url) ? unanswered(lease, 'skipped', { reason: 'trap' }) : undefined;
+}
+
+/** Another try for a failure that may pass, while `--retries` lasts. */
+export function judgeRetry({ note }: Lease, outcome: Outcome, { settings }: Rules): Verdict | undefined {
+  const attempts = (note.attempts ?? 0) + 1;
+  const failures = attempts - (note.throttles ?? 0);
+  if (!isTransient(outcome) || failures > settings.retries) return undefined;
+  return { kind: 'retry', afterMs: backoffMs(failures), note: { ...note, attempts }, counts: RETRIED };
+}
+
+/** Another try after a 429, unless it was the tenth on a host that answers others. */
+export function judgeThrottle({ note }: Lease, health: HostHealth, hostAnswered: boolean): Verdict | undefined {
+  const recoveries = note.recoveries ?? health.recoveries;
+  const refusesAll = hostAnswered && health.refused.length >= STREAK && health.recoveries === recoveries;
+  const tries = refusesAll ? 0 : 1;
+  const throttles = (note.throttles ?? 0) + tries;
+  if (throttles >= MOST_THROTTLES) return undefined;
+  const attempts = (note.attempts ?? 0) + tries;
+  return {
+    kind: 'retry',
+    afterMs: afterPause(health),
+    note: { ...note, attempts, throttles, recoveries },
+    counts: RETRIED,
+  };
+}
+
+/** The host was down, so none of the URL's failures count. */
+export function refund({ note }: Lease, health: HostHealth): Verdict {
+  return { kind: 'retry', afterMs: afterPause(health), note: { ...note, attempts: note.throttles }, counts: RETRIED };
+}
+
+// A little after the pause, so that other URLs go first and show whether the host or the URL is at fault.
+function afterPause(health: HostHealth): number {
+  return health.pausedUntil - health.pausedAt + 100;
+}
+
+/** The last word on a lease. */
+export function judge(lease: Lease, attempt: Attempt, kept: Kept | undefined, rules: Rules): Recorded {
+  const { outcome, ms, fetchedAt } = attempt;
+  const attempts = (lease.note.attempts ?? 0) + 1;
+  if (outcome.kind === 'private-address') return unanswered(lease, 'skipped', { reason: 'private-address' });
+  if (outcome.kind === 'failed') {
+    const { reason, detail } = outcome;
+    return unanswered(lease, 'failed', { attempts, reason, detail, ms, fetchedAt });
+  }
+  if (outcome.kind === 'answer' && outcome.sitemap) return fromSitemap(lease, outcome.sitemap, rules);
+  if (lease.sitemap) {
+    if (outcome.kind === 'answer') return unanswered(lease, 'failed', {});
+    return { kind: 'record', ...fromRedirect(lease, outcome, rules) };
+  }
+
+  const visit = visitOf(lease, outcomeOf(outcome), attempts);
+  visit.status = outcome.status;
+  visit.contentType = outcome.contentType;
+  visit.bytes = outcome.bytes;
+  visit.ms = ms;
+  visit.fetchedAt = fetchedAt;
+  if (attempt.finalUrl !== undefined) visit.finalUrl = attempt.finalUrl;
+  if (outcome.kind === 'redirect') {
+    visit.location = outcome.to;
+    return { kind: 'record', visit, ...fromRedirect(lease, outcome, rules) };
+  }
+  if (outcome.page === undefined) return { kind: 'record', visit, found: [] };
+  return recordPage(lease, visit, outcome.page, kept, rules);
+}
+
+function outcomeOf(outcome: Answer | Redirect): Visit['outcome'] {
+  if (outcome.kind === 'redirect') return 'redirect';
+  if (outcome.status < 300) return 'ok';
+  return isThrottle(outcome) ? 'throttled' : 'http-error';
+}
+
+function recordPage(lease: Lease, visit: Visit, page: Page, kept: Kept | undefined, rules: Rules): Recorded {
+  const links = rules.filter.cleanLinks(kept?.links ?? page.links);
+  const assets = rules.filter.cleanAll(page.assets);
+  visit.title = page.title;
+  visit.hash = page.hash;
+  if (page.noindex) visit.noindex = true;
+  if (page.canonical !== undefined) visit.canonical = page.canonical;
+  if (kept !== undefined) {
+    visit.data = kept.data;
+    visit.handlerError = kept.handlerError;
+    visit.markdown = kept.markdown;
+  }
+  if (page.linksCut) visit.linksCut = true;
+  if (assets.length > 0) visit.assets = assets;
+  visit.links = links;
+  return { kind: 'record', visit, found: fromPage(lease, links, assets, page.nofollow, rules) };
+}

@@ -1,0 +1,74 @@
+import type { Link } from './outcome.ts';
+import type { Plan } from './plan.ts';
+import { hostOf, MAX_URL_LENGTH, type Url } from './url.ts';
+
+const LONGEST_HOST = 253;
+
+/** `--include`, `--exclude` and `--drop-param`. */
+export class LinkFilter {
+  readonly #include: RegExp[];
+  readonly #exclude: RegExp[];
+  readonly #dropped: RegExp | undefined;
+
+  constructor({ settings, addedExcludes }: Plan) {
+    this.#include = settings.include.map((pattern) => new RegExp(pattern));
+    this.#exclude = [...settings.exclude, ...addedExcludes].map((pattern) => new RegExp(pattern));
+    const names = settings.dropParam.map((name) => name.replace(/[^\w*]/g, '\\$&').replace(/\*+/g, '[^=]*'));
+    this.#dropped = names.length > 0 ? new RegExp(`^(?:${names.join('|')})(?:=|$)`) : undefined;
+  }
+
+  includes(url: Url): boolean {
+    return this.#include.length === 0 || this.#include.some((pattern) => pattern.test(url));
+  }
+
+  /** No DNS name is longer, and a store's keys could not hold one. */
+  canQueue(url: Url): boolean {
+    return url.length <= LONGEST_HOST || hostOf(url).length <= LONGEST_HOST;
+  }
+
+  excludes(url: Url): boolean {
+    return !this.canQueue(url) || (this.#exclude.length > 0 && this.#exclude.some((pattern) => pattern.test(url)));
+  }
+
+  /** Leaves the other parameters exactly as they were written. */
+  clean(url: Url): Url {
+    const dropped = this.#dropped;
+    const question = dropped === undefined ? -1 : url.indexOf('?');
+    if (dropped === undefined || question < 0) return url;
+    const parameters = url.slice(question + 1).split('&');
+    const kept = parameters.filter((parameter) => !dropped.test(parameter.replace(/%5B/gi, '[').replace(/%5D/gi, ']')));
+    return (kept.length === 0 ? url.slice(0, question) : `${url.slice(0, question)}?${kept.join('&')}`) as Url;
+  }
+
+  cleanAll(urls: Url[]): Url[] {
+    return this.#dropped === undefined ? urls : [...new Set(urls.map((url) => this.clean(url)))];
+  }
+
+  cleanLinks(links: Link[]): Link[] {
+    if (this.#dropped === undefined) return links;
+    const distinct = new Map<Url, Link>();
+    for (const link of links) {
+      const url = this.clean(link.url);
+      const first = distinct.get(url);
+      if (first === undefined) distinct.set(url, { ...link, url });
+      else if (!link.nofollow) delete first.nofollow;
+    }
+    return [...distinct.values()];
+  }
+}
+
+/** A URL that is too long, or whose path says one thing over and over, as a relative link on an error page makes. */
+export function isTrap(url: Url): boolean {
+  if (url.length > MAX_URL_LENGTH) return true;
+  const question = url.indexOf('?');
+  const segments = url.slice(url.indexOf('/', 8) + 1, question < 0 ? undefined : question).split('/');
+  if (segments.length < 4) return false;
+  const times = new Map<string, number>();
+  for (const segment of segments) {
+    const count = (times.get(segment) ?? 0) + 1;
+    // Dates, map tiles and hashed folders repeat short numbers in good faith.
+    if (count >= (/^[\da-f]{1,3}$/.test(segment) && /\d/.test(segment) ? 8 : 4)) return true;
+    times.set(segment, count);
+  }
+  return false;
+}

@@ -1,0 +1,25 @@
+import type { Counts } from './frontier.ts';
+import type { Outcome } from './outcome.ts';
+
+/** What one worker does for one crawl. */
+export interface WorkObserver {
+  /** A request leaves, after waiting this long for its host's limits. robots.txt and sitemaps count. */
+  requestStarted(waitedMs: number): void;
+  requestEnded(outcome: Outcome, ms: number): void;
+  /** What the store added to the crawl's counters: one for each outcome, `retries`, `duplicates` and others. */
+  settled(counts: Counts): void;
+  /** Leases that this worker's sweep took back from turns that had gone silent. */
+  leasesLost(count: number): void;
+  storeCalled(ms: number): void;
+  /** The worker has left the crawl. It may come back, with a new observer. */
+  left(): void;
+}
+
+export interface Observer {
+  work(label: string): WorkObserver;
+}
+
+export type LogLevel = 'debug' | 'info' | 'warn' | 'error';
+
+/** Messages are whole sentences, and never hold a credential. */
+export type Log = (level: LogLevel, message: string, fields?: Record<string, unknown>) => void;

@@ -1,0 +1,86 @@
+import { Fingerprints } from './fingerprints.ts';
+import type { Settings } from './settings.ts';
+import { authorityOf, hostOf, isHttps, originOf, pathOf, type Url, withoutWww } from './url.ts';
+
+/** From a host to its site, the unit of order. */
+export type SiteOf = (host: string) => string;
+
+export async function siteRule(scope: Settings['scope']): Promise<SiteOf> {
+  if (scope !== 'domain') return withoutWww;
+  const { getDomain } = await import('tldts');
+  return (host) => getDomain(host, { allowPrivateDomains: true }) ?? withoutWww(host);
+}
+
+/** What a seed (`named`), or the target of its redirect, adds to the scope, as the store keeps it. */
+export function rootOf(url: Url, scope: Settings['scope'], named: boolean): string {
+  const path = pathOf(url).split('?', 1)[0] as string;
+  return `${named ? '+' : '>'}${originOf(url)}${scope === 'path' ? path.slice(0, path.lastIndexOf('/') + 1) : '/'}`;
+}
+
+const INSIDE = 1;
+const NAMED_HOST = 2;
+const TRUSTS_HTTPS = 4;
+const TRUSTS_HTTP = 8;
+
+/** Which URLs belong to the crawl, and which of them the user vouched for. */
+export class Scope {
+  readonly siteOf: SiteOf;
+  rootCount = 0;
+  readonly #kind: Settings['scope'];
+  readonly #private: Settings['private'];
+  readonly #marks = new Fingerprints();
+  /** Most links share the origin of the one before. */
+  #lastInside = '-';
+
+  constructor(settings: Settings, siteOf: SiteOf) {
+    this.siteOf = siteOf;
+    this.#kind = settings.scope;
+    this.#private = settings.private;
+    for (const rule of settings.resolve) this.#mark(withoutWww(rule.slice(0, rule.indexOf(':'))), NAMED_HOST);
+  }
+
+  addRoot(root: string): void {
+    const url = root.slice(1) as Url;
+    this.rootCount++;
+    this.#mark(this.#keyOf(url) + (this.#kind === 'path' ? pathOf(url) : ''), INSIDE);
+    if (root[0] !== '+') return;
+    this.#mark(withoutWww(hostOf(url)), NAMED_HOST);
+    this.#mark(withoutWww(authorityOf(url)), isHttps(url) ? TRUSTS_HTTPS : TRUSTS_HTTPS | TRUSTS_HTTP);
+  }
+
+  contains(url: Url): boolean {
+    if (url.startsWith(this.#lastInside)) return true;
+    const key = this.#keyOf(url);
+    const path = this.#kind === 'path' ? (pathOf(url).split('?', 1)[0] as string) : '/';
+    for (let end = 1; end > 0; end = path.indexOf('/', end) + 1) {
+      const folder = path.slice(0, end);
+      if (this.#kind === 'all' || this.#has(this.#kind === 'path' ? key + folder : key, INSIDE)) {
+        this.#lastInside = originOf(url) + folder;
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** Credentials go to the seeds' own hosts and ports, and never from https down to http. */
+  trusts(url: Url): boolean {
+    return this.#has(withoutWww(authorityOf(url)), isHttps(url) ? TRUSTS_HTTPS : TRUSTS_HTTP);
+  }
+
+  allowsPrivate(url: Url): boolean {
+    return this.#private === 'allow' || (this.#private === 'seeds' && this.#has(withoutWww(hostOf(url)), NAMED_HOST));
+  }
+
+  #keyOf(url: Url): string {
+    const host = hostOf(url);
+    return this.siteOf(host) + authorityOf(url).slice(host.length);
+  }
+
+  #has(key: string, mark: number): boolean {
+    return (Math.max(0, this.#marks.get(key)) & mark) !== 0;
+  }
+
+  #mark(key: string, mark: number): void {
+    this.#marks.set(key, Math.max(0, this.#marks.get(key)) | mark);
+  }
+}

@@ -1,0 +1,115 @@
+import * as read from './setting-values.ts';
+import { checkName } from './store.ts';
+
+/**
+ * `fixed` and `changeable` settings are stored with the crawl, and only the second kind may differ in a later run.
+ * A `credential` is stored only in Redis. A `process` setting is never stored.
+ */
+export type SettingKind = 'fixed' | 'changeable' | 'credential' | 'process';
+
+export interface Setting<T = unknown, Kind extends SettingKind = SettingKind> {
+  /** As `--help` shows it: `-d, --depth <N>`. The long name also names the variable and the config key. */
+  flag: string;
+  kind: Kind;
+  help: string;
+  /** The default, as a user would type it. */
+  preset: string | undefined;
+  repeatable: boolean;
+  /** Reads one value; for a repeatable setting, into a list of one. */
+  parse(text: string): T;
+  fallback: T;
+}
+
+function value<T, Kind extends SettingKind>(
+  flag: string,
+  kind: Kind,
+  parse: (text: string) => T,
+  preset: string,
+  help: string,
+): Setting<T, Kind> {
+  return { flag, kind, help, preset, repeatable: false, parse, fallback: parse(preset) };
+}
+
+function optional<T, Kind extends SettingKind>(
+  flag: string,
+  kind: Kind,
+  parse: (text: string) => T,
+  help: string,
+): Setting<T | null, Kind> {
+  return { flag, kind, help, preset: undefined, repeatable: false, parse, fallback: null };
+}
+
+function list<T, Kind extends SettingKind>(
+  flag: string,
+  kind: Kind,
+  parse: (text: string) => T,
+  help: string,
+): Setting<T[], Kind> {
+  return { flag, kind, help, preset: undefined, repeatable: true, parse: (text) => [parse(text)], fallback: [] };
+}
+
+function toggle<Kind extends SettingKind>(flag: string, kind: Kind, help: string): Setting<boolean, Kind> {
+  return { ...value(flag, kind, read.onOff, 'off', help), preset: undefined };
+}
+
+const limit = read.orNone(read.whole(1));
+
+/** Every setting, declared once: its flag, variable, config key, default and help all come from here. */
+// biome-ignore format: one setting a line
+export const SETTINGS = {
+  name: optional('--name <NAME>', 'process', checkName, "The crawl's name. Running it again resumes it."),
+  redis: optional('--redis <URL>', 'process', String, 'Keep the crawl in this Redis instead of the embedded store.'),
+  dir: value('--dir <DIR>', 'process', String, './crawls', "Where each crawl's folder goes."),
+  seeds: optional('--seeds <FILE>', 'process', String, "More seeds: one a line, or a CSV's URL column; - is stdin."),
+  fresh: toggle('--fresh', 'process', 'Delete what is stored under this name, and start over.'),
+  detach: toggle('--detach', 'process', 'With --redis: seed the crawl, print its name and exit.'),
+
+  depth: value('-d, --depth <N>', 'changeable', read.orNone(read.whole(0, 1_000_000)), 'none', 'Most links from a seed; 0 is the seeds only.'),
+  maxPages: value('--max-pages <N>', 'changeable', limit, 'none', 'Request exactly this many URLs, over all runs.'),
+  maxPagesPerSite: value('--max-pages-per-site <N>', 'changeable', limit, 'none', 'The same, for each site.'),
+  maxTimeMs: value('--max-time <TIME>', 'changeable', read.orNone(read.timeMs('3650d')), 'none', 'Stop this run after a time such as 2h.'),
+  maxFrontier: value('--max-frontier <N>', 'changeable', limit, 'none', 'Most URLs waiting; links past it are dropped and counted.'),
+
+  scope: value('--scope <S>', 'fixed', read.oneOf('site', 'path', 'domain', 'all'), 'site', 'Which links to follow: site, path, domain or all.'),
+  include: list('--include <RE>', 'fixed', read.pattern, 'Follow only URLs that match.'),
+  exclude: list('--exclude <RE>', 'fixed', read.pattern, 'Leave URLs that match, assets and external links too.'),
+  dropParam: list('--drop-param <NAME>', 'fixed', String, 'Remove a query parameter from links; * is a wildcard.'),
+  ignoreRobots: toggle('--ignore-robots', 'fixed', 'Do not obey robots.txt or its Crawl-delay.'),
+  obeyNofollow: toggle('--obey-nofollow', 'fixed', 'Leave rel=nofollow links, and the links of nofollow pages.'),
+  sitemaps: toggle('--sitemaps', 'fixed', "Also fetch what the site's sitemaps list."),
+  assets: toggle('--assets', 'fixed', 'Also request images, scripts and styles.'),
+  checkExternal: toggle('--check-external', 'fixed', 'Also request each link out of scope, once.'),
+  private: value('--private <P>', 'fixed', read.oneOf('seeds', 'allow', 'deny'), 'seeds', 'Private addresses: seeds (only hosts that you named), allow or deny.'),
+
+  rate: value('--rate <R>', 'changeable', read.orNone(read.perSecond), '5', 'Requests a second to one host, by all workers: 0.5, 30/min, unlimited.'),
+  hostConcurrency: value('--host-concurrency <N>', 'changeable', read.whole(1, 10_000), '4', 'Requests open to one host, by all workers.'),
+  concurrency: value('-c, --concurrency <N>', 'process', read.whole(1, 10_000), '256', 'Requests open in one worker.'),
+  workers: value('--workers <N>', 'process', read.whole(0, 256), '1', 'Workers to run here; 0 with --redis only coordinates.'),
+  timeoutMs: value('--timeout <TIME>', 'changeable', read.timeMs('24h'), '30s', 'For one request, from DNS to the last byte.'),
+  retries: value('--retries <N>', 'changeable', read.whole(0, 100), '2', 'More tries after a timeout, a broken connection, 408 or 5xx.'),
+  maxBytes: value('--max-bytes <SIZE>', 'changeable', read.byteSize, '10MB', 'Largest page read, after decompression.'),
+
+  headers: list('-H, --header <HEADER>', 'credential', read.headerLine, "Send 'Name: value' to the seeds' sites."),
+  user: optional('--user <NAME:PASSWORD>', 'credential', read.userAndPassword, "Basic authentication for the seeds' sites."),
+  cookies: optional('--cookies <FILE>', 'credential', String, "Cookies for the seeds' sites, in curl's format."),
+  userAgent: value('--user-agent <TEXT>', 'changeable', read.headerValue, 'trawl/0.1', 'Its first word is the agent in robots.txt.'),
+  proxy: optional('--proxy <URL>', 'process', read.httpUrl, 'An HTTP proxy; otherwise HTTP_PROXY, HTTPS_PROXY and NO_PROXY apply.'),
+  insecure: toggle('-k, --insecure', 'changeable', 'Accept any TLS certificate.'),
+  resolve: list('--resolve <HOST:PORT:ADDRESS>', 'changeable', read.resolveRule, 'Use this address for a host, as curl does.'),
+
+  extract: list('--extract <NAME=SELECTOR>', 'fixed', String, "Keep a match's text; img@src keeps an attribute, NAME[]= all matches."),
+  markdown: toggle('--markdown', 'fixed', "Keep each page's main content as Markdown."),
+  warc: toggle('--warc', 'fixed', 'Keep requests and responses as WARC.'),
+  handler: optional('--handler <FILE>', 'process', String, 'A module that gets each page, returns data and may change its links.'),
+  trimResults: toggle('--trim-results', 'changeable', "Free each result in Redis once it is safely in the crawl's folder."),
+  failOn: list('--fail-on <KIND[:N]>', 'changeable', read.failRule, 'Exit 3 on more than N errors, broken-links, redirect-loops or incomplete.'),
+
+  metricsPort: optional('--metrics-port <[HOST:]PORT>', 'process', read.listenAddress, 'Serve /metrics, /healthz and /readyz; on loopback without a host.'),
+  pushgateway: optional('--pushgateway <URL>', 'process', read.httpUrl, 'Push the final figures to this Pushgateway.'),
+  metricsFile: optional('--metrics-file <FILE>', 'process', String, "Write the final figures to this file, for node_exporter's textfile collector."),
+  label: optional('--label <TEXT>', 'changeable', String, "The metrics' crawl label, instead of the name."),
+  json: toggle('--json', 'process', 'Print JSON on stdout.'),
+  quiet: toggle('-q, --quiet', 'process', 'Print only warnings and errors.'),
+  verbose: toggle('-v, --verbose', 'process', 'Log every request.'),
+  logFormat: value('--log-format <F>', 'process', read.oneOf('text', 'json'), 'text', 'text or json.'),
+};

@@ -1,0 +1,78 @@
+import { TrawlError, UsageError } from './errors.ts';
+import type { Frontier, Offer } from './frontier.ts';
+import type { Pacer } from './pacer.ts';
+import type { Plan } from './plan.ts';
+
+/** The version of a crawl's state, in Redis and in the embedded store. */
+export const STATE_VERSION = 1;
+
+/** Carries "look at this host" to workers. Losing an offer only delays the crawl. */
+export interface Turns {
+  offer(offers: Offer[]): Promise<void>;
+  backlog(): Promise<number>;
+  /** Hands offers to `begin` until `signal` aborts. It answers false for a host that it already has a turn on. */
+  serve(begin: (host: string) => Promise<boolean>, signal: AbortSignal): Promise<void>;
+}
+
+export interface LogRead {
+  /** The id of the batch before `from`, if the store has or had it last; the reader compares it with its own. */
+  previousId: string | undefined;
+  /** Each as `packVisits` made it. Empty when `from` lies before what is kept. */
+  batches: Buffer[];
+  length: number;
+  /** How many batches have been freed, and the folder that holds them. */
+  trimmed: number;
+  trimmedTo: string;
+}
+
+/** Settled visits, in the order in which they were settled. */
+export interface VisitLog {
+  read(from: number, most: number): Promise<LogRead>;
+  /** Frees the first `count` batches, if the last of them is `lastId`. */
+  trim(count: number, lastId: string, folder: string): Promise<void>;
+}
+
+export interface StoredCrawl {
+  name: string;
+  /** Random, and new when a name is used again. */
+  id: string;
+  frontier: Frontier;
+  visits: VisitLog;
+  pacer: Pacer;
+  /** Opened on first use, since only workers need it. */
+  turns(): Promise<Turns>;
+  /** Called by whoever holds the folder's lock, before a run. A local store then knows that no worker is alive. */
+  takeOver(): Promise<void>;
+  close(): Promise<void>;
+}
+
+export interface Store {
+  /** Other machines can reach it, so it keeps the crawl's credentials for them. */
+  shared: boolean;
+  /** Each crawl's name, with a stamp that changes when a run starts. */
+  list(): Promise<Map<string, string>>;
+  open(name: string): Promise<StoredCrawl | undefined>;
+  /** Opens the crawl if another process has just made it. */
+  create(name: string, plan: Plan): Promise<StoredCrawl>;
+  remove(name: string): Promise<void>;
+  /** Ways in which the store is set up to lose a crawl. */
+  warnings(): Promise<string[]>;
+  close(): Promise<void>;
+}
+
+export class NewerFormatError extends TrawlError {}
+
+export function checkStateVersion(name: string, version: number): void {
+  if (version <= STATE_VERSION) return;
+  throw new NewerFormatError(
+    `Crawl "${name}" is stored in format ${version}, and this trawl reads up to ${STATE_VERSION}. Upgrade trawl.`,
+  );
+}
+
+/** A name becomes a folder and part of a Redis key. */
+export function checkName(name: string): string {
+  if (/^[\p{L}\p{N}_][\p{L}\p{M}\p{N}._-]*$/u.test(name) && Buffer.byteLength(name) <= 200) return name;
+  throw new UsageError(
+    `"${name.slice(0, 80)}" cannot be a crawl's name. Use a plain file name: letters, digits, ".", "_" and "-", starting with a letter or digit.`,
+  );
+}
