@@ -2,7 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { brotliCompressSync, brotliDecompressSync, constants } from 'node:zlib';
 import { encodeEntry, placeOf, type Rank } from './entry.ts';
 import { Fingerprints } from './fingerprints.ts';
-import type { Counts, Lease } from './frontier.ts';
+import type { Claim, Control, Counts, Lease } from './frontier.ts';
 import type { SiteOf } from './scope.ts';
 import { hostOf, type Url } from './url.ts';
 import type { Found, Verdict } from './verdict.ts';
@@ -63,8 +63,9 @@ export class KnownLinks {
   }
 
   /** A store that was out of reach may have come back without its last writes. */
-  forget(): void {
-    this.era++;
+  enterEra(era: number): void {
+    if (era === this.era) return;
+    this.era = era;
     this.#ranks.clear();
   }
 }
@@ -79,6 +80,21 @@ export function seedBatch(seeds: Url[], roots: string[], siteOf: SiteOf): Batch 
   const builder = new BatchBuilder(new KnownLinks(), siteOf);
   builder.add({ urls: seeds, rank: 0, sitemap: false, from: null, note: { seed: true }, counted: false });
   return { ...builder.finish(), roots };
+}
+
+export function refusedClaim(result: 'repeated' | 'lost', batch: Batch, control: Control): Claim {
+  const counts = result === 'repeated' ? batch.counts : {};
+  return {
+    result,
+    control,
+    counts,
+    leases: [],
+    closed: result === 'lost',
+    more: false,
+    retryInMs: -1,
+    sweep: true,
+    answered: false,
+  };
 }
 
 class BatchBuilder {

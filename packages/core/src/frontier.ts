@@ -84,6 +84,10 @@ export interface Offer {
   passes: number;
 }
 
+export function offersOf(hosts: string[], lanes: number): Offer[] {
+  return hosts.map((host) => ({ host, passes: lanes > 1 ? lanes + 2 : 0 }));
+}
+
 export interface Sweep {
   offers: Offer[];
   /** When another host is due, or -1. */
@@ -129,9 +133,12 @@ export interface Snapshot {
   now: number;
 }
 
+/** The most rows in each list of a `HostsView`. */
+export const HOSTS_VIEWED = 1000;
+
 export interface HostsView {
-  /** Hosts that have a turn. */
-  active: { host: string; leased: number; settled: number }[];
+  /** `settled` is the host's, over all its turns. */
+  turns: { host: string; leased: number; settled: number }[];
   throttled: string[];
   parked: string[];
 }
@@ -156,7 +163,7 @@ export interface Frontier {
   /** The right to fetch lasts as long as the turn that holds `token`. */
   robots(origin: string, token: string): Promise<RobotsLookup>;
   putRobots(origin: string, record: RobotsRecord, freshMs: number): Promise<void>;
-  /** Removes the waiting pages that `unwanted` picks, a few at a time, and says how many. */
+  /** Removes the waiting entries that `unwanted` picks, a few at a time, and says how many. */
   drop(unwanted: (entry: Entry) => boolean): Promise<number>;
   snapshot(): Promise<Snapshot>;
   hosts(): Promise<HostsView>;

@@ -21,6 +21,7 @@ export * from './setting-table.ts';
 export * from './setting-values.ts';
 export * from './settings.ts';
 export * from './store.ts';
+export * from './stored-state.ts';
 export * from './text.ts';
 export * from './url.ts';
 export * from './verdict.ts';

@@ -41,3 +41,22 @@ export interface Report {
     lastProgressAt: string;
   };
 }
+
+/** A crawl as it stands now. */
+export interface Progress {
+  report: Report;
+  /** The metrics' `crawl` label. */
+  label: string;
+  /** Of `report.remaining`, how many URLs workers hold. */
+  leased: number;
+  /** The ids of live workers, and of those that lack the crawl's handler. */
+  workers: string[];
+  declined: string[];
+  /** Hosts that are paused or slowed by 429s or an outage, and hosts set aside as down. */
+  throttledHosts: number;
+  parkedHosts: number;
+  /** How many more URLs the run will request, as far as is known. */
+  left: number;
+  /** Redis's memory; `limitBytes` is 0 without a `maxmemory`. */
+  memory?: { usedBytes: number; limitBytes: number };
+}

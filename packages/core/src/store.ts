@@ -2,6 +2,7 @@ import { TrawlError, UsageError } from './errors.ts';
 import type { Frontier, Offer } from './frontier.ts';
 import type { Pacer } from './pacer.ts';
 import type { Plan } from './plan.ts';
+import type { Progress } from './report.ts';
 
 /** The version of a crawl's state, in Redis and in the embedded store. */
 export const STATE_VERSION = 1;
@@ -15,8 +16,8 @@ export interface Turns {
 }
 
 export interface LogRead {
-  /** The id of the batch before `from`, if the store has or had it last; the reader compares it with its own. */
-  previousId: string | undefined;
+  /** The id of the batch before `from`, or empty if it is not known; the reader compares it with its own. */
+  previousId: string;
   /** Each as `packVisits` made it. Empty when `from` lies before what is kept. */
   batches: Buffer[];
   length: number;
@@ -57,6 +58,7 @@ export interface Store {
   remove(name: string): Promise<void>;
   /** Ways in which the store is set up to lose a crawl. */
   warnings(): Promise<string[]>;
+  memory(): Promise<Progress['memory']>;
   close(): Promise<void>;
 }
 

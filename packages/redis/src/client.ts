@@ -1,0 +1,102 @@
+import { isIP } from 'node:net';
+import { codeOf, messageOf, TrawlError } from '@trawl/core';
+import { Cluster, Redis, type RedisOptions } from 'ioredis';
+import type { RedisAddress } from './address.ts';
+
+export type Client = Redis | Cluster;
+
+const RECONNECT_MS = 250;
+const CONNECT_MS = 4000;
+
+/**
+ * A `patient` client queues and resends commands, as BullMQ needs. Any other fails them at once,
+ * because a batch must be built anew for a Redis that may have lost its last writes.
+ */
+export function newClient(address: RedisAddress, patient: boolean): Client {
+  const { username, password, tls, nodes, db } = address;
+  const common = {
+    ...{ username, password, tls, protocol: 2, connectTimeout: CONNECT_MS, disconnectTimeout: 200, keepAlive: 10_000 },
+    // A peer that has silently gone is otherwise noticed only after minutes.
+    ...(patient ? { maxRetriesPerRequest: null } : { maxRetriesPerRequest: 0, socketTimeout: 15_000 }),
+    autoResendUnfulfilledCommands: patient,
+  } satisfies RedisOptions;
+  const lazily = { lazyConnect: !patient, enableOfflineQueue: patient };
+  if (address.topology === 'cluster') {
+    const resend = patient ? {} : { retryDelayOnFailover: 0, retryDelayOnClusterDown: 0 };
+    return new Cluster(nodes, {
+      ...{ ...lazily, ...resend, redisOptions: common, slotsRefreshInterval: 2000 },
+      clusterRetryStrategy: () => RECONNECT_MS,
+      // A certificate names the host, not its address.
+      ...(tls && { dnsLookup: (host, done) => done(null, host) }),
+    });
+  }
+  const single: RedisOptions = {
+    ...{ ...common, ...lazily, db },
+    retryStrategy: () => RECONNECT_MS,
+    reconnectOnError: (error) => error.message.includes('READONLY'),
+  };
+  const [node] = nodes;
+  if (address.topology === 'single' && node) {
+    return new Redis({
+      ...single,
+      ...node,
+      tls: tls && { ...tls, servername: isIP(node.host) ? undefined : node.host },
+    });
+  }
+  return new Redis({
+    ...single,
+    ...{ sentinels: nodes, name: address.master, failoverDetector: true, sentinelRetryStrategy: () => RECONNECT_MS },
+    ...{ sentinelUsername: address.sentinelUsername, sentinelPassword: address.sentinelPassword },
+    ...(tls && { enableTLSForSentinelMode: true, sentinelTLS: tls }),
+  });
+}
+
+/** Connects, or says within seconds why it cannot. */
+export async function connect(address: RedisAddress): Promise<Client> {
+  const client = newClient(address, false);
+  let timer: NodeJS.Timeout | undefined;
+  let nodeFault: unknown;
+  client.on('node error', (error: unknown) => {
+    nodeFault = error;
+  });
+  try {
+    await new Promise<void>((resolve, reject) => {
+      timer = setTimeout(() => reject(new Error('no answer')), CONNECT_MS + 500);
+      client.on('error', reject);
+      client.connect().then(resolve, reject);
+    });
+    await client.ping();
+    return client;
+  } catch (error) {
+    client.disconnect();
+    throw cannotConnect(address, nodeFault ?? error);
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+const CAUSES: Record<string, string> = {
+  ECONNREFUSED: 'connection refused',
+  ECONNRESET: 'connection reset',
+  ENOTFOUND: 'no such host',
+  EAI_AGAIN: 'no such host',
+  ETIMEDOUT: 'no answer',
+};
+
+function cannotConnect({ shown }: RedisAddress, error: unknown): TrawlError {
+  const message = messageOf(error).split('\n', 1)[0] ?? '';
+  if (/NOAUTH|WRONGPASS|invalid password|AUTH/.test(message)) {
+    return new TrawlError(
+      `Redis at ${shown} refused the user or password. Give them as redis://USER:PASSWORD@HOST:PORT.`,
+    );
+  }
+  if (/certificate/i.test(message)) {
+    return new TrawlError(
+      `Cannot trust Redis at ${shown} (${message}). Add ?ca=FILE to the URL, with its authority's certificate.`,
+    );
+  }
+  const cause = CAUSES[codeOf(error) ?? ''] ?? message.replace(/\.$/, '');
+  return new TrawlError(
+    `Cannot reach Redis at ${shown} (${cause}). Start it, or leave out --redis to crawl on this machine.`,
+  );
+}

@@ -1,0 +1,63 @@
+import { hash } from 'node:crypto';
+import {
+  type Batch,
+  batchOf,
+  type Claim,
+  type Control,
+  decodeEntry,
+  type Exchange,
+  type KnownLinks,
+  LEASE_MS,
+  type Lease,
+  LOSSES_UNTIL_ALONE,
+  rankText,
+  refusedClaim,
+} from '@trawl/core';
+import type { CrawlKeys } from './crawl-keys.ts';
+import { SCRIPTS } from './scripts.ts';
+
+/** 128 bits: among a trillion URLs, two collide with a chance of one in 10^15. */
+const seenHash = (place: string): Buffer => hash('sha256', place, 'buffer').subarray(0, 16);
+
+/** The arguments of enqueue.lua. */
+export function enqueueArguments({ groups, roots, counts, visits }: Batch): [named: object, rest: (string | Buffer)[]] {
+  const rest: (string | Buffer)[] = [visits ?? ''];
+  for (const { places, entries } of groups) {
+    for (const place of places) rest.push(seenHash(place));
+    for (const entry of entries) rest.push(entry);
+  }
+  const heads = groups.map(({ site, host, rank, sitemap, counted, entries }) => {
+    return { site, host, rank: rankText(rank), sitemap, counted, size: entries.length };
+  });
+  return [{ groups: heads, roots, counts }, rest];
+}
+
+function leaseOf(stored: string, id: string): Lease {
+  const space = stored.indexOf(' ');
+  return { ...decodeEntry(stored.slice(space + 1)), id, losses: Number(stored.slice(0, space)) };
+}
+
+/** One try. */
+export async function exchangeOnce(keys: CrawlKeys, known: KnownLinks, exchange: Exchange): Promise<Claim> {
+  const { settlements, siteOf, ...turn } = exchange;
+  known.enterEra(keys.connection.era);
+  const batch = batchOf(settlements, known, siteOf);
+  const [links, rest] = enqueueArguments(batch);
+  const { finished, refunds, again } = batch;
+  const named = {
+    ...turn,
+    ...links,
+    finished,
+    refunds,
+    again,
+    leaseMs: LEASE_MS,
+    lossesUntilAlone: LOSSES_UNTIL_ALONE,
+  };
+  const [head, stored] = await keys.evaluate<[string, string[]]>(SCRIPTS.exchange, named, rest);
+
+  const { stopped, ended, revision, rootCount, ...claim }: Omit<Claim, 'control'> & Control = JSON.parse(head);
+  const control = { stopped, ended, revision, rootCount };
+  if (claim.result !== 'applied') return refusedClaim(claim.result, batch, control);
+  if (!claim.counts.dropped) known.learn(batch);
+  return { ...claim, control, leases: stored.map((lease, index) => leaseOf(lease, `${turn.sequence}.${index + 1}`)) };
+}

@@ -1,0 +1,143 @@
+import { randomUUID } from 'node:crypto';
+import {
+  type Batch,
+  type Claim,
+  type Control,
+  CrawlGoneError,
+  controlOf,
+  decodeEntry,
+  type Entry,
+  type Exchange,
+  type Frontier,
+  HOSTS_VIEWED,
+  type HostsView,
+  KnownLinks,
+  limitsOf,
+  MEMBER_MS,
+  type Member,
+  OFFER_MS,
+  offersOf,
+  type Plan,
+  type RobotsLookup,
+  type RobotsRecord,
+  type Snapshot,
+  type Sweep,
+  snapshotOf,
+} from '@trawl/core';
+import type { Connection } from './connection.ts';
+import { type CrawlKeys, metaKey, REGISTRY } from './crawl-keys.ts';
+import { enqueueArguments, exchangeOnce } from './exchange.ts';
+import { SCRIPTS } from './scripts.ts';
+
+const ROLES = ['worker', 'declined', 'coordinator'] as const;
+const PAGE = 2000;
+
+export class RedisFrontier implements Frontier {
+  readonly #keys: CrawlKeys;
+  readonly #redis: Connection;
+  readonly #known = new KnownLinks();
+
+  constructor(keys: CrawlKeys) {
+    this.#keys = keys;
+    this.#redis = keys.connection;
+  }
+
+  async seed(batch: Batch): Promise<void> {
+    await this.#keys.run(SCRIPTS.seed, ...enqueueArguments(batch));
+  }
+
+  async start(plan: Plan): Promise<void> {
+    const named = { limits: limitsOf(plan), maxTimeMs: plan.settings.maxTimeMs ?? undefined };
+    await this.#keys.run(SCRIPTS.start, named, [JSON.stringify(plan)]);
+    await this.#redis.call((client) => client.hset(REGISTRY, this.#keys.name, randomUUID()));
+  }
+
+  async revise(plan: Plan): Promise<void> {
+    await this.#keys.run(SCRIPTS.revise, { hostConcurrency: plan.settings.hostConcurrency }, [JSON.stringify(plan)]);
+  }
+
+  async cancel(): Promise<void> {
+    await this.#keys.run(SCRIPTS.cancel);
+  }
+
+  async plan(): Promise<Plan> {
+    const plan = await this.#redis.call((client) => client.get(this.#keys.key('plan')));
+    if (plan === null) throw new CrawlGoneError(this.#keys.name);
+    return JSON.parse(plan);
+  }
+
+  async control(): Promise<Control> {
+    const [id, state] = await this.#redis.call((client) => client.hmget(metaKey(this.#keys.name), 'id', 'state'));
+    if (id !== this.#keys.id || !state) throw new CrawlGoneError(this.#keys.name);
+    return controlOf(JSON.parse(state));
+  }
+
+  roots(from: number): Promise<string[]> {
+    return this.#redis.call((client) => client.lrange(this.#keys.key('roots'), from, from + 5 * PAGE - 1));
+  }
+
+  exchange(exchange: Exchange): Promise<Claim> {
+    return this.#redis.call(() => exchangeOnce(this.#keys, this.#known, exchange));
+  }
+
+  async sweep({ id, role }: Member, room: number): Promise<Sweep> {
+    const named = { member: id, role, room, memberMs: MEMBER_MS, offerMs: OFFER_MS };
+    const [nextInMs, expired, ended, hosts, lanes] = await this.#keys.run<[number, number, number, string[], number]>(
+      SCRIPTS.sweep,
+      named,
+    );
+    return { offers: offersOf(hosts, lanes), nextInMs, expired, ended: ended === 1 };
+  }
+
+  async leave({ id, role }: Member): Promise<void> {
+    await this.#redis.call((client) => client.zrem(this.#keys.key(`members:${role}`), id));
+  }
+
+  async robots(origin: string, token: string): Promise<RobotsLookup> {
+    const [record, freshMs, mine] = await this.#keys.run<[string, number, number]>(SCRIPTS.robots, { origin, token });
+    return { record: record === '' ? undefined : JSON.parse(record), freshMs, mine: mine === 1 };
+  }
+
+  async putRobots(origin: string, record: RobotsRecord, freshMs: number): Promise<void> {
+    await this.#keys.run(SCRIPTS.putRobots, { origin, freshMs }, [JSON.stringify(record)]);
+  }
+
+  async drop(unwanted: (entry: Entry) => boolean): Promise<number> {
+    let dropped = 0;
+    for await (const sites of this.#pagesOf('sites')) {
+      for (const site of sites) {
+        for await (const entries of this.#pagesOf(`queue:${site}`)) {
+          const picked = entries.filter((text) => unwanted(decodeEntry(text)));
+          if (picked.length > 0) dropped += await this.#keys.run<number>(SCRIPTS.drop, { site }, picked);
+        }
+      }
+    }
+    return dropped;
+  }
+
+  async snapshot(): Promise<Snapshot> {
+    type Reply = [string, number, string[], string[][], number, number];
+    const [state, now, pairs, ids, parkedHosts, throttledHosts] = await this.#keys.run<Reply>(SCRIPTS.snapshot);
+    const counts: Snapshot['counts'] = {};
+    for (let i = 0; i < pairs.length; i += 2) counts[pairs[i] as string] = Number(pairs[i + 1]);
+    const members = ROLES.flatMap((role, index) => (ids[index] ?? []).map((id) => ({ id, role })));
+    return snapshotOf(JSON.parse(state), { counts, members, parkedHosts, throttledHosts, now });
+  }
+
+  async hosts(): Promise<HostsView> {
+    type Reply = [[string, number, number][], string[], string[]];
+    const [turns, throttled, parked] = await this.#keys.run<Reply>(SCRIPTS.hosts, { most: HOSTS_VIEWED });
+    return { turns: turns.map(([host, leased, settled]) => ({ host, leased, settled })), throttled, parked };
+  }
+
+  async *#pagesOf(suffix: string): AsyncGenerator<string[]> {
+    for (let from = '-'; ; ) {
+      const page = await this.#redis.call((client) =>
+        client.zrangebylex(this.#keys.key(suffix), from, '+', 'LIMIT', 0, PAGE),
+      );
+      yield page;
+      if (page.length < PAGE) return;
+      from = `(${page.at(-1)}`;
+    }
+  }
+}

@@ -1,0 +1,49 @@
+import { hash } from 'node:crypto';
+import cancel from './lua/cancel.lua';
+import crawl from './lua/crawl.lua';
+import create from './lua/create.lua';
+import drop from './lua/drop.lua';
+import enqueue from './lua/enqueue.lua';
+import exchange from './lua/exchange.lua';
+import hold from './lua/hold.lua';
+import hosts from './lua/hosts.lua';
+import order from './lua/order.lua';
+import putRobots from './lua/put-robots.lua';
+import readVisits from './lua/read-visits.lua';
+import revise from './lua/revise.lua';
+import robots from './lua/robots.lua';
+import seed from './lua/seed.lua';
+import snapshot from './lua/snapshot.lua';
+import start from './lua/start.lua';
+import swapHealth from './lua/swap-health.lua';
+import sweep from './lua/sweep.lua';
+import trimVisits from './lua/trim-visits.lua';
+
+export interface Script {
+  source: string;
+  sha: string;
+}
+
+function script(...parts: string[]): Script {
+  const source = parts.join('\n');
+  return { source, sha: hash('sha1', source) };
+}
+
+export const SCRIPTS = {
+  create: script(create),
+  seed: script(crawl, order, enqueue, seed),
+  start: script(crawl, order, start),
+  revise: script(crawl, revise),
+  cancel: script(crawl, order, cancel),
+  exchange: script(crawl, order, enqueue, exchange),
+  sweep: script(crawl, order, sweep),
+  drop: script(crawl, order, drop),
+  robots: script(crawl, robots),
+  putRobots: script(crawl, putRobots),
+  snapshot: script(crawl, snapshot),
+  hosts: script(crawl, hosts),
+  readVisits: script(crawl, readVisits),
+  trimVisits: script(crawl, trimVisits),
+  hold: script(hold),
+  swapHealth: script(swapHealth),
+};
