@@ -30,8 +30,10 @@ export function crawlGauges({ label, report, leased }: Progress): Registry {
  * What is true only at this moment, and so is left out of the final figures. The alerts and the dashboard rely on
  * that: `trawl_workers` is how they tell a live crawl from last night's.
  */
-export function liveGauges({ label, workers, throttledHosts, parkedHosts, left, memory }: Progress): Registry {
+export function liveGauges(progress: Progress, ageMs: number): Registry {
+  const { label, workers, throttledHosts, parkedHosts, left, memory } = progress;
   const gauges = new GaugeSet(label);
+  gauges.one('trawl_status_age_seconds', 'Time since the crawl-wide gauges were read from the store.', ageMs / 1000);
   gauges.one('trawl_workers', 'Live workers that can work on the crawl.', workers.length);
   gauges.one('trawl_throttled_hosts', 'Hosts paused or slowed by 429s or an outage.', throttledHosts);
   gauges.one('trawl_parked_hosts', 'Hosts set aside as down until the next run.', parkedHosts);

@@ -35,11 +35,12 @@ export async function startMetrics(options: MetricsOptions): Promise<Metrics> {
   const startedAt = clock.now();
   const work = new WorkMetrics(clock);
   let latest: Progress | undefined;
+  let latestAt = startedAt;
   let isReady = (): boolean => false;
 
   if (file !== null) await checkWritable(file);
   const scrape = (): Promise<string> => {
-    const gauges = latest ? [crawlGauges(latest), liveGauges(latest)] : [];
+    const gauges = latest ? [crawlGauges(latest), liveGauges(latest, clock.now() - latestAt)] : [];
     return Registry.merge([work.current(), ...gauges, nodeMetrics()]).metrics();
   };
   const server = port && (await serve(port, { scrape, isReady: () => isReady() }, log));
@@ -50,6 +51,7 @@ export async function startMetrics(options: MetricsOptions): Promise<Metrics> {
     observer: work,
     progress(progress: Progress): void {
       latest = progress;
+      latestAt = clock.now();
     },
     ready(check: () => boolean): void {
       isReady = check;

@@ -1,0 +1,113 @@
+# SEED=https://example.com/ docker compose up --build
+# The dashboard is then at http://127.0.0.1:3000. docs/operations.md has the other variables.
+name: trawl
+
+x-environment: &environment
+  TRAWL_REDIS: redis://:${REDIS_PASSWORD:-change-me}@redis:6379
+  TRAWL_METRICS_PORT: 0.0.0.0:9464
+  TRAWL_LOG_FORMAT: json
+
+x-trawl: &trawl
+  build:
+    context: .
+    dockerfile: infra/Dockerfile
+  init: true
+  read_only: true
+  tmpfs: [/tmp]
+  cap_drop: [ALL]
+  security_opt: ["no-new-privileges:true"]
+  mem_limit: 1g
+  # Requests under way get their --timeout (30 s) to end, and the coordinator then writes its report.
+  stop_grace_period: 60s
+  depends_on:
+    redis:
+      condition: service_healthy
+  healthcheck:
+    test: [CMD, node, -e, "fetch('http://127.0.0.1:9464/readyz').then((reply) => process.exit(reply.ok ? 0 : 1))"]
+    interval: 30s
+    timeout: 10s
+    start_period: 10s
+
+services:
+  redis:
+    image: redis:7.4-alpine
+    command:
+      - redis-server
+      - --appendonly
+      - "yes"
+      - --save
+      - ""
+      - --maxmemory
+      - 512mb
+      - --maxmemory-policy
+      - noeviction
+      - --requirepass
+      - ${REDIS_PASSWORD:-change-me}
+    environment:
+      REDISCLI_AUTH: ${REDIS_PASSWORD:-change-me}
+    healthcheck:
+      test: [CMD-SHELL, redis-cli ping | grep -q PONG]
+      interval: 2s
+      start_period: 60s
+    # Twice maxmemory, since rewriting the append-only file forks.
+    mem_limit: 1g
+    volumes: ["redis:/data"]
+    restart: unless-stopped
+
+  worker:
+    <<: *trawl
+    command: [worker]
+    environment: *environment
+    deploy:
+      replicas: ${WORKERS:-2}
+    restart: unless-stopped
+
+  coordinator:
+    <<: *trawl
+    command: crawl ${SEED:+"$SEED"} ${CRAWL_FLAGS:-}
+    environment:
+      <<: *environment
+      TRAWL_NAME: ${CRAWL_NAME:-site}
+      TRAWL_WORKERS: "0"
+      TRAWL_PUSHGATEWAY: http://pushgateway:9091
+    volumes: ["crawls:/data"]
+    # A restart would undo `trawl cancel`, and would repeat a usage error for ever.
+    restart: "no"
+
+  pushgateway:
+    image: prom/pushgateway:v1.11.1
+    command: [--persistence.file=/pushgateway/metrics, --persistence.interval=10s]
+    mem_limit: 128m
+    volumes: ["pushgateway:/pushgateway"]
+    ports: ["127.0.0.1:9091:9091"]
+    restart: unless-stopped
+
+  prometheus:
+    image: prom/prometheus:v3.5.0
+    command: [--config.file=/etc/prometheus/prometheus.yml, --storage.tsdb.path=/prometheus]
+    mem_limit: 512m
+    volumes: ["./infra/prometheus:/etc/prometheus:ro", "prometheus:/prometheus"]
+    ports: ["127.0.0.1:9090:9090"]
+    restart: unless-stopped
+
+  grafana:
+    image: grafana/grafana:12.1.0
+    environment:
+      GF_AUTH_ANONYMOUS_ENABLED: "true"
+      GF_AUTH_ANONYMOUS_ORG_ROLE: Viewer
+      GF_SECURITY_ADMIN_PASSWORD: ${GRAFANA_PASSWORD:-admin}
+      GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/dashboards/trawl.json
+      GF_ANALYTICS_REPORTING_ENABLED: "false"
+    mem_limit: 512m
+    volumes:
+      - ./infra/grafana/provisioning:/etc/grafana/provisioning:ro
+      - ./infra/grafana/dashboards:/etc/grafana/dashboards:ro
+    ports: ["127.0.0.1:3000:3000"]
+    depends_on: [prometheus]
+    restart: unless-stopped
+
+volumes:
+  crawls:
+  prometheus:
+  pushgateway:
+  redis:

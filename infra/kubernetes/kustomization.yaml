@@ -1,0 +1,14 @@
+# Make the namespace and the trawl-redis secret first: see docs/operations.md.
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+namespace: trawl
+resources:
+  - redis.yaml
+  - pushgateway.yaml
+  - worker.yaml
+  - nightly.yaml
+images:
+  # Where you pushed the image built from infra/Dockerfile.
+  - name: trawl
+    newName: registry.example.com/trawl
+    newTag: 0.1.0

@@ -1,0 +1,79 @@
+# docs/operations.md says what to do about each alert.
+#
+# A run's final figures stay in the Pushgateway or the metrics file, and must not look like a crawl under way. They
+# never hold trawl_workers, so the rules about a running crawl join on that.
+groups:
+  - name: trawl
+    rules:
+      # A host may ask for a pause of up to ten minutes, again and again. That excuses the crawl only while the news
+      # is fresh: when the store is away, the gauges keep their last values.
+      - alert: TrawlNoProgress
+        expr: |
+          time() - trawl_last_progress_timestamp_seconds > 900
+          and on (job, instance, crawl) trawl_crawl_state{state="running"} == 1
+          and on (job, instance, crawl) trawl_workers > 0
+          unless on (job, instance, crawl) (
+            max_over_time(trawl_throttled_hosts[5m]) > 0 and trawl_status_age_seconds < 60
+          )
+        for: 2m
+        labels:
+          severity: page
+        annotations:
+          summary: Crawl {{ $labels.crawl }} has settled no URL for {{ $value | humanizeDuration }}.
+
+      - alert: TrawlNoWorkers
+        expr: |
+          trawl_workers == 0
+          and on (job, instance, crawl) trawl_crawl_state{state=~"running|interrupted"} == 1
+        for: 5m
+        labels:
+          severity: page
+        annotations:
+          summary: Crawl {{ $labels.crawl }} has work left and no live worker.
+
+      # A day and two hours, so that a night that takes longer than the last one wakes nobody.
+      - alert: TrawlNoSuccess
+        expr: time() - max by (crawl) (trawl_last_success_timestamp_seconds) > 26 * 3600
+        labels:
+          severity: page
+        annotations:
+          summary: Crawl {{ $labels.crawl }} last succeeded {{ $value | humanizeDuration }} ago.
+
+      # The rule above has no time to count from until a first run succeeds.
+      - alert: TrawlNeverSucceeded
+        expr: max by (crawl) (trawl_last_run_timestamp_seconds) unless on (crawl) trawl_last_success_timestamp_seconds
+        for: 1d
+        labels:
+          severity: page
+        annotations:
+          summary: Crawl {{ $labels.crawl }} first failed a day ago or more, and has never succeeded.
+
+      - alert: TrawlHighErrorRatio
+        expr: |
+          sum by (crawl) (rate(trawl_pages_total{instance!="", outcome=~"http-error|failed"}[10m]))
+            / sum by (crawl) (rate(trawl_pages_total{instance!="", outcome!="skipped"}[10m])) > 0.2
+          and sum by (crawl) (increase(trawl_pages_total{instance!="", outcome!="skipped"}[10m])) >= 20
+        for: 10m
+        labels:
+          severity: warning
+        annotations:
+          summary: In crawl {{ $labels.crawl }}, {{ $value | humanizePercentage }} of the URLs end in an error.
+
+      - alert: TrawlHeavyThrottling
+        expr: |
+          sum by (crawl) (rate(trawl_throttled_responses_total{instance!=""}[15m]))
+            / sum by (crawl) (rate(trawl_responses_total{instance!=""}[15m])) > 0.1
+          and sum by (crawl) (increase(trawl_throttled_responses_total{instance!=""}[15m])) >= 10
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: In crawl {{ $labels.crawl }}, {{ $value | humanizePercentage }} of the answers ask for a slower pace.
+
+      - alert: TrawlRedisFilling
+        expr: max by (crawl) (trawl_redis_memory_used_bytes / (trawl_redis_memory_limit_bytes > 0)) > 0.8
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: The Redis of crawl {{ $labels.crawl }} is at {{ $value | humanizePercentage }} of its maxmemory.
