@@ -123,6 +123,7 @@ export interface Snapshot {
   busy: number;
   budgetSpent: boolean;
   siteBudgetSpent: boolean;
+  answeredHosts: number;
   parkedHosts: number;
   throttledHosts: number;
   members: Member[];

@@ -13,6 +13,7 @@ export * from './observer.ts';
 export * from './outcome.ts';
 export * from './pacer.ts';
 export * from './plan.ts';
+export * from './process-id.ts';
 export * from './report.ts';
 export * from './retry-policy.ts';
 export * from './robots.ts';

@@ -58,6 +58,8 @@ export interface Store {
   remove(name: string): Promise<void>;
   /** Ways in which the store is set up to lose a crawl. */
   warnings(): Promise<string[]>;
+  /** As of the last call. */
+  isReachable(): boolean;
   memory(): Promise<Progress['memory']>;
   close(): Promise<void>;
 }

@@ -1,4 +1,5 @@
-import type { Control, Snapshot } from './frontier.ts';
+import { decodeEntry } from './entry.ts';
+import type { Control, Lease, Snapshot } from './frontier.ts';
 import { type Limits, limitsOf, type Plan } from './plan.ts';
 
 /** A crawl's own record, the same in both stores. Times are on the store's clock. */
@@ -24,6 +25,7 @@ export interface StoredState {
   /** How many turns one host may have. */
   lanes: number;
   peakWorkers: number;
+  answeredHosts: number;
   createdAt: number;
   startedAt: number;
   aliveAt: number;
@@ -40,7 +42,7 @@ export function newState(plan: Plan, now: number): StoredState {
     ...{ limits: limitsOf(plan), revision: 0, rootCount: 0, sealed: false, stop: '', deadline: 0, endedAt: 0 },
     ...{ paid: 0, waiting: 0, leased: 0, busy: 0, rescanning: false, rescanned: '', siteBudgetSpent: false },
     ...{ lanes: 1, peakWorkers: 0, createdAt: now, startedAt: now, aliveAt: now, progressAt: now, spentMs: 0 },
-    ...{ trimmed: 0, trimmedId: '', trimmedTo: '' },
+    ...{ answeredHosts: 0, trimmed: 0, trimmedId: '', trimmedTo: '' },
   };
 }
 
@@ -57,7 +59,14 @@ export function snapshotOf(state: StoredState, gathered: Gathered): Snapshot {
     ...gathered,
     ...{ sealed, stop, waiting, leased, busy, siteBudgetSpent, peakWorkers, createdAt, progressAt },
     ended: state.endedAt > 0,
+    answeredHosts: state.answeredHosts,
     budgetSpent: limits.maxPages >= 0 && state.paid >= limits.maxPages,
     spentMs: state.spentMs + (isLive ? gathered.now : state.aliveAt) - state.startedAt,
   };
+}
+
+/** A store keeps a lease as its number of losses, a space and its entry. */
+export function leaseOf(stored: string, id: string): Lease {
+  const space = stored.indexOf(' ');
+  return { ...decodeEntry(stored.slice(space + 1)), id, losses: Number(stored.slice(0, space)) };
 }

@@ -4,12 +4,11 @@ import {
   batchOf,
   type Claim,
   type Control,
-  decodeEntry,
   type Exchange,
   type KnownLinks,
   LEASE_MS,
-  type Lease,
   LOSSES_UNTIL_ALONE,
+  leaseOf,
   rankText,
   refusedClaim,
 } from '@trawl/core';
@@ -30,11 +29,6 @@ export function enqueueArguments({ groups, roots, counts, visits }: Batch): [nam
     return { site, host, rank: rankText(rank), sitemap, counted, size: entries.length };
   });
   return [{ groups: heads, roots, counts }, rest];
-}
-
-function leaseOf(stored: string, id: string): Lease {
-  const space = stored.indexOf(' ');
-  return { ...decodeEntry(stored.slice(space + 1)), id, losses: Number(stored.slice(0, space)) };
 }
 
 /** One try. */

@@ -94,6 +94,7 @@ export async function openRedisStore(url: string, options: RedisOptions): Promis
 
   return {
     shared: true,
+    isReachable: (): boolean => redis.client.status === 'ready',
     open,
     list: async (): Promise<Map<string, string>> =>
       new Map(Object.entries(await redis.call((client) => client.hgetall(REGISTRY)))),

@@ -35,7 +35,7 @@ local function settle()
 end
 
 local function noteHealth()
-  if args.answered then host.answered = true end
+  if args.answered and not host.answered then host.answered, state.answeredHosts = true, state.answeredHosts + 1 end
   if args.throttledMs then redis.call('ZADD', prefix .. 'throttled', now + args.throttledMs, args.host) end
   if args.park and not host.parked then
     addBusy(site, -host.held)

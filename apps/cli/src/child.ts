@@ -1,0 +1,71 @@
+// The entry point of the extra processes of `--workers N`.
+import { type Log, type Observer, type Outcome, TrawlError } from '@trawl/core';
+import type { ChildJob, FromChild, ObserverCall, ToChild } from './child-workers.ts';
+import { tuneRuntime } from './runtime.ts';
+
+const FORWARD_MS = 200;
+/** How long a worker whose coordinator has died may take to settle what it has begun. */
+const ORPHAN_MS = 2000;
+
+tuneRuntime();
+const stopper = new AbortController();
+const stop = (): void => stopper.abort();
+const send = (message: FromChild): Promise<unknown> =>
+  new Promise((sent) => process.send?.(message, undefined, undefined, sent));
+const log: Log = (...entry) => void send({ log: entry });
+
+function withoutContent(outcome: Outcome): Outcome {
+  return 'bytes' in outcome ? { kind: outcome.kind, status: outcome.status, bytes: outcome.bytes } : outcome;
+}
+
+/** The coordinator serves one set of metrics for all its workers. */
+const forwarder: Observer = {
+  work(label) {
+    const calls: ObserverCall[] = [];
+    const flush = (): unknown => calls.length > 0 && send({ label, calls: calls.splice(0) });
+    const timer = setInterval(flush, FORWARD_MS);
+    return {
+      requestStarted: (waitedMs) => calls.push(['requestStarted', waitedMs]),
+      requestEnded: (outcome, ms) => calls.push(['requestEnded', withoutContent(outcome), ms]),
+      settled: (counts) => calls.push(['settled', counts]),
+      leasesLost: (count) => calls.push(['leasesLost', count]),
+      storeCalled: (ms) => calls.push(['storeCalled', ms]),
+      left(): void {
+        clearInterval(timer);
+        calls.push(['left']);
+        flush();
+      },
+    };
+  },
+};
+
+async function work({ name, credentials, settings }: ChildJob, observed: boolean): Promise<void> {
+  const [{ withCrawl }, { handlerAt, workerParts }, { workOn }] = await Promise.all([
+    import('@trawl/library/stores'),
+    import('@trawl/library/worker-parts'),
+    import('@trawl/worker'),
+  ]);
+  const context = { settings, log, signal: stopper.signal };
+  const equipment = {
+    credentials,
+    handler: await handlerAt(settings.handler),
+    observer: observed ? forwarder : undefined,
+  };
+  try {
+    if (!stopper.signal.aborted)
+      await withCrawl(context, name, (crawl) => workOn(crawl, workerParts(context, equipment), stopper.signal));
+  } catch (error) {
+    if (!(error instanceof TrawlError)) throw error;
+    await send({ fault: error.message });
+  }
+  // Waits for the messages before it.
+  await send({ label: '', calls: [] });
+  if (process.connected) process.disconnect();
+}
+
+process.on('SIGINT', stop).on('SIGTERM', stop);
+process.on('message', (message: ToChild) => (message === 'stop' ? stop() : work(message.job, message.observed)));
+process.on('disconnect', () => {
+  stop();
+  setTimeout(() => process.exit(0), ORPHAN_MS).unref();
+});

@@ -1,0 +1,111 @@
+import { SETTING_KEYS, type SettingKey } from '@trawl/core';
+import type { Invocation } from './invocation.ts';
+
+export type Run = (invocation: Invocation) => Promise<number>;
+
+export interface CommandSpec {
+  /** The name and its arguments. */
+  usage: string;
+  summary: string;
+  settings: SettingKey[];
+  /** Flags that are not settings. */
+  own?: [flag: string, help: string][];
+  examples: string[];
+  /** Each command loads only what it needs, which keeps `--help` and `status` quick. */
+  load(): Promise<Run>;
+}
+
+const EVERYWHERE: SettingKey[] = ['redis', 'dir', 'quiet', 'verbose', 'logFormat'];
+const METRICS: SettingKey[] = ['metricsPort', 'pushgateway', 'metricsFile', 'label'];
+
+export const COMMANDS: CommandSpec[] = [
+  {
+    usage: 'crawl [URL...]',
+    summary: 'Run a crawl to its end; "trawl URL" is short for it.',
+    settings: SETTING_KEYS,
+    examples: [
+      'crawl example.com --depth 2',
+      'crawl example.com --check-external --fail-on broken-links',
+      "crawl shop.example.com --extract name=h1 --extract 'images[]=img@src'",
+      'crawl --seeds sites.csv --redis redis://10.0.0.5 --name nightly --workers 0',
+    ],
+    load: async () => (await import('./commands/crawl.ts')).crawl,
+  },
+  {
+    usage: 'resume <NAME>',
+    summary: 'Carry on a stopped, killed or limited crawl.',
+    settings: SETTING_KEYS.filter((key) => key !== 'name' && key !== 'seeds' && key !== 'fresh'),
+    examples: ['resume docs', 'resume docs --max-pages none --rate 20'],
+    load: async () => (await import('./commands/crawl.ts')).resume,
+  },
+  {
+    usage: 'worker',
+    summary: 'Work on every crawl in a Redis, or with --name on one.',
+    settings: [...EVERYWHERE, 'name', 'concurrency', 'handler', 'proxy', 'metricsPort'],
+    examples: [
+      'worker --redis redis://10.0.0.5',
+      'worker --redis redis://10.0.0.5 --name shop --handler ./product.mjs',
+    ],
+    load: async () => (await import('./commands/worker.ts')).worker,
+  },
+  {
+    usage: 'status <NAME>',
+    summary: 'Show the report as it stands, with live workers and hosts.',
+    settings: [...EVERYWHERE, 'json'],
+    examples: ['status docs', 'status nightly --redis redis://10.0.0.5 --json'],
+    load: async () => (await import('./commands/status.ts')).status,
+  },
+  {
+    usage: 'cancel <NAME>',
+    summary: 'Stop a crawl on every worker; it can be resumed.',
+    settings: EVERYWHERE,
+    examples: ['cancel docs'],
+    load: async () => (await import('./commands/steer.ts')).cancel,
+  },
+  {
+    usage: 'set <NAME>',
+    summary: "Change a running crawl's pace, or exclude more URLs.",
+    settings: [...EVERYWHERE, 'rate', 'hostConcurrency', 'exclude'],
+    own: [['--host <H>', 'Change the pace for this host only.']],
+    examples: [
+      'set docs --rate 2',
+      'set nightly --host shop.example.com --rate 30/min',
+      "set docs --exclude '/calendar/'",
+    ],
+    load: async () => (await import('./commands/steer.ts')).set,
+  },
+  {
+    usage: 'report <NAME>',
+    summary: 'Collect the results here and write the reports.',
+    settings: [...EVERYWHERE, ...METRICS, 'failOn', 'json'],
+    own: [['--follow', 'Keep collecting until the crawl ends.']],
+    examples: ['report docs', 'report nightly --redis redis://10.0.0.5 --follow --metrics-port 9464'],
+    load: async () => (await import('./commands/results.ts')).report,
+  },
+  {
+    usage: 'export <NAME>',
+    summary: 'Write the results as jsonl, csv, urls, links or sitemap.',
+    settings: EVERYWHERE,
+    own: [
+      ['--format <F>', 'jsonl, csv, urls, links or sitemap. (default: jsonl)'],
+      ['-o, --output <FILE>', 'Write to this file instead of stdout.'],
+    ],
+    examples: ['export docs --format csv -o pages.csv', 'export docs --format urls | head'],
+    load: async () => (await import('./commands/results.ts')).exportResults,
+  },
+  {
+    usage: 'list',
+    summary: 'List the stored crawls.',
+    settings: [...EVERYWHERE, 'json'],
+    examples: ['list', 'list --redis redis://10.0.0.5 --json'],
+    load: async () => (await import('./commands/status.ts')).list,
+  },
+  {
+    usage: 'rm [NAME]',
+    summary: "Delete a crawl's stored state, but never its result files.",
+    settings: EVERYWHERE,
+    own: [['--older-than <TIME>', 'Instead of one name: every crawl without progress for this long.']],
+    examples: ['rm docs', 'rm --older-than 7d --redis redis://10.0.0.5'],
+    load: async () => (await import('./commands/steer.ts')).rm,
+  },
+];

@@ -1,0 +1,7 @@
+import type { Context } from '@trawl/library/stores';
+import type { Invocation } from '../invocation.ts';
+
+/** The context of a command that takes a moment: it does not wait long for a Redis that goes away. */
+export function brief({ settings, log }: Invocation): Context {
+  return { settings, log, signal: AbortSignal.abort() };
+}

@@ -1,0 +1,80 @@
+import { SeedList } from '@trawl/coordinator';
+import { checkName, counted, parseSeed, UsageError } from '@trawl/core';
+import { detachCrawl, type RunRequest, runCrawl } from '@trawl/library/run';
+import { handlerAt } from '@trawl/library/worker-parts';
+import type { Invocation } from '../invocation.ts';
+import { monitored } from '../monitoring.ts';
+import { interruptible } from '../signals.ts';
+import { progressShower } from '../terminal/progress-line.ts';
+import { commandFor, showEnding } from '../terminal/summary.ts';
+
+export async function crawl(invocation: Invocation): Promise<number> {
+  const { args, configSeeds, settings, log } = invocation;
+  const seeds = new SeedList();
+  for (const typed of args.length > 0 ? args : configSeeds) seeds.add(parseSeed(typed));
+  if (settings.seeds !== null) {
+    const { readSeedFile } = await import('../input/seed-file.ts');
+    for await (const batch of readSeedFile(settings.seeds, (message) => log('warn', message))) {
+      for (const seed of batch) seeds.add(seed);
+    }
+  }
+  if (seeds.summary.count === 0) throw new UsageError('A crawl needs somewhere to start. Give a URL, or --seeds FILE.');
+  return run(invocation, seeds);
+}
+
+export function resume(invocation: Invocation): Promise<number> {
+  return run(
+    { ...invocation, settings: { ...invocation.settings, name: checkName(invocation.args[0] ?? '') } },
+    undefined,
+  );
+}
+
+async function run(invocation: Invocation, seeds: SeedList | undefined): Promise<number> {
+  const { given, settings, terminal, log } = invocation;
+  const handler = await handlerAt(settings.handler);
+  const cookieFile =
+    settings.cookies === null
+      ? undefined
+      : await (await import('../input/cookie-file.ts')).readCookieFile(settings.cookies);
+  const request = { given, settings, seeds, handler, cookieFile, log };
+
+  if (settings.detach) {
+    const name = await detachCrawl({ ...request, signal: AbortSignal.abort() });
+    process.stdout.write(`${settings.json ? JSON.stringify({ name }) : name}\n`);
+    log('info', `Seeded. Collect its results with: ${commandFor('report', name, invocation)} --follow`);
+    return 0;
+  }
+
+  const children = settings.workers > 1 ? await import('../child-workers.ts') : undefined;
+  const show = progressShower(terminal);
+  return monitored(invocation, (monitoring) =>
+    interruptible(log, 'Stopping: waiting for the requests under way.', async (interruption) => {
+      const { observer } = monitoring;
+      const hooks: Partial<RunRequest> = {
+        onStart({ name, label, resumed }): void {
+          monitoring.started(label);
+          const { count = 0, first = [] } = seeds?.summary ?? {};
+          log(
+            'info',
+            resumed
+              ? `Resuming "${name}".`
+              : `Crawling ${count === 1 ? first[0] : counted(count, 'seed')} as "${name}".`,
+            { crawl: name },
+          );
+        },
+        onProgress(progress, _, store): Promise<void> {
+          show(progress);
+          return monitoring.progress(progress, store);
+        },
+        launchWorker:
+          children &&
+          ((name, credentials, signal) =>
+            children.runChild({ name, credentials, settings }, { log, observer, signal })),
+      };
+      const ending = await runCrawl({ ...request, ...hooks, observer, signal: interruption.signal });
+      if (ending.idle) log('info', 'Nothing was left to do.');
+      showEnding(ending, invocation);
+      return { exitCode: interruption.exitCode ?? ending.exitCode, ran: !ending.idle };
+    }),
+  );
+}

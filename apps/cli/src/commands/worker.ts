@@ -1,0 +1,34 @@
+import { UsageError } from '@trawl/core';
+import { withStore } from '@trawl/library/stores';
+import { checkProxy, handlerAt, workerParts } from '@trawl/library/worker-parts';
+import { roam } from '@trawl/worker';
+import type { Invocation } from '../invocation.ts';
+import { monitored } from '../monitoring.ts';
+import { interruptible } from '../signals.ts';
+
+export async function worker(invocation: Invocation): Promise<number> {
+  const { settings, log } = invocation;
+  if (settings.redis === null) {
+    throw new UsageError(
+      'A worker finds its crawls in Redis. Add --redis URL, or use "trawl crawl --workers N" on one machine.',
+    );
+  }
+  const handler = await handlerAt(settings.handler);
+  return monitored(invocation, (monitoring) =>
+    interruptible(log, 'Stopping: settling the requests under way.', async ({ signal }) => {
+      const context = { settings, log, signal };
+      await checkProxy(context);
+      await withStore(context, async (store) => {
+        const parts = workerParts(context, { handler, observer: monitoring.observer });
+        for (const warning of await store.warnings()) log('warn', warning);
+        monitoring.ready(() => store.isReachable() && !signal.aborted);
+        log(
+          'info',
+          `Worker ${parts.id} is ready for ${settings.name === null ? 'any crawl' : `crawl "${settings.name}"`}.`,
+        );
+        await roam(store, parts, settings.name ?? undefined, signal);
+      });
+      return { exitCode: 0, ran: false };
+    }),
+  );
+}

@@ -1,0 +1,65 @@
+import {
+  type AllSettings,
+  flagName,
+  type Given,
+  give,
+  givenFrom,
+  type Log,
+  SETTINGS,
+  variableName,
+  withDefaults,
+} from '@trawl/core';
+import type { CommandSpec } from './command-table.ts';
+import type { Terminal } from './terminal/terminal.ts';
+
+/** One command line, read. */
+export interface Invocation {
+  args: string[];
+  /** Commander's view of the flags, for those that are not settings. */
+  options: Record<string, unknown>;
+  /** What flags alone gave. */
+  typed: Given;
+  given: Given;
+  settings: AllSettings;
+  /** Seeds that the config file lists. */
+  configSeeds: string[];
+  terminal: Terminal;
+  log: Log;
+}
+
+const camel = (name: string): string => name.replace(/-(.)/g, (_, letter: string) => letter.toUpperCase());
+
+async function fromFile(path: string | undefined): Promise<[given: Given, seeds: string[]]> {
+  if (!path) return [{}, []];
+  const { urls, url, ...rest } = await (await import('./input/config-file.ts')).readConfigFile(path);
+  const listed = Array.isArray(rest.seeds) || /^https?:\/\//.test(String(rest.seeds)) ? rest.seeds : undefined;
+  const seeds = [urls, url, listed].flat().filter((seed) => seed !== undefined && seed !== null);
+  return [givenFrom(listed ? { ...rest, seeds: undefined } : rest, path), seeds.map(String)];
+}
+
+/** A flag beats a variable beats the file. One file or environment may serve several commands, so each takes what it knows. */
+export async function invocationOf(
+  spec: CommandSpec,
+  args: string[],
+  options: Record<string, unknown>,
+  terminal: Terminal,
+): Promise<Invocation> {
+  const typed: Given = {};
+  for (const key of spec.settings) {
+    const raw = options[camel(flagName(key))];
+    if (raw !== undefined) give(typed, key, raw, `--${flagName(key)}`);
+  }
+  const [inFile, configSeeds] = await fromFile((options.config as string | undefined) ?? process.env.TRAWL_CONFIG);
+  const given: Given = {};
+  for (const key of spec.settings) {
+    const variable = process.env[variableName(key)]?.trim();
+    if (key in typed) Object.assign(given, { [key]: typed[key] });
+    // Kubernetes makes a variable such as TRAWL_METRICS_PORT=tcp://... for each service.
+    else if (variable && !variable.startsWith('tcp://')) {
+      give(given, key, SETTINGS[key].repeatable ? variable.split(/\s*\n\s*/) : variable, variableName(key));
+    } else if (key in inFile) Object.assign(given, { [key]: inFile[key] });
+  }
+  const settings = withDefaults(given);
+  await terminal.configure(settings);
+  return { args, options, typed, given, settings, configSeeds, terminal, log: terminal.log };
+}

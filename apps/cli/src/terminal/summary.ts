@@ -1,0 +1,113 @@
+import { join } from 'node:path';
+import { counted, type LogLevel, type Report } from '@trawl/core';
+import type { Ending } from '@trawl/reporter';
+import type { Invocation } from '../invocation.ts';
+import { figureLines, row } from './figures.ts';
+
+const quoted = (word: string): string => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+
+/** A command on this crawl, with the flags that find it and no secret. */
+export function commandFor(command: string, name: string, { typed, options }: Invocation): string {
+  const redis = typed.redis
+    ?.replace(/^([\w+]+:\/\/)?([^:@]*:)?.*@/s, '$1$2PASSWORD@')
+    .replace(/(password=)[^&]*/gi, '$1PASSWORD');
+  const flags = {
+    redis,
+    dir: typed.dir,
+    config: options.config,
+    handler: command === 'resume' ? typed.handler : undefined,
+  };
+  const words = Object.entries(flags).flatMap(([flag, value]) => (value ? [`--${flag}`, String(value)] : []));
+  return ['trawl', command, name, ...words].map(quoted).join(' ');
+}
+
+function continuation({ progress: { report }, settings }: Ending, invocation: Invocation): string[] {
+  if (report.remaining === 0 || report.state === 'running') return [];
+  const { stoppedBy } = report;
+  const limit =
+    stoppedBy === 'max-frontier' ? (settings.maxPagesPerSite === null ? 'depth' : 'max-pages-per-site') : stoppedBy;
+  const lift = limit === 'max-pages' || limit === 'max-pages-per-site' || limit === 'depth' ? ` --${limit} none` : '';
+  const { redis, headers, user, cookies } = invocation.typed;
+  const again = !redis && (headers || user || cookies) ? '   (with the credentials again)' : '';
+  return [row('Continue', `${commandFor('resume', report.name, invocation)}${lift}${again}`)];
+}
+
+function brokenLines({ audit }: Ending): string[] {
+  const counts = [
+    ...(audit.brokenLinks > 0 ? [counted(audit.brokenLinks, 'link')] : []),
+    ...(audit.redirectLoops > 0 ? [counted(audit.redirectLoops, 'redirect loop')] : []),
+  ];
+  if (counts.length === 0) return [];
+  const links = audit.firstBroken.map(({ url, status, reason, pages, source }) => {
+    const where =
+      source === undefined
+        ? ''
+        : `, on ${source.slice(0, 200)}${pages > 1 ? ` and ${counted(pages - 1, 'other page')}` : ''}`;
+    return row('', `${reason ?? status} ${url.slice(0, 200)}${where}`);
+  });
+  return [row('Broken', counts.join(', ')), ...links];
+}
+
+const WHY_NOTHING: Record<string, string> = {
+  robots: 'robots.txt forbids it. If the site is yours, add --ignore-robots',
+  'robots-unreachable':
+    'robots.txt could not be read, which forbids everything. If the site is yours, add --ignore-robots',
+  'private-address': 'the address is private. If you mean to crawl it, add --private allow',
+  dns: 'the host name does not resolve. Check its spelling',
+  connect: 'nothing accepts connections there. Check the port, and whether it is http or https',
+  tls: 'the TLS handshake failed. For a certificate that you trust, add --insecure; for plain HTTP, write http://',
+  timeout: 'the host did not answer in time. Raise --timeout',
+};
+
+function notes({ progress: { report }, exitCode }: Ending): [LogLevel, string][] {
+  const found: [LogLevel, string][] = [];
+  const { outOfScope, cut, failed, read } = report.sitemaps;
+  const warn = (when: boolean, message: string): unknown => when && found.push(['warn', message]);
+  warn(
+    outOfScope > 0,
+    `Sitemaps list ${counted(outOfScope, 'URL')} out of scope, which the crawl left. Do they name another host, such as production?`,
+  );
+  warn(
+    cut > 0,
+    `${counted(cut, 'sitemap')} went past 50,000 URLs, 50 MB or five levels of index, and the rest was not read.`,
+  );
+  warn(failed > 0, read === 0 ? 'No sitemap could be read.' : `${counted(failed, 'sitemap')} could not be read.`);
+  warn(
+    report.handlerErrors > 0,
+    `Extraction or the handler failed on ${counted(report.handlerErrors, 'page')}: see "handlerError" in pages.jsonl.`,
+  );
+  warn(
+    report.ok > 0 && 'private-address' in report.byReason,
+    'URLs at private addresses that you did not name were skipped; --private allow permits them.',
+  );
+  warn(
+    report.ok > 0 && report.ok === report.byDepth['0'] && 'robots' in report.byReason && report.fetched === report.ok,
+    'robots.txt forbids the links that lead on from the seeds. If the site is yours, add --ignore-robots.',
+  );
+  if (exitCode === 1 && report.state !== 'running' && report.state !== 'interrupted')
+    found.push(['error', whyItFailed(report)]);
+  return found;
+}
+
+function whyItFailed({ ok, byReason, byStatus }: Report): string {
+  if (ok > 0) return 'Every host is down. Resume the crawl when they are back.';
+  const cause = Object.keys(byReason).find((reason) => reason in WHY_NOTHING);
+  if (cause !== undefined) return `No page could be fetched: ${WHY_NOTHING[cause]}.`;
+  const answers = [...Object.keys(byStatus), ...Object.keys(byReason)].join(', ');
+  return `No page ended ok${answers === '' ? '' : ` (the answers were: ${answers})`}. Check the seeds${'401' in byStatus || '403' in byStatus ? ' and the credentials' : ''}.`;
+}
+
+export function showEnding(ending: Ending, invocation: Invocation): void {
+  const { terminal, settings, log } = invocation;
+  const { report } = ending.progress;
+  const files = row(
+    'Files',
+    `${join(ending.folder, 'report.html')}, with report.json, pages.jsonl and broken-links.csv`,
+  );
+  terminal.summary([...figureLines(report), ...brokenLines(ending), files, ...continuation(ending, invocation)], {
+    report,
+  });
+  for (const [level, message] of notes(ending)) log(level, message);
+  for (const failure of ending.failures) log('error', failure);
+  if (settings.json) process.stdout.write(`${JSON.stringify(report, null, 2)}\n`);
+}

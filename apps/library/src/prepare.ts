@@ -1,0 +1,75 @@
+import { isLive, laterPlan, newPlan, seed, type Wish } from '@trawl/coordinator';
+import { type Plan, type Store, type StoredCrawl, TrawlError, UsageError } from '@trawl/core';
+import { deleteResults, readCursor, setResultsAside } from '@trawl/reporter';
+import { type Context, noSuchCrawl } from './stores.ts';
+
+export interface Prepared {
+  crawl: StoredCrawl;
+  plan: Plan;
+  /** How many URLs earlier runs settled; missing for a new crawl. */
+  settledBefore?: number;
+}
+
+/**
+ * Finds or makes the crawl and seeds it, ready for `start`. `folder` is missing for a detached crawl, and otherwise
+ * locked by the caller.
+ */
+export async function prepare(
+  store: Store,
+  name: string,
+  folder: string | undefined,
+  wish: Wish,
+  context: Context,
+): Promise<Prepared> {
+  const { settings, log } = context;
+  const { seeds } = wish;
+  if (settings.fresh && seeds !== undefined) await startOver(store, name, folder);
+  let crawl = await store.open(name);
+  if (crawl === undefined) {
+    if (seeds === undefined) throw noSuchCrawl(name, settings);
+    if (folder !== undefined && readCursor(folder) !== undefined) {
+      throw new TrawlError(
+        `${folder} holds the results of a crawl that this store does not know: it ran on another store, or Redis came back empty. ` +
+          'Check --redis, choose another --name, or delete the results with --fresh.',
+      );
+    }
+    if (folder !== undefined) setResultsAside(folder, true, log);
+    crawl = await store.create(name, newPlan(wish, seeds, store.shared));
+  }
+  try {
+    const plan = laterPlan(name, await crawl.frontier.plan(), wish, store.shared);
+    if (plan.handler !== undefined && wish.handler === undefined && settings.workers > 0 && !settings.detach) {
+      throw new UsageError(
+        `Crawl "${name}" was started with the handler ${plan.handler.split('@')[0]}. Give --handler again.`,
+      );
+    }
+    const { sealed, counts } = await crawl.frontier.snapshot();
+    if (sealed) return { crawl, plan, settledBefore: settledIn(counts) };
+    if (seeds === undefined)
+      throw new UsageError(
+        `Crawl "${name}" was stopped while its seeds were being stored. Run its "trawl crawl" command again.`,
+      );
+    await seed(crawl.frontier, seeds, plan);
+    return { crawl, plan };
+  } catch (error) {
+    await crawl.close();
+    throw error;
+  }
+}
+
+function settledIn(counts: Record<string, number>): number {
+  return ['ok', 'redirect', 'http-error', 'throttled', 'failed', 'skipped'].reduce(
+    (sum, name) => sum + (counts[name] ?? 0),
+    0,
+  );
+}
+
+async function startOver(store: Store, name: string, folder: string | undefined): Promise<void> {
+  const crawl = await store.open(name);
+  const running = crawl !== undefined && store.shared && isLive(await crawl.frontier.snapshot());
+  await crawl?.close();
+  if (running)
+    throw new UsageError(`Crawl "${name}" is running. Stop it with "trawl cancel ${name}" before you start it over.`);
+  if (crawl !== undefined) await store.remove(name);
+  if (folder !== undefined) deleteResults(folder);
+}

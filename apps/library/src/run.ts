@@ -1,0 +1,172 @@
+import { join } from 'node:path';
+import { nameFor, type SeedList, type Wish } from '@trawl/coordinator';
+import {
+  type Credentials,
+  type Given,
+  type Progress,
+  type Store,
+  type StoredCrawl,
+  sleep,
+  systemClock,
+  UsageError,
+} from '@trawl/core';
+import { type Ending, FolderLock, Reporter } from '@trawl/reporter';
+import { workOn } from '@trawl/worker';
+import { type Prepared, prepare } from './prepare.ts';
+import { processId } from './process-id.ts';
+import { type Context, noSuchCrawl, withStore } from './stores.ts';
+import { checkProxy, type Equipment, workerParts } from './worker-parts.ts';
+
+export interface RunRequest extends Context, Omit<Equipment, 'credentials'> {
+  given: Given;
+  /** Missing for `resume`. */
+  seeds?: SeedList;
+  /** The text of `--cookies`. */
+  cookieFile?: string;
+  onStart?(started: { name: string; folder: string; label: string; resumed: boolean }): void;
+  onProgress?(progress: Progress, bytes: number, store: Store): void | Promise<void>;
+  onCut?(bytes: number): void;
+  /** Runs a worker in a process of its own. Without it, all workers run in this one. */
+  launchWorker?(name: string, credentials: Credentials, signal: AbortSignal): Promise<void>;
+}
+
+export interface RunEnding extends Ending {
+  /** An earlier run had left nothing for this one to do. */
+  idle: boolean;
+}
+
+/** Seeds a crawl for workers elsewhere, and gives its name. */
+export async function detachCrawl(request: RunRequest): Promise<string> {
+  if (request.settings.redis === null)
+    throw new UsageError('--detach leaves the crawl to workers, which find it in Redis. Add --redis URL.');
+  const [name, wish] = await check(request);
+  return withStore(request, async (store) => {
+    await warn(store, request);
+    const { crawl, plan } = await prepare(store, name, undefined, wish, request);
+    await crawl.frontier.start(plan).finally(() => crawl.close());
+    return name;
+  });
+}
+
+/** `trawl crawl` and `trawl resume`: seeds, works and reports until the run ends. The signal cancels the crawl. */
+export async function runCrawl(request: RunRequest): Promise<RunEnding> {
+  const { settings } = request;
+  if (settings.workers === 0 && settings.redis === null) {
+    throw new UsageError('--workers 0 leaves the crawl to workers elsewhere, which find it in Redis. Add --redis URL.');
+  }
+  const [name, wish] = await check(request);
+  const folder = join(settings.dir, name);
+  return withStore(request, async (store) => {
+    if (wish.seeds === undefined && !(await store.list()).has(name)) throw noSuchCrawl(name, settings);
+    const lock = await FolderLock.take(folder);
+    try {
+      const prepared = await prepare(store, name, folder, wish, request);
+      return await run(prepared, store, { folder, lock, wish }, request).finally(() => prepared.crawl.close());
+    } finally {
+      lock.release();
+    }
+  });
+}
+
+async function check(request: RunRequest): Promise<[name: string, wish: Wish]> {
+  const { settings, given, seeds, cookieFile } = request;
+  if (settings.extract.length > 0) await (await import('@trawl/content')).checkExtract(settings.extract);
+  await checkProxy(request, request.fetch);
+  const credentials = {
+    headers: settings.headers,
+    user: settings.user ?? undefined,
+    seedUsers: seeds?.users ?? {},
+    cookieFile,
+  };
+  return [settings.name ?? nameFor(seeds as SeedList), { given, seeds, credentials, handler: request.handler?.id }];
+}
+
+async function warn(store: Store, { log }: Context): Promise<void> {
+  for (const warning of await store.warnings()) log('warn', warning);
+}
+
+interface Place {
+  folder: string;
+  lock: FolderLock;
+  wish: Wish;
+}
+
+async function run(
+  { crawl, plan, settledBefore }: Prepared,
+  store: Store,
+  place: Place,
+  request: RunRequest,
+): Promise<RunEnding> {
+  const { log, signal, clock = systemClock } = request;
+  const { name, frontier } = crawl;
+  const reporter = await Reporter.open(crawl, plan, place.folder, place.lock, {
+    ...{ id: processId(), clock, log, onCut: request.onCut },
+    onProgress: (progress, bytes) => request.onProgress?.(progress, bytes, store),
+  });
+  const stopWorkers = new AbortController();
+  const stopFollowing = new AbortController();
+  const faults: unknown[] = [];
+  const fail = (error: unknown): void => {
+    faults.push(error);
+    stopWorkers.abort();
+    stopFollowing.abort();
+  };
+  let cancelling: Promise<void> | undefined;
+  const cancel = (): void => {
+    stopWorkers.abort();
+    cancelling = frontier.cancel().catch(fail);
+  };
+
+  try {
+    await warn(store, request);
+    await crawl.takeOver();
+    await frontier.start(plan);
+    request.onStart?.({
+      name,
+      folder: place.folder,
+      label: plan.settings.label ?? name,
+      resumed: settledBefore !== undefined,
+    });
+    if (signal.aborted) cancel();
+    signal.addEventListener('abort', cancel);
+    const workers = Array.from({ length: request.settings.workers }, (_, index) =>
+      work(crawl, index, place.wish.credentials, stopWorkers.signal, request, () => reporter.lookNow()).catch(fail),
+    );
+    await reporter.follow(stopFollowing.signal).catch(fail);
+    signal.removeEventListener('abort', cancel);
+    stopWorkers.abort();
+    await Promise.all([...workers, cancelling]);
+
+    if (faults.length > 0) {
+      // What can still be done is done; the first fault is the one to tell.
+      await reporter.finish().catch(() => {});
+      throw faults[0];
+    }
+    const ending = await reporter.finish();
+    const { fetched, skipped, stoppedBy } = ending.progress.report;
+    return {
+      ...ending,
+      idle: fetched + skipped === settledBefore && stoppedBy !== 'cancel' && stoppedBy !== 'host-down',
+    };
+  } finally {
+    reporter.close();
+  }
+}
+
+async function work(
+  crawl: StoredCrawl,
+  index: number,
+  credentials: Credentials,
+  signal: AbortSignal,
+  request: RunRequest,
+  onEnd: () => void,
+): Promise<void> {
+  if (index > 0 && request.launchWorker) return request.launchWorker(crawl.name, credentials, signal);
+  const parts = workerParts(request, { ...request, credentials });
+  // A Redis that lost its last writes can bring an ended run back, so only the reporter says when to stop.
+  while (!signal.aborted) {
+    await workOn(crawl, parts, signal);
+    onEnd();
+    await sleep(parts.clock, 1000, signal);
+  }
+}

@@ -1,0 +1,97 @@
+import { join } from 'node:path';
+import { type Clock, codeOf, messageOf, StoreFullError, TrawlError } from '@trawl/core';
+import { type Database as Lmdb, open, type RootDatabase } from 'lmdb';
+
+// Sorts after every character that a key can hold.
+const AFTER = '\x7f';
+const OUT_OF_ROOM = /No space|quota|too large|Input\/output|MAP_FULL/i;
+
+/** A number as part of a key, so that keys sort by it. */
+export const padded = (number: number): string => String(Math.ceil(number)).padStart(14, '0');
+
+/** One crawl's LMDB file: ordered text under keys whose first word says what they hold, and the visit log. */
+export class Database {
+  readonly visits: Lmdb<Buffer, number>;
+  readonly folder: string;
+  readonly #root: RootDatabase;
+  readonly #text: Lmdb<string, string>;
+  readonly #clock: Clock | undefined;
+
+  constructor(folder: string, clock: Clock | undefined) {
+    this.folder = folder;
+    this.#clock = clock;
+    try {
+      this.#root = open({ path: join(folder, 'state.mdb') });
+      this.#text = this.#root.openDB('text', { encoding: 'string' });
+      this.visits = this.#root.openDB('visits', { encoding: 'binary' });
+    } catch (error) {
+      throw storeFault(folder, error);
+    }
+  }
+
+  /** The wall clock, since processes share it. */
+  now(): number {
+    return Math.floor(this.#clock?.now() ?? Date.now());
+  }
+
+  /** Runs `step` alone and resolves once it is committed. The flush to disk follows, off the main thread. */
+  async write<T>(step: () => T): Promise<T> {
+    try {
+      return await this.#root.transaction(step);
+    } catch (error) {
+      if (!(error instanceof Error && 'commitError' in error)) throw error;
+      throw storeFault(this.folder, await Promise.resolve(error.commitError).catch((cause: unknown) => cause));
+    }
+  }
+
+  /** Runs `step` on what is committed by now, in any process. */
+  async read<T>(step: () => T): Promise<T> {
+    this.#root.resetReadTxn();
+    return step();
+  }
+
+  get(key: string): string | undefined {
+    return this.#text.get(key);
+  }
+
+  json<T>(key: string): T | undefined {
+    const text = this.#text.get(key);
+    return text === undefined ? undefined : JSON.parse(text);
+  }
+
+  put(key: string, value: string): void {
+    this.#text.putSync(key, value);
+  }
+
+  remove(key: string): boolean {
+    return this.#text.removeSync(key);
+  }
+
+  /** The first rows whose keys start with `prefix`, from `prefix + from` on. Keys come without the prefix. */
+  rows(prefix: string, limit = Number.POSITIVE_INFINITY, from = ''): { key: string; value: string }[] {
+    const rows = [];
+    if (limit === 0) return [];
+    for (const { key, value } of this.#text.getRange({ start: prefix + from, end: prefix + AFTER })) {
+      if (rows.push({ key: key.slice(prefix.length), value }) >= limit) break;
+    }
+    return rows;
+  }
+
+  count(start: string, end = start + AFTER): number {
+    return this.#text.getKeysCount({ start, end });
+  }
+
+  close(): Promise<void> {
+    return this.#root.close();
+  }
+}
+
+export function storeFault(folder: string, error: unknown): TrawlError {
+  const message = messageOf(error);
+  if (OUT_OF_ROOM.test(message) || codeOf(error) === 'ENOSPC') {
+    return new StoreFullError(
+      `The disk that holds ${folder} is full or failing. Make room, then resume; nothing is lost.`,
+    );
+  }
+  return new TrawlError(`Cannot use the store in ${folder} (${message}). Mend that, or choose another --dir.`);
+}

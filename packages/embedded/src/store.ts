@@ -1,0 +1,118 @@
+import { randomBytes } from 'node:crypto';
+import { existsSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import {
+  batchId,
+  type Clock,
+  CrawlGoneError,
+  cannotWrite,
+  checkStateVersion,
+  type LogRead,
+  newState,
+  type Plan,
+  STATE_VERSION,
+  type Store,
+  type StoredCrawl,
+  type VisitLog,
+} from '@trawl/core';
+import { Database } from './database.ts';
+import { EmbeddedFrontier } from './frontier.ts';
+import { EmbeddedPacer } from './pacer.ts';
+import { embeddedTurns } from './turns.ts';
+
+interface Meta {
+  version: number;
+  id: string;
+}
+
+function visitLog(db: Database): VisitLog {
+  return {
+    read: (from: number, most: number): Promise<LogRead> =>
+      db.read(() => {
+        const previous = db.visits.getBinary(from - 1);
+        const batches = [...db.visits.getRange({ start: from, end: from + most })].map(({ value }) => value);
+        return {
+          previousId: previous ? batchId(previous) : '',
+          batches,
+          length: Number(db.get('visits') ?? 0),
+          trimmed: 0,
+          trimmedTo: '',
+        };
+      }),
+    // The log is on the same disk as the files, and is what they are rebuilt from.
+    trim: (): Promise<void> => Promise.resolve(),
+  };
+}
+
+/** Each crawl's state is in `dir/.trawl/NAME`, apart from its results, so that either can be deleted alone. */
+export function openEmbeddedStore(dir: string, clock?: Clock): Store {
+  const root = join(dir, '.trawl');
+  const exists = (name: string): boolean => existsSync(join(root, name, 'state.mdb'));
+
+  async function open(name: string): Promise<StoredCrawl | undefined> {
+    if (!exists(name)) return undefined;
+    const db = new Database(join(root, name), clock);
+    const meta = db.json<Meta>('meta');
+    if (meta?.version !== STATE_VERSION) {
+      await db.close();
+      checkStateVersion(name, meta?.version ?? 0);
+      return undefined;
+    }
+    const frontier = new EmbeddedFrontier(db);
+    const pacer = new EmbeddedPacer(db.folder, clock);
+    const turns = Promise.resolve(embeddedTurns(db));
+    return {
+      ...{ name, id: meta.id, frontier, pacer, visits: visitLog(db), turns: () => turns },
+      async takeOver(): Promise<void> {
+        await pacer.reset();
+        await frontier.forgetWorkers();
+      },
+      async close(): Promise<void> {
+        await pacer.close();
+        await db.close();
+      },
+    };
+  }
+
+  return {
+    shared: false,
+    open,
+    list: async (): Promise<Map<string, string>> =>
+      new Map((existsSync(root) ? readdirSync(root) : []).filter(exists).map((name) => [name, ''])),
+
+    async create(name: string, plan: Plan): Promise<StoredCrawl> {
+      try {
+        mkdirSync(join(root, name), { recursive: true });
+      } catch (error) {
+        throw cannotWrite(root, error);
+      }
+      const db = new Database(join(root, name), clock);
+      try {
+        await db.write(() => {
+          if (db.get('meta') !== undefined) return;
+          db.put('meta', JSON.stringify({ version: STATE_VERSION, id: randomBytes(6).toString('hex') } satisfies Meta));
+          db.put('state', JSON.stringify(newState(plan, db.now())));
+          db.put('plan', JSON.stringify(plan));
+        });
+      } finally {
+        await db.close();
+      }
+      const crawl = await open(name);
+      if (crawl === undefined) throw new CrawlGoneError(name);
+      return crawl;
+    },
+
+    async remove(name: string): Promise<void> {
+      try {
+        rmSync(join(root, name), { recursive: true, force: true });
+      } catch (error) {
+        throw cannotWrite(root, error);
+      }
+    },
+
+    warnings: async (): Promise<string[]> => [],
+    isReachable: (): boolean => true,
+    memory: async (): Promise<undefined> => undefined,
+    close: async (): Promise<void> => {},
+  };
+}

@@ -1,0 +1,84 @@
+import {
+  type Counts,
+  type CrawlState,
+  type Plan,
+  type Progress,
+  REPORT_VERSION,
+  type Report,
+  type Snapshot,
+  type StoppedBy,
+} from '@trawl/core';
+
+function countsUnder(counts: Counts, prefix: string): Record<string, number> {
+  const names = Object.keys(counts).filter((name) => name.startsWith(prefix));
+  return Object.fromEntries(names.sort().map((name) => [name.slice(prefix.length), counts[name] as number]));
+}
+
+function stoppedByOf(snapshot: Snapshot, remaining: number): StoppedBy | null {
+  const { sealed, stop, waiting, busy, parkedHosts, counts } = snapshot;
+  if (stop !== '' && (!sealed || remaining + waiting + busy > 0)) return stop;
+  if (!snapshot.ended) return null;
+  if (remaining > 0 && snapshot.budgetSpent) return 'max-pages';
+  if (remaining > 0 && parkedHosts > 0) return 'host-down';
+  if (counts.dropped) return 'max-frontier';
+  if (remaining === 0) return null;
+  return snapshot.siteBudgetSpent ? 'max-pages-per-site' : 'depth';
+}
+
+function stateOf({ ended, members }: Snapshot, stoppedBy: StoppedBy | null): CrawlState {
+  if (!ended && members.some(({ role }) => role !== 'declined')) return 'running';
+  if (stoppedBy === 'cancel') return 'cancelled';
+  if (stoppedBy !== null) return 'limited';
+  return ended ? 'finished' : 'interrupted';
+}
+
+/** Aggregates the store's counters. It reads no visit, so it is as quick for a billion pages as for ten. */
+export function progressOf(name: string, { settings, seeds }: Plan, snapshot: Snapshot): Progress {
+  const count = (counter: string): number => snapshot.counts[counter] ?? 0;
+  const errors = count('http-error') + count('failed');
+  const fetched = count('ok') + count('redirect') + errors + count('throttled');
+  const remaining = count('known') - fetched - count('skipped');
+  const stoppedBy = stoppedByOf(snapshot, remaining);
+  const report: Report = {
+    version: REPORT_VERSION,
+    name,
+    state: stateOf(snapshot, stoppedBy),
+    stoppedBy,
+    fetched,
+    ok: count('ok'),
+    redirects: count('redirect'),
+    errors,
+    throttled: count('throttled'),
+    skipped: count('skipped'),
+    duplicates: count('duplicates'),
+    remaining,
+    dropped: count('dropped'),
+    handlerErrors: count('handlerErrors'),
+    byDepth: countsUnder(snapshot.counts, 'depth:'),
+    byStatus: countsUnder(snapshot.counts, 'status:'),
+    byReason: countsUnder(snapshot.counts, 'reason:'),
+    sitemaps: { read: 0, failed: 0, cut: 0, outOfScope: 0, ...countsUnder(snapshot.counts, 'sitemaps:') },
+    seeds: seeds.first,
+    run: {
+      startedAt: new Date(snapshot.createdAt).toISOString(),
+      seconds: Math.round(snapshot.spentMs / 10) / 100,
+      retries: count('retries'),
+      workers: snapshot.peakWorkers,
+      lastProgressAt: new Date(snapshot.progressAt).toISOString(),
+    },
+  };
+  const ids = (role: string): string[] =>
+    snapshot.ended ? [] : snapshot.members.filter((member) => member.role === role).map(({ id }) => id);
+  return {
+    report,
+    label: settings.label ?? name,
+    leased: Math.min(snapshot.leased, remaining),
+    workers: ids('worker'),
+    declined: ids('declined'),
+    throttledHosts: snapshot.throttledHosts,
+    parkedHosts: snapshot.parkedHosts,
+    left: snapshot.ended
+      ? 0
+      : Math.max(0, Math.min(remaining, (settings.maxPages ?? Number.POSITIVE_INFINITY) - fetched)),
+  };
+}

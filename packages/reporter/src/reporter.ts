@@ -1,0 +1,107 @@
+import { join } from 'node:path';
+import {
+  Bell,
+  type Clock,
+  type Log,
+  type Member,
+  type Plan,
+  type Progress,
+  type Snapshot,
+  type StoredCrawl,
+} from '@trawl/core';
+import { writeAudit } from './audit/index.ts';
+import { Collector } from './collector.ts';
+import { type Ending, exitCodeOf, failuresOf } from './ending.ts';
+import type { FolderLock } from './folder-lock.ts';
+import { progressOf } from './progress.ts';
+import { replaceFile } from './result-files.ts';
+
+const TICK_MS = 200;
+const TICKS_A_SWEEP = 5;
+
+export interface ReporterParts {
+  id: string;
+  clock: Clock;
+  log: Log;
+  /** `bytes` of pages.jsonl are whole lines. */
+  onProgress?(progress: Progress, bytes: number): void | Promise<void>;
+  /** pages.jsonl was cut back in mid-run, because the store had lost its last writes. */
+  onCut?(bytes: number): void;
+}
+
+/** Visits and counters in, files out. */
+export class Reporter {
+  readonly #crawl: StoredCrawl;
+  readonly #plan: Plan;
+  readonly #folder: string;
+  readonly #collector: Collector;
+  readonly #parts: ReporterParts;
+  readonly #bell: Bell;
+
+  static async open(
+    crawl: StoredCrawl,
+    plan: Plan,
+    folder: string,
+    lock: FolderLock,
+    parts: ReporterParts,
+  ): Promise<Reporter> {
+    return new Reporter(crawl, plan, folder, await Collector.open(crawl, folder, lock, parts.log), parts);
+  }
+
+  private constructor(crawl: StoredCrawl, plan: Plan, folder: string, collector: Collector, parts: ReporterParts) {
+    this.#crawl = crawl;
+    this.#plan = plan;
+    this.#folder = folder;
+    this.#collector = collector;
+    this.#parts = parts;
+    collector.onCut = parts.onCut;
+    this.#bell = new Bell(parts.clock);
+  }
+
+  /** The run may have ended. */
+  lookNow(): void {
+    this.#bell.ring();
+  }
+
+  /** Collects until the frontier drains, or a stop leaves no request under way, or `signal` aborts. */
+  async follow(signal: AbortSignal): Promise<void> {
+    const { frontier } = this.#crawl;
+    const member: Member = { id: this.#parts.id, role: 'coordinator' };
+    signal.addEventListener('abort', () => this.lookNow(), { once: true });
+    for (let tick = 0; !signal.aborted; tick++) {
+      if (tick % TICKS_A_SWEEP === 0) await frontier.sweep(member, 0);
+      if ((await this.collect()).ended) break;
+      await this.#bell.wait(TICK_MS);
+    }
+    await frontier.leave(member);
+  }
+
+  /** The counters are read first, so that the file has at least the lines that they count. */
+  async collect(): Promise<Snapshot> {
+    const snapshot = await this.#crawl.frontier.snapshot();
+    await this.#collector.collect(this.#plan.settings.trimResults);
+    await this.#parts.onProgress?.(progressOf(this.#crawl.name, this.#plan, snapshot), this.#collector.bytes);
+    return snapshot;
+  }
+
+  async finish(): Promise<Ending> {
+    const { settings } = this.#plan;
+    const snapshot = await this.collect();
+    const progress = progressOf(this.#crawl.name, this.#plan, snapshot);
+    replaceFile(join(this.#folder, 'report.json'), `${JSON.stringify(progress.report, null, 2)}\n`);
+    const audit = await writeAudit(this.#folder, progress.report);
+    const failures = failuresOf(settings.failOn, progress, audit);
+    return {
+      progress,
+      settings,
+      audit,
+      folder: this.#folder,
+      failures,
+      exitCode: exitCodeOf(progress, snapshot, failures),
+    };
+  }
+
+  close(): void {
+    this.#collector.close();
+  }
+}

@@ -1,0 +1,153 @@
+import {
+  type Clock,
+  type Control,
+  type Credentials,
+  type HostLimits,
+  type Keep,
+  LinkFilter,
+  type Log,
+  NO_CREDENTIALS,
+  type Observer,
+  type Plan,
+  type Rules,
+  Scope,
+  type Settings,
+  type StoredCrawl,
+  siteRule,
+  type Web,
+  type WebSettings,
+} from '@trawl/core';
+import type { Pool } from './pool.ts';
+
+/** What a worker process brings to every crawl. */
+export interface WorkerParts {
+  id: string;
+  pool: Pool;
+  clock: Clock;
+  log: Log;
+  /** Whether to log each request. */
+  verbose: boolean;
+  observer?: Observer;
+  /** The id of the handler on this worker's command line. */
+  handler?: string;
+  /** For a store that does not keep them. */
+  credentials?: Credentials;
+  createWeb(settings: Omit<WebSettings, 'proxy' | 'concurrency'>): Web;
+  /** Nothing, when the plan keeps nothing. */
+  createKeep(name: string, plan: Plan): Promise<Keep | undefined>;
+}
+
+/** No request starts on a copy of the cancel key that is older. */
+const CONTROL_MS = 250;
+
+/** A worker's copy of a crawl's plan, scope and cancel key. */
+export class CrawlView implements Rules {
+  readonly crawl: StoredCrawl;
+  readonly scope: Scope;
+  readonly keep: Keep | undefined;
+  settings!: Settings;
+  filter!: LinkFilter;
+  web!: Web;
+  /** No request may start: the crawl is stopped, or now needs a handler that this worker lacks. */
+  stopped = false;
+  ended = false;
+  declined = false;
+  readonly #parts: WorkerParts;
+  readonly #webs = new Map<string, Web>();
+  #hostLimits = new Map<string, HostLimits>();
+  #revision = -1;
+  #askedAt = Number.NEGATIVE_INFINITY;
+  #refreshing: Promise<void> | undefined;
+  #syncing: Promise<void> | undefined;
+
+  static async open(crawl: StoredCrawl, plan: Plan, parts: WorkerParts): Promise<CrawlView> {
+    const scope = new Scope(plan.settings, await siteRule(plan.settings.scope));
+    const view = new CrawlView(crawl, scope, await parts.createKeep(crawl.name, plan), parts);
+    view.#adopt(plan);
+    return view;
+  }
+
+  private constructor(crawl: StoredCrawl, scope: Scope, keep: Keep | undefined, parts: WorkerParts) {
+    this.crawl = crawl;
+    this.scope = scope;
+    this.keep = keep;
+    this.#parts = parts;
+  }
+
+  get isFresh(): boolean {
+    return this.#parts.clock.now() - this.#askedAt < CONTROL_MS;
+  }
+
+  rateOf(host: string): number {
+    const own = this.#hostLimits.get(host)?.rate;
+    return (own === undefined ? this.settings.rate : own) ?? Number.POSITIVE_INFINITY;
+  }
+
+  concurrencyOf(host: string): number {
+    return this.#hostLimits.get(host)?.hostConcurrency ?? this.settings.hostConcurrency;
+  }
+
+  refresh(): Promise<void> {
+    this.#refreshing ??= (async () => {
+      const askedAt = this.#parts.clock.now();
+      await this.observe(await this.crawl.frontier.control(), askedAt);
+    })().finally(() => {
+      this.#refreshing = undefined;
+    });
+    return this.#refreshing;
+  }
+
+  /** Resolves once the plan and the scope are at least as new as `control`, so no page is judged by older ones. */
+  async observe(control: Control, askedAt: number): Promise<void> {
+    while (control.revision > this.#revision || control.rootCount > this.scope.rootCount) {
+      if (this.#syncing) {
+        await this.#syncing;
+        continue;
+      }
+      this.#syncing = this.#sync(control).finally(() => {
+        this.#syncing = undefined;
+      });
+      await this.#syncing;
+      break;
+    }
+    if (askedAt < this.#askedAt) return;
+    this.#askedAt = askedAt;
+    this.stopped = control.stopped || this.declined;
+    this.ended = control.ended;
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.#webs.values()].map((web) => web.close()));
+    await this.keep?.close();
+  }
+
+  async #sync(control: Control): Promise<void> {
+    const { frontier } = this.crawl;
+    if (control.revision > this.#revision) this.#adopt(await frontier.plan());
+    this.#revision = Math.max(this.#revision, control.revision);
+    while (this.scope.rootCount < control.rootCount) {
+      const roots = await frontier.roots(this.scope.rootCount);
+      if (roots.length === 0) return;
+      for (const root of roots) this.scope.addRoot(root);
+    }
+  }
+
+  #adopt(plan: Plan): void {
+    const { userAgent, timeoutMs, maxBytes, insecure, resolve, assets, warc } = plan.settings;
+    this.settings = plan.settings;
+    this.filter = new LinkFilter(plan);
+    this.declined = lacksHandler(plan, this.#parts);
+    this.#hostLimits = new Map(plan.hostLimits);
+    const credentials = plan.credentials ?? this.#parts.credentials ?? NO_CREDENTIALS;
+    const capture = warc ? 'all' : this.keep ? 'html' : 'none';
+    const settings = { userAgent, timeoutMs, maxBytes, insecure, resolve, assets, credentials, capture } as const;
+    // An earlier one stays open for the requests that it has under way.
+    const key = JSON.stringify(settings);
+    this.web = this.#webs.get(key) ?? this.#parts.createWeb(settings);
+    this.#webs.set(key, this.web);
+  }
+}
+
+export function lacksHandler(plan: Plan, parts: WorkerParts): boolean {
+  return plan.handler !== undefined && plan.handler !== parts.handler;
+}
