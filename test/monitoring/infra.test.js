@@ -1,0 +1,91 @@
+import { describe, expect, test } from 'vitest';
+import { parse, parseAllDocuments } from 'yaml';
+import { SETTING_KEYS, SETTINGS, variableName } from '../../packages/core/src/index.ts';
+import { promtool } from './exposition.js';
+import { inRepository, readText } from './servers.js';
+
+const readYaml = (path) => parse(readText(path), { merge: true });
+
+const VARIABLES = SETTING_KEYS.map(variableName);
+// trawl ignores a variable that it does not know, so a misspelt one would fail in silence.
+const unknownOf = (names) => names.filter((name) => name.startsWith('TRAWL_') && !VARIABLES.includes(name));
+const valueAfter = (words, flag) => words[words.indexOf(flag) + 1];
+
+describe('Prometheus', () => {
+  test('the alerts fire, and hold their fire, as their tests say', () => {
+    expect(promtool(['check', 'config', inRepository('infra/prometheus/prometheus.yml')])).toBe('');
+    expect(promtool(['test', 'rules', inRepository('infra/prometheus/alerts.test.yml')])).toBe('');
+  });
+
+  test('every alert has a test in which it fires, and a section in the docs', () => {
+    const checks = readYaml('infra/prometheus/alerts.test.yml').tests.flatMap((each) => each.alert_rule_test);
+    const fired = checks.filter((check) => check.exp_alerts.length > 0).map((check) => check.alertname);
+    for (const { alert } of readYaml('infra/prometheus/alerts.yml').groups[0].rules) {
+      expect(fired).toContain(alert);
+      expect(readText('docs/operations.md')).toContain(`### ${alert}\n`);
+    }
+  });
+});
+
+describe('Compose', () => {
+  const { services } = readYaml('docker-compose.yml');
+
+  test('Redis keeps its data, wants a password and is not published', () => {
+    const { command, ports } = services.redis;
+    expect(valueAfter(command, '--appendonly')).toBe('yes');
+    expect(valueAfter(command, '--maxmemory-policy')).toBe('noeviction');
+    expect(services.worker.environment.TRAWL_REDIS).toBe(`redis://:${valueAfter(command, '--requirepass')}@redis:6379`);
+    expect(ports).toBeUndefined();
+  });
+
+  test.for(Object.keys(services))('%s has a memory limit, loopback ports and no unknown setting', (name) => {
+    const { mem_limit, ports = [], environment = {} } = services[name];
+    expect(mem_limit).toMatch(/^\d+[mg]$/);
+    expect(ports.filter((port) => !port.startsWith('127.0.0.1:'))).toEqual([]);
+    expect(unknownOf(Object.keys(environment))).toEqual([]);
+  });
+
+  test('Prometheus looks up each trawl service, at its metrics port', () => {
+    const [{ names, port }] = readYaml('infra/prometheus/prometheus.yml').scrape_configs[0].dns_sd_configs;
+    expect(names).toEqual(Object.keys(services).filter((name) => services[name].build));
+    for (const name of names) expect(services[name].environment.TRAWL_METRICS_PORT).toBe(`0.0.0.0:${port}`);
+  });
+});
+
+describe('Kubernetes', () => {
+  const objects = readYaml('infra/kubernetes/kustomization.yaml').resources.flatMap((file) =>
+    parseAllDocuments(readText(`infra/kubernetes/${file}`)).map((document) => document.toJS()),
+  );
+  const job = objects.find(({ kind }) => kind === 'CronJob').spec.jobTemplate.spec;
+  const pods = [job, ...objects.map(({ spec }) => spec)].flatMap(({ template }) => template ?? []);
+
+  test('every pod has memory limits, no root, no service links and no unknown setting', () => {
+    expect(pods).toHaveLength(4);
+    for (const { spec } of pods) {
+      expect(spec).toMatchObject({ enableServiceLinks: false, securityContext: { runAsNonRoot: true } });
+      for (const { resources, env = [] } of [...spec.containers, ...(spec.initContainers ?? [])]) {
+        expect(resources.limits.memory).toMatch(/^\d+[MG]i$/);
+        expect(unknownOf(env.map(({ name }) => name))).toEqual([]);
+      }
+    }
+  });
+
+  test("a pod that runs trawl may reach Redis, and outlasts a request's timeout when it is stopped", () => {
+    const [{ podSelector }] = objects.find(({ kind }) => kind === 'NetworkPolicy').spec.ingress[0].from;
+    const ours = pods.filter(({ spec }) => spec.containers[0].image === 'trawl');
+    expect(ours).toHaveLength(2);
+    for (const { metadata, spec } of ours) {
+      expect(metadata.labels).toMatchObject(podSelector.matchLabels);
+      expect(spec.terminationGracePeriodSeconds * 1000).toBeGreaterThan(SETTINGS.timeoutMs.fallback);
+    }
+  });
+
+  test('the nightly crawl is named after its Job, and exits 2 to 4 are not retried', () => {
+    const [{ name, env }] = job.template.spec.containers;
+    expect(env.find((variable) => variable.name === 'TRAWL_NAME').valueFrom.fieldRef.fieldPath).toContain('job-name');
+    expect(job.podFailurePolicy.rules[0]).toEqual({
+      action: 'FailJob',
+      onExitCodes: { containerName: name, operator: 'In', values: [2, 3, 4] },
+    });
+  });
+});
