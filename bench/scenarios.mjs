@@ -1,0 +1,213 @@
+// Each scenario yields rows of [what, figure, target, whether it is met].
+import { execFileSync } from 'node:child_process';
+import { readFileSync } from 'node:fs';
+import { get } from 'node:http';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { crawlee, fromDebian, scrapy, wget2 } from './peers.mjs';
+import { crawl, flatOut, inTurn, start, TRAWL, withFolder, withRedis, withSite } from './rig.mjs';
+
+const SITE = { pages: 40_000 };
+const round = (number) => Number(number.toPrecision(3)).toLocaleString('en');
+const figure = (what, value, unit) => [what, `${round(value)} ${unit}`];
+const atLeast = (what, value, least, unit) => [...figure(what, value, unit), `at least ${least}`, value >= least];
+const atMost = (what, value, most, unit) => [...figure(what, value, unit), `at most ${most}`, value <= most];
+const pace = (what, run) => [
+  what,
+  `${round(run.pace)} pages/s, ${round((run.cpuSeconds * 1e6) / run.pages)} µs of CPU a page`,
+];
+
+const throughRedis = (site, ...more) =>
+  withRedis(async (redis) => {
+    const run = await crawl(site, flatOut(site, ...redis.flags, ...more));
+    return { ...run, redisUs: ((await redis.cpuSeconds()) * 1e6) / run.pages };
+  });
+
+async function speed({ rounds }) {
+  const { embedded, redis, native } = await withSite(SITE, (site) =>
+    inTurn(rounds, {
+      embedded: () => crawl(site, flatOut(site)),
+      redis: () => throughRedis(site),
+      native: () => crawl(site, wget2(site)),
+    }),
+  );
+  return [
+    ...[pace('trawl, embedded', embedded), pace('trawl, Redis', redis), pace('wget2', native)],
+    atLeast('embedded against wget2', embedded.pace / native.pace, 1, 'times'),
+    atLeast('Redis against wget2', redis.pace / native.pace, 0.8, 'times'),
+    atMost('Redis time a page', redis.redisUs, 50, 'µs'),
+    atMost('private memory, embedded', embedded.megabytes, 160, 'MB'),
+    atMost('private memory, Redis', redis.megabytes, 160, 'MB'),
+  ];
+}
+
+/** The slow peers get a smaller site unless --full is given, and their start-up is not held against them. */
+async function peers({ full }) {
+  const ours = await withSite(SITE, (site) => throughRedis(site));
+  return withSite(full ? SITE : { pages: 4000 }, async (site) => {
+    const rows = [pace('trawl, Redis', ours)];
+    for (const [name, command] of Object.entries({ Crawlee: crawlee, Scrapy: scrapy })) {
+      const { pages, busySeconds } = await crawl(site, command(site));
+      rows.push(
+        figure(`${name}, ${pages} pages`, pages / busySeconds, 'pages/s'),
+        atLeast(`Redis against ${name}`, (ours.pace * busySeconds) / pages, 25, 'times'),
+      );
+    }
+    return rows;
+  });
+}
+
+/** Each worker gets as many pages, so that the first few depths, which are too narrow to share, weigh the same. */
+async function scaling() {
+  const paces = [];
+  for (const count of [1, 2, 4, 8]) {
+    const run = await withSite({ pages: 3000 * count, latencyMs: 200 }, (site) =>
+      withRedis(async (redis) => {
+        const workers = Array.from({ length: count }, () => start([...TRAWL, 'worker', '-c', 32, ...redis.flags]));
+        while (!workers.every(({ stderr }) => stderr.includes('is ready'))) await sleep(50);
+        return crawl(site, flatOut(site, ...redis.flags, '--workers', 0, '--host-concurrency', 256)).finally(() => {
+          for (const { child } of workers) child.kill();
+          return Promise.all(workers.map(({ done }) => done));
+        });
+      }),
+    );
+    paces.push([count, run.pages / run.busySeconds]);
+  }
+  return paces.map(([count, each]) =>
+    atLeast(`${count} × 32 open, ${round(each)} pages/s`, (100 * each) / count / paces[0][1], 90, '% of linear'),
+  );
+}
+
+async function hosts({ rounds }) {
+  const { one, embedded, oneRedis, redis } = await withSite(SITE, (single) =>
+    withSite({ hosts: 2000, pages: 20 }, (site) =>
+      inTurn(rounds, {
+        one: () => crawl(single, flatOut(single)),
+        embedded: () => crawl(site, flatOut(site)),
+        oneRedis: () => throughRedis(single),
+        redis: () => throughRedis(site),
+      }),
+    ),
+  );
+  return [
+    atLeast(`embedded, ${round(embedded.pace)} pages/s`, embedded.pace / one.pace, 0.5, 'times one host'),
+    atLeast(`Redis, ${round(redis.pace)} pages/s`, redis.pace / oneRedis.pace, 0.5, 'times one host'),
+    figure('sockets at most', Math.max(embedded.peakSockets, redis.peakSockets), 'sockets'),
+    atMost('private memory, embedded', embedded.megabytes, 160, 'MB'),
+    atMost('private memory, Redis', redis.megabytes, 160, 'MB'),
+  ];
+}
+
+function chain({ rounds }) {
+  return withSite({ pages: 2000, chain: true }, async (site) => {
+    for (let n = 0; n < site.pages; n++)
+      await new Promise((done) => get(site.seeds[0], (answer) => answer.resume().on('end', done)));
+    const { busySeconds: fetchSeconds } = await site.seen();
+    const runs = await inTurn(rounds, { embedded: () => crawl(site, flatOut(site)), Redis: () => throughRedis(site) });
+    return Object.entries(runs).map(([name, run]) =>
+      atMost(name, ((run.busySeconds - fetchSeconds) * 1000) / run.pages, 5, 'ms a page on top of the fetch'),
+    );
+  });
+}
+
+/** Both stores side by side, since neither is busy. */
+async function paced() {
+  const run = (flags) =>
+    withSite(SITE, (site) => crawl(site, [...TRAWL, 'crawl', ...site.seeds, '-q', '--rate', 55, ...flags]));
+  const runs = await Promise.all([run([]), withRedis((redis) => run(redis.flags))]);
+  return runs.map(({ seconds, megabytes }, index) =>
+    atMost(`${['embedded', 'Redis'][index]}, ${round(seconds / 60)} min`, megabytes, 100, 'MB'),
+  );
+}
+
+async function large() {
+  const rows = [];
+  for (const [name, run] of Object.entries({ embedded: (site) => crawl(site, flatOut(site)), Redis: throughRedis })) {
+    const small = await withSite(SITE, (site) => run(site));
+    const big = await withSite({ pages: 400_000 }, (site) => run(site));
+    rows.push(
+      atMost(`${name}, ${round(big.megabytes)} MB`, big.megabytes / small.megabytes, 1.25, 'times the memory'),
+      atMost(`${name}, ${round(big.pace)} pages/s`, small.pace / big.pace, 1.3, 'times the time a page'),
+    );
+  }
+  return rows;
+}
+
+async function memory() {
+  const grown = (use) =>
+    withRedis(async (redis) => {
+      // A first crawl loads the scripts and the buffers, which do not grow with the URLs.
+      await withSite({ pages: 1000 }, (site) => crawl(site, flatOut(site, ...redis.flags)));
+      const before = await redis.bytes();
+      const urls = await use(redis.flags);
+      return ((await redis.bytes()) - before) / urls;
+    });
+  const waiting = await grown((flags) =>
+    withSite({ pages: 200_000, longUrls: true }, async (site) => {
+      const { stderr } = await withFolder(
+        (folder) =>
+          start(
+            flatOut(site, ...flags, '--depth', 3, '--trim-results').filter((word) => word !== '-q'),
+            folder,
+          ).done,
+      );
+      return Number(/Remaining +([\d,]+)/.exec(stderr)[1].replaceAll(',', ''));
+    }),
+  );
+  const finished = (...more) =>
+    grown((flags) => withSite(SITE, async (site) => (await crawl(site, flatOut(site, ...flags, ...more))).pages));
+  return [
+    atMost('a waiting URL of 60 characters', waiting, 300, 'bytes'),
+    atMost('a finished URL with --trim-results', await finished('--trim-results'), 100, 'bytes'),
+    figure('a finished URL without', await finished(), 'bytes'),
+  ];
+}
+
+function startup({ rounds }) {
+  return withSite({ pages: 1 }, async (site) => {
+    const { bare, help, one } = await inTurn(5 * rounds, {
+      bare: () => start([process.execPath, '-e', 0]).done,
+      help: () => start([...TRAWL, '--help']).done,
+      one: () => crawl(site, flatOut(site)),
+    });
+    return [
+      atMost(`--help, ${round(help.seconds * 1000)} ms`, help.seconds / bare.seconds, 3, 'times node -e 0'),
+      atMost(`a one-page crawl, ${round(one.seconds * 1000)} ms`, one.seconds / bare.seconds, 10, 'times node -e 0'),
+    ];
+  });
+}
+
+async function against(site, rounds, ours, theirs, options) {
+  const { trawl, native } = await inTurn(rounds, {
+    trawl: () => crawl(site, flatOut(site, ...ours), options),
+    native: () => crawl(site, wget2(site, ...theirs), options),
+  });
+  return [
+    pace(`trawl, ${trawl.pages} pages`, trawl),
+    pace(`wget2, ${native.pages} pages`, native),
+    figure('against wget2', trawl.pace / native.pace, 'times'),
+  ];
+}
+
+function https({ rounds }) {
+  return withFolder((folder) => {
+    const [key, cert] = [join(folder, 'key.pem'), join(folder, 'cert.pem')];
+    execFileSync(
+      'openssl',
+      [...'req -x509 -newkey rsa:2048 -nodes -subj /CN=bench'.split(' '), '-keyout', key, '-out', cert],
+      { stdio: 'ignore' },
+    );
+    const tls = { key: readFileSync(key, 'utf8'), cert: readFileSync(cert, 'utf8') };
+    return withSite({ ...SITE, tls }, (site) =>
+      against(site, rounds, ['-k'], ['--no-check-certificate', '--no-ocsp', '--compression', 'gzip']),
+    );
+  });
+}
+
+/** Both crawlers keep to the loopback host. wget2 exits 8 after a 404, which every file that is not HTML gets here. */
+function manual({ rounds }) {
+  const folder = fromDebian('python3.11-doc', '/usr/share/doc/python3.11/html');
+  return withSite({ folder }, (site) => against(site, rounds, [], [], { expected: 0, exits: [0, 8] }));
+}
+
+export const SCENARIOS = { speed, peers, scaling, hosts, chain, memory, startup, https, manual, large, paced };

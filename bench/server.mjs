@@ -1,0 +1,83 @@
+// The benchmark's site, in a process of its own. It speaks just enough HTTP/1.1, on bare sockets, to cost little.
+import { once } from 'node:events';
+import { readdirSync, readFileSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { join } from 'node:path';
+import { createServer as createTlsServer } from 'node:tls';
+import { gzipSync } from 'node:zlib';
+import { graph } from './graph.mjs';
+
+const { hosts = 1, latencyMs = 0, tls, folder, ...shape } = JSON.parse(process.argv[2]);
+
+const head = (status, length, more = '') =>
+  `HTTP/1.1 ${status}\r\nContent-Type: text/html; charset=utf-8\r\n${more}Content-Length: ${length}\r\n\r\n`;
+const whole = (body, more) => Buffer.concat([Buffer.from(head('200 OK', body.length, more)), body]);
+
+/** Gives a function from a path to its answer. What is costly is made beforehand. */
+function answers() {
+  if (folder) {
+    const files = readdirSync(folder, { recursive: true }).filter((file) => file.endsWith('.html'));
+    const pages = new Map(files.map((file) => [`/${file}`, whole(readFileSync(join(folder, file)))]));
+    return (path) => pages.get(path === '/' ? '/index.html' : path);
+  }
+  const web = graph(shape);
+  if (tls) {
+    const pages = Array.from({ length: shape.pages }, (_, n) =>
+      whole(gzipSync(web.html(n)), 'Content-Encoding: gzip\r\n'),
+    );
+    return (path) => pages[web.pageOf(path)];
+  }
+  return (path) => {
+    const n = web.pageOf(path);
+    const html = n < 0 ? undefined : web.html(n);
+    return html && head('200 OK', html.length) + html;
+  };
+}
+
+const answerTo = answers();
+let log;
+let sockets = 0;
+function reset() {
+  log = { pages: new Set(), requests: 0, firstAt: 0, lastAt: 0, peakSockets: 0 };
+}
+reset();
+
+function respond(socket, host, path) {
+  const answer = answerTo(path);
+  if (answer === undefined) return socket.write(head('404 Not Found', 0));
+  log.pages.add(host + path);
+  log.requests++;
+  log.lastAt = performance.now();
+  log.firstAt ||= log.lastAt;
+  if (latencyMs > 0) setTimeout(() => socket.write(answer, 'latin1'), latencyMs);
+  else socket.write(answer, 'latin1');
+}
+
+async function listen(index) {
+  const host = `127.0.${1 + Math.floor(index / 250)}.${1 + (index % 250)}`;
+  const server = (tls ? createTlsServer : createServer)({ noDelay: true, ...tls }, (socket) => {
+    let pending = '';
+    log.peakSockets = Math.max(log.peakSockets, ++sockets);
+    socket.on('close', () => sockets--).on('error', () => {});
+    socket.on('data', (chunk) => {
+      const heads = (pending + chunk.toString('latin1')).split('\r\n\r\n');
+      pending = heads.pop();
+      for (const request of heads) respond(socket, host, request.split(' ', 2)[1]);
+    });
+  });
+  await once(server.listen({ host, port: 0, backlog: 4096 }), 'listening');
+  return `${tls ? 'https' : 'http'}://${host}:${server.address().port}/`;
+}
+
+process.on('disconnect', () => process.exit());
+process.on('message', () => {
+  const { pages, requests, firstAt, lastAt, peakSockets } = log;
+  process.send({
+    pages: pages.size,
+    repeats: requests - pages.size,
+    busySeconds: (lastAt - firstAt + latencyMs) / 1000,
+    peakSockets,
+  });
+  reset();
+});
+process.send(await Promise.all(Array.from({ length: hosts }, (_, index) => listen(index))));
