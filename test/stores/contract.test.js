@@ -1,0 +1,178 @@
+import { join } from 'node:path';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { LEASE_MS } from '../../packages/core/src/index.ts';
+import { Database } from '../../packages/embedded/src/database.ts';
+import { sharedRedis } from '../support/redis.js';
+import { openStore, page, redirectTo, SKIPPED, startCrawl, status, WORKER } from './rig.js';
+
+const redis = sharedRedis();
+const at = (...paths) => paths.map((path) => `http://a.test/${path}`);
+const pathOf = ({ url }) => url.slice('http://a.test/'.length);
+
+describe.each(['embedded', 'redis'])('the %s store', (kind) => {
+  /** A crawl from a.test's root. A route is an outcome, or the paths that the page links to. */
+  async function crawlOf(routes, given) {
+    const opened = await openStore(kind, redis);
+    const run = await startCrawl(opened, at(''), given);
+    onTestFinished(() => run.crawl.close());
+    const web = (lease) => {
+      const route = routes[pathOf(lease)] ?? [];
+      return Array.isArray(route) ? page(...at(...route)) : route;
+    };
+    const expire = () => {
+      opened.clock.ms += LEASE_MS + 1;
+      return run.frontier.sweep(WORKER, 0);
+    };
+    const turn = () => run.turn('a.test', web);
+    const pastRoot = async () => {
+      const first = turn();
+      await first.call();
+      await first.call({ want: 0 });
+    };
+    const paths = async () => (await run.visits()).map(pathOf);
+    return { ...opened, ...run, turn, expire, pastRoot, paths, drain: () => run.drain(web) };
+  }
+
+  test('leases a step in URL order, and the next only when all of it is settled', async () => {
+    const run = await crawlOf({ '': ['c', 'a', 'b'], a: ['deep'] });
+    await run.pastRoot();
+    const [fast, slow] = [run.turn(), run.turn()];
+    expect((await fast.call({ want: 2 })).urls).toEqual(at('a', 'b'));
+    expect((await slow.call()).urls).toEqual(at('c'));
+    expect(await fast.call()).toMatchObject({ urls: [], closed: true });
+    expect((await slow.call()).urls).toEqual(at('deep'));
+  });
+
+  test('moves a waiting URL up when a shorter way is found', async () => {
+    const run = await crawlOf({ '': ['a', 'b'], a: ['x'], b: redirectTo(...at('x')) }, { depth: 1 });
+    await run.drain();
+    expect((await run.visits()).at(-1)).toMatchObject({ url: at('x')[0], depth: 1, from: at('b')[0] });
+    expect(await run.report()).toMatchObject({ state: 'finished', fetched: 4, duplicates: 1 });
+  });
+
+  test('charges a URL once through retries, refunds a skipped one, and goes on under a higher limit', async () => {
+    const run = await crawlOf({ '': ['a', 'b', 'c', 'd'], a: status(500), b: SKIPPED }, { maxPages: 3 });
+    await run.drain();
+    expect((await run.paths()).sort()).toEqual(['', 'a', 'b', 'c']);
+    expect(await run.report()).toMatchObject({ stoppedBy: 'max-pages', fetched: 3, remaining: 1, run: { retries: 2 } });
+    await run.resume({ maxPages: null });
+    await run.drain();
+    expect(await run.report()).toMatchObject({ state: 'finished', fetched: 4, skipped: 1 });
+  });
+
+  test('drops and counts links past --max-frontier, and takes them when they are found again', async () => {
+    const run = await crawlOf({ '': ['a', 'b', 'c', 'd'], b: ['c'] }, { maxFrontier: 2 });
+    await run.drain();
+    expect(await run.paths()).toEqual(['', 'a', 'b', 'c']);
+    expect(await run.report()).toMatchObject({ stoppedBy: 'max-frontier', dropped: 2, remaining: 0 });
+  });
+
+  test('keeps the URLs of a parked host for the next run', async () => {
+    const run = await crawlOf({ '': ['a', 'b', 'c'] });
+    await run.pastRoot();
+    const turn = run.turn();
+    await turn.call({ want: 2 });
+    await turn.call({ settle: 0, release: true, park: true });
+    await run.drain();
+    expect(await run.report()).toMatchObject({ stoppedBy: 'host-down', fetched: 1, remaining: 3 });
+    await run.resume();
+    await run.drain();
+    expect(await run.paths()).toEqual(['', 'a', 'b', 'c']);
+  });
+
+  test('lets a repeated settle change nothing', async () => {
+    const run = await crawlOf({ '': ['a'] });
+    const turn = run.turn();
+    await turn.call();
+    await turn.call();
+    expect((await turn.repeat()).result).toBe('repeated');
+    expect(await run.paths()).toEqual(['']);
+  });
+
+  test('does not let a worker that lost its lease settle, and charges no retry for it', async () => {
+    const run = await crawlOf({});
+    const stalled = run.turn();
+    await stalled.call();
+    expect((await run.expire()).expired).toBe(1);
+    expect((await stalled.call()).result).toBe('lost');
+    await run.drain();
+    expect(await run.visits()).toMatchObject([{ outcome: 'ok', attempts: 1 }]);
+  });
+
+  test('leases a URL alone after two losses, and records it as worker-lost after ten', async () => {
+    const run = await crawlOf({ '': ['a', 'b'] });
+    await run.pastRoot();
+    const sizes = [];
+    for (let round = 0; round < 10; round++) {
+      sizes.push([(await run.turn().call()).urls.length, (await run.turn().call()).urls.length]);
+      await run.expire();
+    }
+    expect(sizes).toEqual([[2, 0], [2, 0], ...Array(8).fill([1, 1])]);
+    await run.drain();
+    expect(await run.report()).toMatchObject({ ok: 1, errors: 2, byReason: { 'worker-lost': 2 } });
+  });
+
+  test('tells apart URLs of 8 KB that differ only at the end, through a lost lease', async () => {
+    const long = ['1', '2'].map((end) => 'x'.repeat(8000) + end);
+    const run = await crawlOf({ '': long, [long[0]]: [...long, 'z'] });
+    await run.pastRoot();
+    await run.turn().call();
+    await run.drain();
+    expect((await run.paths()).sort()).toEqual(['', ...long, 'z']);
+    expect((await run.visits()).at(-1).from).toBe(at(long[0])[0]);
+  });
+
+  test('takes 10,000 links from one page', async () => {
+    const run = await crawlOf({ '': Array.from({ length: 10_000 }, (_, n) => `p${n}`) }, { depth: 0 });
+    await run.drain();
+    expect(await run.report()).toMatchObject({ stoppedBy: 'depth', remaining: 10_000 });
+    expect(await run.frontier.drop(({ url }) => url.endsWith('0'))).toBe(1000);
+    expect((await run.report()).remaining).toBe(9000);
+  });
+
+  test('lets one live turn fetch robots.txt, and another when that one is lost', async () => {
+    const { frontier, ...run } = await crawlOf({});
+    const origin = 'http://a.test';
+    const first = run.turn();
+    await first.call();
+    expect((await frontier.robots(origin, first.token)).mine).toBe(true);
+    expect((await frontier.robots(origin, 'second')).mine).toBe(false);
+    await run.expire();
+    expect((await frontier.robots(origin, 'second')).mine).toBe(true);
+    await frontier.putRobots(origin, { kind: 'unreachable' }, 500);
+    expect(await frontier.robots(origin, 'third')).toEqual({
+      record: { kind: 'unreachable' },
+      freshMs: 500,
+      mine: false,
+    });
+  });
+
+  test('ends a crawl whose last waiting URLs are dropped', async () => {
+    const run = await crawlOf({ '': ['a', 'b'] });
+    await run.pastRoot();
+    expect(await run.frontier.drop(() => true)).toBe(2);
+    await run.drain();
+    expect(await run.report()).toMatchObject({ state: 'finished', fetched: 1, remaining: 0 });
+  });
+
+  test('stops leasing at --max-time, which counts for each run', async () => {
+    const run = await crawlOf({ '': ['a'] }, { maxTimeMs: 5000 });
+    await run.pastRoot();
+    await run.expire();
+    expect(await run.report()).toMatchObject({ stoppedBy: 'max-time', remaining: 1 });
+    await run.resume();
+    await run.drain();
+    expect(await run.report()).toMatchObject({ state: 'finished', fetched: 2 });
+  });
+
+  test('refuses a newer format by name', async () => {
+    const { store, crawl, dir } = await crawlOf({});
+    if (kind === 'redis') await redis.call('HSET', `trawl:{${crawl.name}}:meta`, 'version', 2);
+    else {
+      const db = new Database(join(dir, '.trawl', crawl.name));
+      await db.write(() => db.put('meta', '{"version":2}'));
+      await db.close();
+    }
+    await expect(store.open(crawl.name)).rejects.toThrow(`Crawl "${crawl.name}" is stored in format 2`);
+  });
+});
