@@ -2,7 +2,7 @@ import type { Visit } from '@trawl/core';
 import type { PagesFile } from '../pages/pages-file.ts';
 import { Column } from './columns.ts';
 import { type Findings, Listing, type Row, relate } from './findings.ts';
-import { answerOf, Kind, kindOf, type Lines } from './lines.ts';
+import { answerOf, Kind, type Lines } from './lines.ts';
 import { Suspects, scanLinks } from './link-scan.ts';
 import type { Redirects } from './redirects.ts';
 import { repeat } from './repeat.ts';
@@ -31,9 +31,9 @@ export async function findBrokenLinks(
   redirects: Redirects,
   workspace: Workspace,
 ): Promise<{ findings: Findings[]; count: number; first: BrokenLink[] }> {
-  const endOf = (url: string): Visit => {
+  const endOf = (url: string): number => {
     const line = lines.find(url)?.line ?? 0;
-    return lines.at(redirects.endOf(line) ?? line);
+    return redirects.endOf(line) ?? line;
   };
   const broken = new Listing('broken-links', HEADER, workspace);
   const unverified = new Listing('unverified', HEADER, workspace);
@@ -50,9 +50,10 @@ export async function findBrokenLinks(
   await edges.drain(([url, source, text]) => {
     if (group?.row.url !== url) {
       endGroup();
-      const end = endOf(url);
+      const line = endOf(url);
+      const end = lines.at(line);
       const row = { url, weight: 0, cells: [end.url === url ? answerOf(end) : `${answerOf(end)} after redirect`] };
-      group = { row, end, listing: kindOf(end) === Kind.broken ? broken : unverified };
+      group = { row, end, listing: lines.kinds.get(line) === Kind.broken ? broken : unverified };
     }
     // A page that both links to a file and embeds it gets one row.
     if (source === null || source === group.source) return;
@@ -65,7 +66,7 @@ export async function findBrokenLinks(
   const worst = broken.finish();
   const linked = worst.rows.filter(({ weight }) => weight > 0);
   const first = linked.slice(0, 5).map(({ url, weight, related }) => {
-    const { status, reason } = endOf(url);
+    const { status, reason } = lines.at(endOf(url));
     return { url, status, reason, pages: weight, source: related?.first[0]?.url };
   });
   return { findings: [worst, unverified.finish()], count, first };

@@ -1,4 +1,4 @@
-import type { Visit } from '@trawl/core';
+import { authorityOf, Fingerprints, type Visit, withoutWww } from '@trawl/core';
 import type { PagesFile } from '../pages/pages-file.ts';
 import { Column, hashOf } from './columns.ts';
 
@@ -19,6 +19,8 @@ export class Lines {
   readonly #hashes = new Column(Int32Array);
   /** Open addressing; holds line numbers plus one. */
   #table: Uint32Array | undefined;
+  readonly #crawledSites = new Fingerprints();
+  #lastSite = '';
 
   constructor(pages: PagesFile) {
     this.#pages = pages;
@@ -27,8 +29,18 @@ export class Lines {
   add(visit: Visit, offset: number): number {
     this.#offsets.set(this.count, offset);
     this.#hashes.set(this.count, hashOf(visit.url));
-    this.kinds.set(this.count, kindOf(visit));
+    this.kinds.set(this.count, kindOf(visit, this.#isElsewhere(visit)));
     return this.count++;
+  }
+
+  /** A site's pages are settled before its assets, so an asset on a site with no page so far is another site's. */
+  #isElsewhere({ url, external, asset }: Visit): boolean {
+    if (external) return true;
+    const site = withoutWww(authorityOf(url));
+    if (asset) return this.#crawledSites.get(site) < 0;
+    if (site !== this.#lastSite) this.#crawledSites.add(site);
+    this.#lastSite = site;
+    return false;
   }
 
   at(line: number): Visit {
@@ -58,12 +70,12 @@ export class Lines {
   }
 }
 
-export function kindOf({ outcome, reason, status, external }: Visit): number {
+function kindOf({ outcome, reason, status }: Visit, elsewhere: boolean): number {
   if (outcome === 'redirect') return Kind.redirect;
   if (outcome !== 'http-error' && outcome !== 'failed') return Kind.fine;
   if (reason === 'too-large' || reason === 'worker-lost') return Kind.fine;
   // Other sites often turn crawlers away from pages that people can read.
-  return external && (status === 401 || status === 403 || status === 999) ? Kind.unverified : Kind.broken;
+  return elsewhere && (status === 401 || status === 403 || status === 999) ? Kind.unverified : Kind.broken;
 }
 
 /** `404`, `timeout` */
