@@ -1,13 +1,16 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { SeedList } from '@trawl/coordinator';
-import { fileFault, givenFrom, parseSeed, UsageError, withDefaults } from '@trawl/core';
+import { fileFault, givenFrom, parseSeed, type SettingKey, UsageError, withDefaults } from '@trawl/core';
 import type { Crawl, CrawlOptions, Page, Report } from './api.ts';
 import { PageFeed } from './page-feed.ts';
 import { runCrawl } from './run.ts';
 import { handlerAt } from './worker-parts.ts';
 
 export type { Crawl, CrawlOptions, Handler, HandlerPage, Page, Report } from './api.ts';
+
+/** The library could only ignore these, which would hide a mistake. */
+const COMMAND_LINE_ONLY: SettingKey[] = ['seeds', 'detach', 'failOn', 'metricsPort', 'pushgateway', 'metricsFile'];
 
 /** Starts a crawl, or resumes the one that `options.name` names. Wrong input rejects `report`, and throws in the loop. */
 export function crawl(seeds: string | URL | Iterable<string | URL>, options: CrawlOptions = {}): Crawl {
@@ -37,9 +40,11 @@ async function run(
 ): Promise<Report> {
   const { signal, fetch, handler, ...rest } = options;
   const given = givenFrom(rest, 'the options');
+  const unusable = COMMAND_LINE_ONLY.find((key) => key in given);
+  if (unusable) throw new UsageError(`"${unusable}" in the options is only for the command line. Leave it out.`);
   const settings = withDefaults(given);
   const seeds = new SeedList();
-  for (const seed of typed) seeds.add(parseSeed(String(seed)));
+  for (const seed of typed ?? []) seeds.add(parseSeed(String(seed)));
   if (seeds.summary.count === 0) throw new UsageError('A crawl needs at least one URL to start from.');
   const { cookies } = settings;
   const cannotRead = (error: unknown): never => {

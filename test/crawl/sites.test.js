@@ -1,0 +1,12 @@
+import { describe, test } from 'vitest';
+import { bothStoreOptions, checkExample } from './in-process.js';
+import markup from './sites/markup.js';
+import redirects from './sites/redirects.js';
+import robots from './sites/robots.js';
+import scope from './sites/scope.js';
+
+describe.each(bothStoreOptions())('on the %s store', (_, store) => {
+  for (const [name, example] of Object.entries({ ...markup, ...redirects, ...scope, ...robots })) {
+    test(name, () => checkExample(example, store()));
+  }
+});
