@@ -1,9 +1,11 @@
 import { join } from 'node:path';
 import { type Clock, codeOf, messageOf, StoreFullError, TrawlError } from '@trawl/core';
 import { type Database as Lmdb, open, type RootDatabase } from 'lmdb';
+import { reserve, roomFor } from './reserve.ts';
 
 // Sorts after every character that a key can hold.
 const AFTER = '\x7f';
+const FILE = 'state.mdb';
 const OUT_OF_ROOM = /No space|quota|too large|Input\/output|MAP_FULL/i;
 
 /** A number as part of a key, so that keys sort by it. */
@@ -16,12 +18,15 @@ export class Database {
   readonly #root: RootDatabase;
   readonly #text: Lmdb<string, string>;
   readonly #clock: Clock | undefined;
+  #reserved = 0;
+  #commitFailed = false;
 
   constructor(folder: string, clock: Clock | undefined) {
     this.folder = folder;
     this.#clock = clock;
     try {
-      this.#root = open({ path: join(folder, 'state.mdb') });
+      // An event turn's batch has a promise that nobody can catch, so a failed commit would crash the process.
+      this.#root = open({ path: join(folder, FILE), eventTurnBatching: false });
       this.#text = this.#root.openDB('text', { encoding: 'string' });
       this.visits = this.#root.openDB('visits', { encoding: 'binary' });
     } catch (error) {
@@ -34,12 +39,21 @@ export class Database {
     return Math.floor(this.#clock?.now() ?? Date.now());
   }
 
+  /** As `change`, but refused unless the disk has room for `bytes` more, and some to spare. */
+  write<T>(step: () => T, bytes = 0): Promise<T> {
+    return this.change(() => {
+      this.#makeRoom(bytes);
+      return step();
+    });
+  }
+
   /** Runs `step` alone and resolves once it is committed. The flush to disk follows, off the main thread. */
-  async write<T>(step: () => T): Promise<T> {
+  async change<T>(step: () => T): Promise<T> {
     try {
       return await this.#root.transaction(step);
     } catch (error) {
       if (!(error instanceof Error && 'commitError' in error)) throw error;
+      this.#commitFailed = true;
       throw storeFault(this.folder, await Promise.resolve(error.commitError).catch((cause: unknown) => cause));
     }
   }
@@ -81,8 +95,20 @@ export class Database {
     return this.#text.getKeysCount({ start, end });
   }
 
-  close(): Promise<void> {
-    return this.#root.close();
+  async close(): Promise<void> {
+    // lmdb would wait for ever for the failed commit to be flushed.
+    if (!this.#commitFailed) await this.#root.close();
+  }
+
+  #makeRoom(bytes: number): void {
+    const { lastPageNumber, pageSize } = this.#root.getStats() as { lastPageNumber: number; pageSize: number };
+    const used = (lastPageNumber + 1) * pageSize;
+    if (roomFor(used, bytes) <= this.#reserved) return;
+    try {
+      this.#reserved = reserve(join(this.folder, FILE), used, bytes);
+    } catch (error) {
+      throw storeFault(this.folder, error);
+    }
   }
 }
 

@@ -4,6 +4,13 @@ import { left, type Order } from './order.ts';
 
 const FIRST_PAST_SEEDS = rankOf(Tier.linked, 1, 0);
 
+/** About the most that a batch adds: each URL is stored three times, in pages that may be half empty. */
+export function bytesFor({ groups, visits }: Batch): number {
+  let bytes = visits?.length ?? 0;
+  for (const { entries } of groups) for (const entry of entries) bytes += 6 * entry.length;
+  return bytes;
+}
+
 /** Applies a batch's links, roots, visits and counts, and gives the groups that changed a queue. */
 export function enqueue(order: Order, batch: Batch): Group[] {
   const { db, state } = order;

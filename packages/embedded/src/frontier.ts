@@ -21,7 +21,7 @@ import {
   snapshotOf,
 } from '@trawl/core';
 import { type Database, padded } from './database.ts';
-import { enqueue } from './enqueue.ts';
+import { bytesFor, enqueue } from './enqueue.ts';
 import { applyExchange } from './exchange.ts';
 import { type Host, Order, readState, type Turn } from './order.ts';
 import { applySweep, expireLeases, liveMembers } from './sweep.ts';
@@ -44,7 +44,7 @@ export class EmbeddedFrontier implements Frontier {
   seed(batch: Batch): Promise<void> {
     return this.#change((order) => {
       if (!order.state.sealed) enqueue(order, batch);
-    });
+    }, bytesFor(batch));
   }
 
   start(plan: Plan): Promise<void> {
@@ -107,7 +107,7 @@ export class EmbeddedFrontier implements Frontier {
 
   async exchange(exchange: Exchange): Promise<Claim> {
     const batch = batchOf(exchange.settlements, this.#known, exchange.siteOf);
-    const claim = await this.#db.write(() => applyExchange(this.#db, exchange, batch));
+    const claim = await this.#db.write(() => applyExchange(this.#db, exchange, batch), bytesFor(batch));
     if (claim.result === 'applied' && !claim.counts.dropped) this.#known.learn(batch);
     return claim;
   }
@@ -117,7 +117,7 @@ export class EmbeddedFrontier implements Frontier {
   }
 
   async leave({ id, role }: Member): Promise<void> {
-    await this.#db.write(() => this.#db.remove(`member ${role} ${id}`));
+    await this.#db.change(() => this.#db.remove(`member ${role} ${id}`));
   }
 
   robots(origin: string, token: string): Promise<RobotsLookup> {
@@ -191,11 +191,11 @@ export class EmbeddedFrontier implements Frontier {
     return this.#db.rows('throttled ').flatMap(({ key, value }) => (Number(value) > this.#db.now() ? [key] : []));
   }
 
-  #change(step: (order: Order) => void): Promise<void> {
+  #change(step: (order: Order) => void, bytes = 0): Promise<void> {
     return this.#db.write(() => {
       const order = new Order(this.#db);
       step(order);
       order.save();
-    });
+    }, bytes);
   }
 }

@@ -1,0 +1,30 @@
+import { closeSync, fstatSync, ftruncateSync, openSync, writeSync } from 'node:fs';
+
+const STEP = 1 << 20;
+const MOST_SPARE = 64 * STEP;
+
+/**
+ * Keeps LMDB's file longer than what it uses, so that a full disk is met here, before a transaction has changed
+ * anything. Met in a commit, it makes lmdb print a stack trace. Only the holder of the write lock may call this.
+ */
+export function reserve(path: string, usedBytes: number, comingBytes: number): number {
+  const file = openSync(path, 'r+');
+  const { size } = fstatSync(file);
+  try {
+    let end = size;
+    const zeros = Buffer.alloc(STEP);
+    while (end < roomFor(usedBytes, comingBytes)) end += writeSync(file, zeros, 0, STEP, end);
+    return end;
+  } catch (error) {
+    // The last of the disk is left for the report.
+    ftruncateSync(file, size);
+    throw error;
+  } finally {
+    closeSync(file);
+  }
+}
+
+/** A transaction copies each page that it changes. */
+export function roomFor(usedBytes: number, comingBytes: number): number {
+  return usedBytes + Math.min(usedBytes / 2, MOST_SPARE) + comingBytes + STEP / 2;
+}
