@@ -9,6 +9,13 @@ const redis = sharedRedis();
 const at = (...paths) => paths.map((path) => `http://a.test/${path}`);
 const pathOf = ({ url }) => url.slice('http://a.test/'.length);
 
+test('Redis does not seal a crawl whose seeds it has lost', async () => {
+  const opened = await openStore('redis', redis);
+  const { plan } = await startCrawl(opened, at(''));
+  const unseeded = await opened.store.create('unseeded', plan);
+  await expect(unseeded.frontier.start(plan)).rejects.toThrow('without the start of crawl "unseeded"');
+});
+
 describe.each(['embedded', 'redis'])('the %s store', (kind) => {
   /** A crawl from a.test's root. A route is an outcome, or the paths that the page links to. */
   async function crawlOf(routes, given) {

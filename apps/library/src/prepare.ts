@@ -27,12 +27,7 @@ export async function prepare(
   let crawl = await store.open(name);
   if (crawl === undefined) {
     if (seeds === undefined) throw noSuchCrawl(name, settings);
-    if (folder !== undefined && readCursor(folder) !== undefined) {
-      throw new TrawlError(
-        `${folder} holds the results of a crawl that this store does not know: it ran on another store, or Redis came back empty. ` +
-          'Check --redis, choose another --name, or delete the results with --fresh.',
-      );
-    }
+    if (folder !== undefined && readCursor(folder) !== undefined) throw unknownResults(folder);
     if (folder !== undefined) setResultsAside(folder, true, log);
     crawl = await store.create(name, newPlan(wish, seeds, store.shared));
   }
@@ -55,6 +50,13 @@ export async function prepare(
     await crawl.close();
     throw error;
   }
+}
+
+export function unknownResults(folder: string): TrawlError {
+  return new TrawlError(
+    `${folder} holds the results of a crawl that this store does not know: it ran on another store, or Redis came back empty. ` +
+      'Check --redis, choose another --name, or delete the results with --fresh.',
+  );
 }
 
 function settledIn(counts: Record<string, number>): number {

@@ -10,9 +10,9 @@ import {
   systemClock,
   UsageError,
 } from '@trawl/core';
-import { type Ending, FolderLock, Reporter } from '@trawl/reporter';
+import { type Ending, FolderLock, Reporter, readCursor } from '@trawl/reporter';
 import { workOn } from '@trawl/worker';
-import { type Prepared, prepare } from './prepare.ts';
+import { type Prepared, prepare, unknownResults } from './prepare.ts';
 import { processId } from './process-id.ts';
 import { type Context, noSuchCrawl, withStore } from './stores.ts';
 import { checkProxy, type Equipment, workerParts } from './worker-parts.ts';
@@ -57,7 +57,9 @@ export async function runCrawl(request: RunRequest): Promise<RunEnding> {
   const [name, wish] = await check(request);
   const folder = join(settings.dir, name);
   return withStore(request, async (store) => {
-    if (wish.seeds === undefined && !(await store.list()).has(name)) throw noSuchCrawl(name, settings);
+    if (wish.seeds === undefined && !(await store.list()).has(name)) {
+      throw store.shared && readCursor(folder) !== undefined ? unknownResults(folder) : noSuchCrawl(name, settings);
+    }
     const lock = await FolderLock.take(folder);
     try {
       const prepared = await prepare(store, name, folder, wish, request);
@@ -132,7 +134,7 @@ async function run(
     const workers = Array.from({ length: request.settings.workers }, (_, index) =>
       work(crawl, index, place.wish.credentials, stopWorkers.signal, request, () => reporter.lookNow()).catch(fail),
     );
-    await reporter.follow(stopFollowing.signal).catch(fail);
+    await reporter.follow(stopFollowing.signal, true).catch(fail);
     signal.removeEventListener('abort', cancel);
     stopWorkers.abort();
     await Promise.all([...workers, cancelling]);
@@ -165,7 +167,11 @@ async function work(
   const parts = workerParts(request, { ...request, credentials });
   // A Redis that lost its last writes can bring an ended run back, so only the reporter says when to stop.
   while (!signal.aborted) {
-    await workOn(crawl, parts, signal);
+    await workOn(crawl, parts, signal).catch(async (error: unknown) => {
+      // Else the report of this fault would say `running`.
+      await crawl.frontier.leave({ id: parts.id, role: 'worker' }).catch(() => {});
+      throw error;
+    });
     onEnd();
     await sleep(parts.clock, 1000, signal);
   }

@@ -70,6 +70,8 @@ export interface Control {
   /** Changes with the plan. */
   revision: number;
   rootCount: number;
+  /** Grows when the store may have lost writes, after which a copy of the plan or the roots proves nothing. */
+  era?: number;
 }
 
 export interface Member {

@@ -64,6 +64,12 @@ export interface Store {
   close(): Promise<void>;
 }
 
+export class SeedsLostError extends TrawlError {
+  constructor(name: string) {
+    super(`Redis came back without the start of crawl "${name}". Run the command again, which stores its seeds anew.`);
+  }
+}
+
 export class NewerFormatError extends TrawlError {}
 
 export function checkStateVersion(name: string, version: number): void {

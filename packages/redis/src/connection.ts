@@ -76,7 +76,7 @@ export class Connection {
   }
 
   #throwIfLasting(error: unknown): void {
-    if (error instanceof TrawlError || error instanceof TypeError || error instanceof RangeError) throw error;
+    if ([TrawlError, TypeError, RangeError, SyntaxError].some((kind) => error instanceof kind)) throw error;
     if (!(error instanceof Error) || error.name !== 'ReplyError' || PASSING_REPLY.test(error.message)) return;
     const at = `Redis at ${this.address.shown}`;
     if (/\bOOM\b/.test(error.message)) {

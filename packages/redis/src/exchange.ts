@@ -34,7 +34,8 @@ export function enqueueArguments({ groups, roots, counts, visits }: Batch): [nam
 /** One try. */
 export async function exchangeOnce(keys: CrawlKeys, known: KnownLinks, exchange: Exchange): Promise<Claim> {
   const { settlements, siteOf, ...turn } = exchange;
-  known.enterEra(keys.connection.era);
+  const { era } = keys.connection;
+  known.enterEra(era);
   const batch = batchOf(settlements, known, siteOf);
   const [links, rest] = enqueueArguments(batch);
   const { finished, refunds, again } = batch;
@@ -50,7 +51,7 @@ export async function exchangeOnce(keys: CrawlKeys, known: KnownLinks, exchange:
   const [head, stored] = await keys.evaluate<[string, string[]]>(SCRIPTS.exchange, named, rest);
 
   const { stopped, ended, revision, rootCount, ...claim }: Omit<Claim, 'control'> & Control = JSON.parse(head);
-  const control = { stopped, ended, revision, rootCount };
+  const control = { stopped, ended, revision, rootCount, era };
   if (claim.result !== 'applied') return refusedClaim(claim.result, batch, control);
   if (!claim.counts.dropped) known.learn(batch);
   return { ...claim, control, leases: stored.map((lease, index) => leaseOf(lease, `${turn.sequence}.${index + 1}`)) };

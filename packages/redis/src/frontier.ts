@@ -20,6 +20,7 @@ import {
   type Plan,
   type RobotsLookup,
   type RobotsRecord,
+  SeedsLostError,
   type Snapshot,
   type Sweep,
   snapshotOf,
@@ -47,8 +48,9 @@ export class RedisFrontier implements Frontier {
   }
 
   async start(plan: Plan): Promise<void> {
-    const named = { limits: limitsOf(plan), maxTimeMs: plan.settings.maxTimeMs ?? undefined };
-    await this.#keys.run(SCRIPTS.start, named, [JSON.stringify(plan)]);
+    const named = { limits: limitsOf(plan), maxTimeMs: plan.settings.maxTimeMs ?? undefined, seeds: plan.seeds.count };
+    if (!(await this.#keys.run(SCRIPTS.start, named, [JSON.stringify(plan)])))
+      throw new SeedsLostError(this.#keys.name);
     await this.#redis.call((client) => client.hset(REGISTRY, this.#keys.name, randomUUID()));
   }
 
@@ -67,9 +69,11 @@ export class RedisFrontier implements Frontier {
   }
 
   async control(): Promise<Control> {
-    const [id, state] = await this.#redis.call((client) => client.hmget(metaKey(this.#keys.name), 'id', 'state'));
+    const [era, [id, state]] = await this.#redis.call(
+      async (client) => [this.#redis.era, await client.hmget(metaKey(this.#keys.name), 'id', 'state')] as const,
+    );
     if (id !== this.#keys.id || !state) throw new CrawlGoneError(this.#keys.name);
-    return controlOf(JSON.parse(state));
+    return { ...controlOf(JSON.parse(state)), era };
   }
 
   roots(from: number): Promise<string[]> {

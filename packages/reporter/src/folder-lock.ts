@@ -95,8 +95,11 @@ export class FolderLock {
   private constructor(path: string) {
     this.#path = path;
     this.#heartbeat = setInterval(() => {
-      // A lock that is gone is reported by `check`, before the next write.
-      if (existsSync(path)) utimesSync(path, new Date(), new Date());
+      try {
+        utimesSync(path, new Date(), new Date());
+      } catch {
+        // A lock that is gone, or a failing disk, is reported at the next write.
+      }
     }, HEARTBEAT_MS).unref();
   }
 

@@ -6,6 +6,7 @@ import {
   type Member,
   type Plan,
   type Progress,
+  SeedsLostError,
   type Snapshot,
   type StoredCrawl,
 } from '@trawl/core';
@@ -63,15 +64,26 @@ export class Reporter {
     this.#bell.ring();
   }
 
-  /** Collects until the frontier drains, or a stop leaves no request under way, or `signal` aborts. */
-  async follow(signal: AbortSignal): Promise<void> {
+  /**
+   * Collects until the frontier drains, or a stop leaves no request under way, or `signal` aborts.
+   * A caller that has `sealed` the crawl is told if the store forgets that, since nobody else would seal it again.
+   */
+  async follow(signal: AbortSignal, sealed = false): Promise<void> {
     const { frontier } = this.#crawl;
     const member: Member = { id: this.#parts.id, role: 'coordinator' };
     signal.addEventListener('abort', () => this.lookNow(), { once: true });
-    for (let tick = 0; !signal.aborted; tick++) {
-      if (tick % TICKS_A_SWEEP === 0) await frontier.sweep(member, 0);
-      if ((await this.collect()).ended) break;
-      await this.#bell.wait(TICK_MS);
+    try {
+      for (let tick = 0; !signal.aborted; tick++) {
+        if (tick % TICKS_A_SWEEP === 0) await frontier.sweep(member, 0);
+        const snapshot = await this.collect();
+        if (sealed && !snapshot.sealed) throw new SeedsLostError(this.#crawl.name);
+        if (snapshot.ended) break;
+        await this.#bell.wait(TICK_MS);
+      }
+    } catch (error) {
+      // Else the report of this fault would say `running`.
+      await frontier.leave(member).catch(() => {});
+      throw error;
     }
     await frontier.leave(member);
   }

@@ -43,7 +43,7 @@ const CONTROL_MS = 250;
 /** A worker's copy of a crawl's plan, scope and cancel key. */
 export class CrawlView implements Rules {
   readonly crawl: StoredCrawl;
-  readonly scope: Scope;
+  scope: Scope;
   readonly keep: Keep | undefined;
   settings!: Settings;
   filter!: LinkFilter;
@@ -56,6 +56,7 @@ export class CrawlView implements Rules {
   readonly #webs = new Map<string, Web>();
   #hostLimits = new Map<string, HostLimits>();
   #revision = -1;
+  #era = 0;
   #askedAt = Number.NEGATIVE_INFINITY;
   #refreshing: Promise<void> | undefined;
   #syncing: Promise<void> | undefined;
@@ -99,7 +100,7 @@ export class CrawlView implements Rules {
 
   /** Resolves once the plan and the scope are at least as new as `control`, so no page is judged by older ones. */
   async observe(control: Control, askedAt: number): Promise<void> {
-    while (control.revision > this.#revision || control.rootCount > this.scope.rootCount) {
+    while (this.#lags(control)) {
       if (this.#syncing) {
         await this.#syncing;
         continue;
@@ -121,15 +122,27 @@ export class CrawlView implements Rules {
     await this.keep?.close();
   }
 
-  async #sync(control: Control): Promise<void> {
+  #lags({ era = 0, revision, rootCount }: Control): boolean {
+    if (era !== this.#era) return era > this.#era;
+    return revision > this.#revision || rootCount > this.scope.rootCount;
+  }
+
+  /** In a new era all is read again: a root that only this worker remembered would never be stored a second time. */
+  async #sync({ era = 0, revision, rootCount }: Control): Promise<void> {
     const { frontier } = this.crawl;
-    if (control.revision > this.#revision) this.#adopt(await frontier.plan());
-    this.#revision = Math.max(this.#revision, control.revision);
-    while (this.scope.rootCount < control.rootCount) {
-      const roots = await frontier.roots(this.scope.rootCount);
-      if (roots.length === 0) return;
-      for (const root of roots) this.scope.addRoot(root);
+    const anew = era > this.#era;
+    if (anew || revision > this.#revision) {
+      this.#adopt(await frontier.plan());
+      this.#revision = revision;
     }
+    const scope = anew ? new Scope(this.settings, this.scope.siteOf) : this.scope;
+    while (scope.rootCount < rootCount) {
+      const roots = await frontier.roots(scope.rootCount);
+      if (roots.length === 0) break;
+      for (const root of roots) scope.addRoot(root);
+    }
+    this.scope = scope;
+    this.#era = era;
   }
 
   #adopt(plan: Plan): void {

@@ -38,8 +38,9 @@ export async function roam(
         stamps.delete(name);
       }
       if (only === undefined) return;
-      const { ended, stop } = await crawl.frontier.snapshot();
-      if (ended && stop !== 'cancel') leaving.abort();
+      const { ended, stop, sealed, waiting, busy, parkedHosts } = await crawl.frontier.snapshot();
+      // A cancel that came as the last URL was settled leaves nothing to wait for.
+      if (ended && (stop !== 'cancel' || (sealed && waiting + busy + parkedHosts === 0))) leaving.abort();
     } finally {
       await crawl.close();
     }

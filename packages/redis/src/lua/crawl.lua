@@ -12,4 +12,7 @@ if not now then
   now = time[1] * 1000 + math.floor(time[2] / 1000)
 end
 
+-- A full Redis refuses a script only at its first write, and never a delete.
+local function writeEvenIfFull() redis.call('DEL', prefix .. 'nothing') end
+
 local function saveState() redis.call('HSET', KEYS[1], 'state', cjson.encode(state)) end

@@ -11,8 +11,14 @@ end
 local sequence = tonumber(redis.call('HGET', turn, 'sequence')) or 0
 if sequence ~= args.sequence - 1 then return reply({ result = sequence == args.sequence and 'repeated' or 'lost' }, {}) end
 
--- A full Redis refuses a script only at its first write, so that write is one that needs memory.
-redis.call('ZADD', LEASES, now + args.leaseMs, args.token)
+-- A full Redis still takes what was fetched, and leases no more. Else each stop would cost those URLs a lease.
+local renewed = redis.pcall('ZADD', LEASES, now + args.leaseMs, args.token)
+if type(renewed) == 'table' then
+  if sequence == 0 or not string.find(renewed.err, 'OOM') then return renewed end
+  writeEvenIfFull()
+  redis.call('ZADD', LEASES, now + args.leaseMs, args.token)
+  args.want = 0
+end
 local site, host = siteNamed(args.site), hostNamed(args.host)
 if sequence == 0 then host.turns = host.turns + 1 end
 
