@@ -37,6 +37,29 @@ test('the scanner finds what cheerio finds in generated markup', () => {
   );
 });
 
+test('a plainly written link is read as the full tokenizer reads it', () => {
+  const attribute = fc.constantFrom(
+    '',
+    ' href="/1"',
+    ' href="2&amp;"',
+    ' rel="nofollow"',
+    ' class="x>"',
+    ' hreflang="/3"',
+    ' href=""',
+  );
+  const text = joined(['a', ' ', '\n', '&lt;', 'é', '<b>', '</a>', '</a>', '<img alt=i>', 'x'.repeat(150)], 5);
+  const anchor = fc.tuple(attribute, attribute, attribute, text).map(([a, b, c, words]) => `<a${a}${b}${c}>${words}`);
+  const linksIn = (html) =>
+    scan(sourceOf(Buffer.from(html), 'utf-8'), { url: PAGE, xml: false, assets: false, agent: 'trawl' }).links;
+  fc.assert(
+    fc.property(fc.array(anchor), (anchors) => {
+      // The short cut takes only a lower-case tag.
+      expect(linksIn(anchors.join(''))).toEqual(linksIn(anchors.join('').replaceAll('<a', '<A')));
+    }),
+    { seed: 1, numRuns: 2000 },
+  );
+});
+
 const manual = join(dirname(process.execPath), '../lib/node_modules/npm/docs/output');
 test.skipIf(!existsSync(manual))("the scanner agrees with cheerio on every page of npm's manual", () => {
   const files = readdirSync(manual, { recursive: true }).filter((file) => file.endsWith('.html'));

@@ -6,6 +6,7 @@ import type { Claim, Control, Counts, Lease } from './frontier.ts';
 import type { SiteOf } from './scope.ts';
 import { hostOf, type Url } from './url.ts';
 import type { Found, Verdict } from './verdict.ts';
+import { lineOf } from './visit.ts';
 
 /** New URLs that share a host and a rank. */
 export interface Group {
@@ -134,7 +135,7 @@ class BatchBuilder {
     if (visit === undefined) {
       if (!lease.sitemap) this.#count('known', -1);
     } else {
-      this.#lines += `${JSON.stringify(visit)}\n`;
+      this.#lines += lineOf(visit);
       this.#count(visit.outcome, 1);
       if (visit.outcome !== 'skipped') this.#count(`depth:${visit.depth ?? 'none'}`, 1);
       if (visit.reason !== undefined) this.#count(`reason:${visit.reason}`, 1);

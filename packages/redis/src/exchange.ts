@@ -15,8 +15,8 @@ import {
 import type { CrawlKeys } from './crawl-keys.ts';
 import { SCRIPTS } from './scripts.ts';
 
-/** 128 bits: among a trillion URLs, two collide with a chance of one in 10^15. */
-const seenHash = (place: string): Buffer => hash('sha256', place, 'buffer').subarray(0, 16);
+/** 112 bits are the most that Redis fits in 16 bytes. Among a trillion URLs, two collide with a chance of one in 10^10. */
+const seenHash = (place: string): Buffer => hash('sha256', place, 'buffer').subarray(0, 14);
 
 /** The arguments of enqueue.lua. */
 export function enqueueArguments({ groups, roots, counts, visits }: Batch): [named: object, rest: (string | Buffer)[]] {

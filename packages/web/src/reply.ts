@@ -1,4 +1,4 @@
-import { hash } from 'node:crypto';
+import { crc32 } from 'node:zlib';
 import type { WebSettings } from '@trawl/core';
 import { type Answer, type Capture, parseRobots, parseUrl, type Redirect, type WebRequest } from '@trawl/core';
 import type { Budget } from './body/held.ts';
@@ -65,9 +65,9 @@ export class Reply {
       assets: settings.assets,
       agent,
       refresh,
-      // It only tells pages apart, and SHA-1 is the fastest digest that Node has.
-      hash: hash('sha1', body).slice(0, 16),
+      hash: '',
     });
+    page.hash = hashOf(body, page.title);
     for (const value of robotsTags) applyRobotsDirectives(value, agent, page);
     const answer = this.answer(body.length);
     answer.page = page;
@@ -88,4 +88,15 @@ export class Reply {
     for (let i = 0; i < headers.length; i += 2) responseHeaders.push([headers[i] ?? '', headers[i + 1] ?? '']);
     return { requestHeaders: this.reading.headers.shown(this.request), statusText, responseHeaders, body };
   }
+}
+
+/**
+ * It only tells pages apart, for under half of SHA-1's cost. Pages of one length that differ in one half alone would
+ * have 32 bits between them, so the title goes into both halves.
+ */
+function hashOf(body: Buffer, title: string): string {
+  const seed = crc32(title, body.length);
+  const middle = body.length >> 1;
+  const halves = [crc32(body.subarray(0, middle), seed), crc32(body.subarray(middle), seed)];
+  return halves.map((half) => half.toString(16).padStart(8, '0')).join('');
 }

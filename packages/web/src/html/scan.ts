@@ -96,6 +96,13 @@ class Scanner implements Visitor {
     }
   }
 
+  plainLink(href: string, text: string | undefined): void {
+    const link = this.#link(this.#resolve(href), false);
+    if (link === undefined || link.text !== '') return;
+    if (text === undefined) this.#readTextOf(link);
+    else link.text = text.length <= MAX_TEXT ? text : tidy(text, MAX_TEXT);
+  }
+
   end(name: string): void {
     if (name !== 'a' || this.#anchor === undefined) return;
     this.#anchor.text = tidy(this.#decoded(this.#text, false), MAX_TEXT) || tidy(this.#alt, MAX_TEXT);
@@ -115,10 +122,11 @@ class Scanner implements Visitor {
     const rel = rawAttribute(tag, 'rel');
     const link = this.#link(this.#resolve(href), rel !== undefined && /(?:^|[\s,])nofollow(?:[\s,]|$)/i.test(rel));
     if (link === undefined || link.text !== '') return;
-    if (tag.name === 'area') {
-      link.text = tidy(this.#value(tag, 'alt') ?? '', MAX_TEXT);
-      return;
-    }
+    if (tag.name === 'area') link.text = tidy(this.#value(tag, 'alt') ?? '', MAX_TEXT);
+    else this.#readTextOf(link);
+  }
+
+  #readTextOf(link: Link): void {
     this.#anchor = link;
     this.#text = this.#alt = '';
     this.wantsText = true;

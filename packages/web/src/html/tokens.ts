@@ -148,10 +148,14 @@ const SPACE = '[\\t\\n\\f\\r ]';
 /**
  * A pattern that passes over text and plainly written tags, and stops before those that are named or are written in
  * any other way. Its counts keep the engine's stack small, and no two branches start alike, so it cannot blow up.
+ * If it stops at a plainly written link, it reads that too: the href, and the text if that needs no tidying.
  */
 export function skipper(startTags: string[], endTags: string[]): RegExp {
   const attribute = `${SPACE}+[\\w:-]+(?:="[^"]*"|='[^']*')?`;
   const start = `(?!(?:${startTags.join('|')})[^\\w-])[a-z][a-z0-9-]*(?:>|(?:${attribute}){0,24}${SPACE}*/?>)`;
   const end = `/(?!(?:${endTags.join('|')})>)[a-z][a-z0-9-]*>`;
-  return new RegExp(`[^<]*(?:<(?:${end}|${start}|!--[^->]*-->)[^<]*){0,500}`, 'y');
+  const others = `(?:${SPACE}+(?!href|rel)[a-z-]+="[^"<]*"){0,8}`;
+  const word = `[!-%'-;=-~]+`;
+  const link = `<a${others}${SPACE}+href="([ !#-%'-;=-~]*)"${others}>(?:(${word}(?: ${word}){0,30})</a>)?`;
+  return new RegExp(`[^<]*(?:<(?:${end}|${start}|!--[^->]*-->)[^<]*){0,500}(?:${link})?`, 'y');
 }
