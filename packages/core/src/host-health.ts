@@ -6,6 +6,7 @@ export const STREAK = 5;
 const SHORTEST_PAUSE_MS = 250;
 const LONGEST_BACKOFF_MS = 60_000;
 const SLOWEST_PACE = 1 / 30;
+const CONFIRMS_WITHIN_MS = 60_000;
 
 /** What the fleet has learnt about a host. Times are on the store's clock. */
 export interface HostHealth {
@@ -21,6 +22,8 @@ export interface HostHealth {
   recoveries: number;
   /** The pace, in requests a second, at which the host last pushed back; 0 if it never has. */
   ceiling: number;
+  /** It pushed back twice within a minute, so `ceiling` is a real limit rather than a stray 429. */
+  confirmed: boolean;
 }
 
 export const HEALTHY: HostHealth = {
@@ -31,6 +34,7 @@ export const HEALTHY: HostHealth = {
   refused: [],
   recoveries: 0,
   ceiling: 0,
+  confirmed: false,
 };
 
 export interface Throttle {
@@ -44,6 +48,11 @@ export interface Throttle {
   repeat: boolean;
 }
 
+/** Paused for failures rather than for 429s, and not heard from since. */
+export function isDown({ strikes, refused }: HostHealth): boolean {
+  return strikes > 0 && refused.length === 0;
+}
+
 export function afterThrottle(health: HostHealth, now: number, throttle: Throttle): HostHealth {
   const { mark, retryAfterMs } = throttle;
   const askedMs =
@@ -54,9 +63,17 @@ export function afterThrottle(health: HostHealth, now: number, throttle: Throttl
   if (belongsToLastPause(health, now, throttle.ageMs)) {
     return { ...health, refused, pausedUntil: Math.max(health.pausedUntil, askedMs === undefined ? 0 : now + askedMs) };
   }
-  const slows = health.strikes === 0 && !throttle.repeat;
-  const ceiling = slows ? Math.max(SLOWEST_PACE, throttle.pace) : health.ceiling;
-  return { ...struck(health, now, askedMs), refused, ceiling };
+  const paused = { ...struck(health, now, askedMs), refused };
+  if (health.strikes > 0 || throttle.repeat) return paused;
+  const confirmed = health.ceiling > 0 && now - health.pausedUntil < CONFIRMS_WITHIN_MS;
+  const pace = confirmed ? paceThatFailed(health, now - throttle.ageMs, throttle.pace) : throttle.pace;
+  return { ...paused, ceiling: Math.max(SLOWEST_PACE, pace), confirmed };
+}
+
+// Most limits count a second's requests, and just after a pause that second held fewer than the pace suggests.
+function paceThatFailed(health: HostHealth, sentAt: number, pace: number): number {
+  const busy = Math.min(1, Math.max(1 / 3, (sentAt - health.pausedUntil) / 1000));
+  return Math.min(pace, paceCap(health, sentAt - 500)) * busy;
 }
 
 export function afterOutage(health: HostHealth, now: number, ageMs: number): HostHealth {
@@ -75,12 +92,14 @@ export function afterParking(health: HostHealth, now: number): HostHealth {
 }
 
 /**
- * The most requests a second that the host should get: half its ceiling when a pause ends, nine tenths two seconds
- * later, then a slow creep past it that speeds up, so that little time is spent far below a real limit or above it.
+ * The most requests a second that the host should get: half its ceiling when a pause ends. After a lone 429 it then
+ * doubles every two seconds. Under a confirmed limit it is nine tenths two seconds later, then creeps past it and
+ * speeds up, so that little time is spent far below the limit or above it.
  */
 export function paceCap(health: HostHealth, now: number): number {
   const seconds = Math.max(0, now - health.pausedUntil) / 1000;
-  if (health.ceiling === 0 || seconds > 120) return Number.POSITIVE_INFINITY;
+  if (health.ceiling === 0 || seconds > (health.confirmed ? 120 : 12)) return Number.POSITIVE_INFINITY;
+  if (!health.confirmed) return health.ceiling * 0.5 * 2 ** (seconds / 2);
   if (seconds < 2) return health.ceiling * (0.5 + 0.2 * seconds);
   if (seconds < 22) return health.ceiling * (0.9 + 0.006 * (seconds - 2));
   return health.ceiling * 1.02 * 2 ** ((seconds - 22) / 10);

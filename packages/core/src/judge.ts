@@ -48,20 +48,21 @@ export function judgeThrottle({ note }: Lease, health: HostHealth, hostAnswered:
   const attempts = (note.attempts ?? 0) + tries;
   return {
     kind: 'retry',
-    afterMs: afterPause(health),
+    afterMs: afterPause(health.pausedUntil - health.pausedAt),
     note: { ...note, attempts, throttles, recoveries },
     counts: RETRIED,
   };
 }
 
-/** The host was down, so none of the URL's failures count. */
-export function refund({ note }: Lease, health: HostHealth): Verdict {
-  return { kind: 'retry', afterMs: afterPause(health), note: { ...note, attempts: note.throttles }, counts: RETRIED };
+/** The host was down or refused everything, so none of the URL's tries count. */
+export function refund({ note }: Lease, pausedMs: number): Verdict {
+  const { attempts, throttles, ...rest } = note;
+  return { kind: 'retry', afterMs: afterPause(pausedMs), note: rest, counts: RETRIED };
 }
 
 // A little after the pause, so that other URLs go first and show whether the host or the URL is at fault.
-function afterPause(health: HostHealth): number {
-  return health.pausedUntil - health.pausedAt + 100;
+function afterPause(pausedMs: number): number {
+  return pausedMs + 100;
 }
 
 /** The last word on a lease. */

@@ -7,6 +7,7 @@ import {
   judgeUnasked,
   type Kept,
   type Lease,
+  MOST_THROTTLES,
   markOf,
   type Recorded,
   type RobotsRecord,
@@ -74,6 +75,11 @@ function purposeOf(lease: Lease): WebRequest['purpose'] {
 async function request(lease: Lease, errand: Errand): Promise<Verdict> {
   const { shift, line, outages } = errand;
   const { view } = shift;
+  if (lease.note.throttles === MOST_THROTTLES - 1 && line.memory.answered) {
+    // `throttled` is only for a host that answers others, and there may be no other URL to show that.
+    const isUp = await outages.isHostUp(lease.url);
+    if (!isUp) return isUp === undefined ? handBack(lease) : refund(lease, line.gate.permits.pausedMs);
+  }
   let sent = await line.send(lease.url, purposeOf(lease), lease.note, false);
   if (sent?.outcome.kind === 'redirect') sent = await bounce(lease, sent, errand);
   if (sent === undefined) return handBack(lease);
@@ -85,7 +91,7 @@ async function request(lease: Lease, errand: Errand): Promise<Verdict> {
   } else if (outcome.kind !== 'answer' || outcome.status >= 400) {
     const retry = judgeRetry(lease, outcome, view);
     const blame = await outages.blame(lease.url, sent, retry === undefined);
-    if (blame === 'host') return refund(lease, line.gate.permits.health);
+    if (blame === 'host') return refund(lease, line.gate.permits.pausedMs);
     if (blame === 'unknown') return handBack(lease);
     if (retry) return retry;
   }

@@ -7,6 +7,8 @@ import type { HostMemory, Shift } from './shift.ts';
 /** Without slots to book, a turn hears of a pause only through its permits, so it renews them more often. */
 const UNPACED_RENEWAL_MS = 100;
 const PACED_RENEWAL_MS = 1000;
+/** An answer that has just come may be used however long it took, or a distant store would stop the crawl. */
+const GRACE_MS = 100;
 const DENIED_RETRY_MS = 25;
 /** Slots that fall within this time are booked side by side. */
 const BOOKING_WINDOW_MS = 20;
@@ -26,6 +28,7 @@ export class Gate {
   restMs = 0;
   readonly #shift: Shift;
   readonly #host: string;
+  readonly #memory: HostMemory;
   readonly #seat: Seat;
   readonly #closer = new AbortController();
   #waiters: { followUp: boolean; resolve(through: boolean): void }[] = [];
@@ -35,6 +38,8 @@ export class Gate {
   #booking = 0;
   #sparePlaces = 0;
   #notBefore = 0;
+  #refreshing = false;
+  #refreshedAt = Number.NEGATIVE_INFINITY;
   #heldBack = false;
   #quickestBookingMs = Number.POSITIVE_INFINITY;
   #cancelTimer: (() => void) | undefined;
@@ -43,6 +48,7 @@ export class Gate {
   constructor(shift: Shift, host: string, memory: HostMemory, yields: (waitMs: number) => boolean) {
     this.#shift = shift;
     this.#host = host;
+    this.#memory = memory;
     this.#yields = yields;
     this.closed = this.#closer.signal;
     setMaxListeners(0, this.closed);
@@ -53,6 +59,10 @@ export class Gate {
 
   get waiting(): number {
     return this.#waiters.length;
+  }
+
+  get lacksPlace(): boolean {
+    return this.#shift.parts.pool.isWaiting(this.#seat);
   }
 
   /**
@@ -137,21 +147,20 @@ export class Gate {
   #mayStart(): boolean {
     const { view, clock, fail } = this.#shift;
     const { permits } = this;
-    if (!view.isFresh) {
-      view.refresh().then(() => this.#advance(), fail);
+    const { ageMs } = permits;
+    const renewalMs = permits.intervalMs === 0 ? UNPACED_RENEWAL_MS : PACED_RENEWAL_MS;
+    if (ageMs > renewalMs / 2) this.#renew();
+    if (!view.isFresh && clock.now() > this.#refreshedAt + GRACE_MS) {
+      this.#refresh().catch(fail);
       return false;
     }
     if (view.stopped || this.#shift.signal.aborted) {
       this.close();
       return false;
     }
-    const { ageMs } = permits;
-    const lastsMs = permits.intervalMs === 0 ? UNPACED_RENEWAL_MS : PACED_RENEWAL_MS;
-    if (ageMs > lastsMs / 2) this.#renew();
-    // A store that is slow to answer must not leave every answer too old to use.
-    if (ageMs > lastsMs + 250) return false;
+    if (ageMs > renewalMs + GRACE_MS) return false;
 
-    const waitMs = Math.max(permits.pausedMs, this.#notBefore - clock.now());
+    const waitMs = Math.max(permits.pausedMs, Math.max(this.#notBefore, this.#memory.notBefore) - clock.now());
     if (waitMs > 0) return this.#wait(waitMs);
     const inUse = this.open + this.#booking;
     if (inUse < permits.count) return true;
@@ -175,6 +184,15 @@ export class Gate {
   #advanceIn(ms: number): void {
     this.#cancelTimer?.();
     this.#cancelTimer = this.#shift.clock.after(ms, () => this.#advance());
+  }
+
+  async #refresh(): Promise<void> {
+    if (this.#refreshing) return;
+    this.#refreshing = true;
+    await this.#shift.view.refresh();
+    this.#refreshing = false;
+    this.#refreshedAt = this.#shift.clock.now();
+    this.#advance();
   }
 
   #renew(): void {

@@ -3,6 +3,7 @@ import {
   afterGoodAnswer,
   afterThrottle,
   hostOf,
+  isDown,
   isThrottle,
   markOf,
   mayBeOutage,
@@ -16,10 +17,14 @@ import type { HostMemory, Shift } from './shift.ts';
 
 export interface Sent extends Attempt {
   startedAt: number;
+  /** The host was known to be down when it was sent. */
+  inOutage: boolean;
 }
 
 /** How many recent requests the measured pace is taken from. */
 const MEASURED = 32;
+const RENEW_MS = 2000;
+const NOTABLE_PAUSE_MS = 10_000;
 
 /** One turn's line to a host: sends each request through the gate, and tells the fleet what the answers show. */
 export class Line {
@@ -69,9 +74,16 @@ export class Line {
     const other = new Line(this.#shift, hostOf(url), () => false);
     const close = (): void => other.gate.close();
     this.gate.closed.addEventListener('abort', close);
+    // No turn renews this line's permit, which must outlast a slow request.
+    const keepAlive = (): void => {
+      other.gate.keepAlive();
+      stopRenewing = this.#shift.clock.after(RENEW_MS, keepAlive);
+    };
+    let stopRenewing = this.#shift.clock.after(RENEW_MS, keepAlive);
     try {
       return await other.followUp(url, purpose, cookies);
     } finally {
+      stopRenewing();
       this.gate.closed.removeEventListener('abort', close);
       await other.gate.release();
     }
@@ -83,6 +95,7 @@ export class Line {
     const askedAt = clock.now();
     if (!(await this.gate.enter(followUp))) return undefined;
     const startedAt = clock.now();
+    const inOutage = isDown(permits.health);
     const fetchedAt = new Date().toISOString();
     if (this.#starts.push(startedAt) > MEASURED) this.#starts.shift();
     observer?.requestStarted(startedAt - askedAt);
@@ -104,18 +117,25 @@ export class Line {
         pace,
         repeat: throttledBefore,
       };
+      const wasPaused = permits.pausedMs > 0;
       telling = permits.update((health, now) => afterThrottle(health, now, throttle));
+      if (!wasPaused && permits.pausedMs >= NOTABLE_PAUSE_MS) {
+        const seconds = Math.round(permits.pausedMs / 1000);
+        parts.log('info', `${this.host} answered ${outcome.status}, so it is left alone for ${seconds} s.`);
+      }
       this.troubled = true;
     } else if (outcome.kind !== 'private-address' && !mayBeOutage(outcome)) {
       this.memory.answered = true;
       this.onSignOfLife(startedAt);
-      if (permits.health.strikes > 0 && request.purpose !== 'robots') {
+      if (request.purpose !== 'robots') this.memory.witness = request.url;
+      // robots.txt is often served from outside a site's rate limit, so its answer ends an outage but not a throttle.
+      if (request.purpose === 'robots' ? isDown(permits.health) : permits.health.strikes > 0) {
         telling = permits.update((health, now) => afterGoodAnswer(health, now, ms));
       }
     }
     this.gate.leave();
     if (telling) await telling;
-    return { outcome, ms: Math.round(ms), fetchedAt, startedAt };
+    return { outcome, ms: Math.round(ms), fetchedAt, startedAt, inOutage };
   }
 
   /** The fleet's pace: this turn's own, scaled by its share of the host's permits. */

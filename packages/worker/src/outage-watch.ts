@@ -1,4 +1,4 @@
-import { afterOutage, mayBeOutage, originOf, STREAK, type Url } from '@trawl/core';
+import { afterOutage, isDown, isThrottle, mayBeOutage, originOf, STREAK, type Url } from '@trawl/core';
 import type { Line, Sent } from './line.ts';
 import { robotsUrl } from './robots-desk.ts';
 import type { Shift } from './shift.ts';
@@ -9,8 +9,9 @@ export type Blame = 'url' | 'host' | 'unknown';
 interface Doubt {
   url: Url;
   failedAt: number;
-  /** Costly to get wrong, and robots.txt can settle it. */
-  worthProbe: boolean;
+  isLastTry: boolean;
+  /** The host was known to be down, so an answer that comes later shows only that it is back. */
+  inOutage: boolean;
   resolve(blame: Blame): void;
 }
 
@@ -34,16 +35,13 @@ export class OutageWatch {
     line.gate.closed.addEventListener('abort', () => this.review());
   }
 
-  blame(url: Url, { outcome }: Sent, isLastTry: boolean): Blame | Promise<Blame> {
-    const { memory } = this.#line;
-    if (!memory.answered || !mayBeOutage(outcome)) return 'url';
+  blame(url: Url, sent: Sent, isLastTry: boolean): Blame | Promise<Blame> {
+    const { gate, memory } = this.#line;
+    if (!memory.answered || !mayBeOutage(sent.outcome)) return 'url';
     memory.failing.add(url);
-    // Where robots.txt has never been read, a 5xx from it would prove nothing; no connection at all still would.
-    const canTell =
-      memory.robots.get(originOf(url))?.record.kind === 'rules' ||
-      (outcome.kind === 'failed' && (outcome.reason === 'connect' || outcome.reason === 'dns'));
+    const inOutage = sent.inOutage || isDown(gate.permits.health);
     return new Promise((resolve) => {
-      this.#doubts.push({ url, failedAt: this.#shift.clock.now(), worthProbe: isLastTry && canTell, resolve });
+      this.#doubts.push({ url, failedAt: this.#shift.clock.now(), isLastTry, inOutage, resolve });
       this.review();
     });
   }
@@ -53,32 +51,45 @@ export class OutageWatch {
     if (this.#probing || this.#doubts.length === 0) return;
     const { gate, memory } = this.#line;
     if (gate.closed.aborted) {
-      for (const { worthProbe, resolve } of this.#doubts.splice(0)) resolve(worthProbe ? 'unknown' : 'url');
+      for (const { isLastTry, resolve } of this.#doubts.splice(0)) resolve(isLastTry ? 'unknown' : 'url');
       return;
     }
     const isStreak = memory.failing.size >= STREAK || gate.permits.health.strikes > 0;
     if (!isStreak && gate.waiting > 0) return;
-    if (isStreak || this.#doubts.some(({ worthProbe }) => worthProbe)) this.#probe(isStreak).catch(this.#shift.fail);
+    if (isStreak || this.#doubts.some(({ isLastTry }) => isLastTry)) this.#probe(isStreak).catch(this.#shift.fail);
     else this.#decide('url', Number.POSITIVE_INFINITY);
   }
 
-  async #probe(isStreak: boolean): Promise<void> {
+  /** Pauses the host if it is not. Nothing, if the gate closed first. */
+  async isHostUp(url: Url): Promise<boolean | undefined> {
     const line = this.#line;
-    const { gate, memory } = line;
-    this.#probing = true;
+    const { robots, witness } = line.memory;
     // An origin that is known to have answered, since one port of a host may be dead for good.
-    const known = [...memory.robots].find(([, { record }]) => record.kind === 'rules')?.[0];
-    const probe = line.followUp(robotsUrl(known ?? originOf((this.#doubts[0] as Doubt).url)), 'robots');
-    if (isStreak) gate.holdBack(true);
-    const sent = await probe;
-    if (sent !== undefined && mayBeOutage(sent.outcome)) {
-      await gate.permits.update((health, now) => afterOutage(health, now, sent.ms));
-      line.troubled = true;
-      this.#decide('host', Number.POSITIVE_INFINITY);
-    } else if (sent !== undefined) {
-      memory.failing.clear();
-      this.#decide('url', sent.startedAt);
+    const read = [...robots].find(([, { record }]) => record.kind === 'rules')?.[0];
+    let sent = await line.followUp(robotsUrl(read ?? originOf(witness ?? url)), 'robots');
+    if (sent !== undefined && !isAnswer(sent) && read === undefined && witness !== undefined) {
+      // A robots.txt that was never read may be broken for good, which is a common reason to ignore it.
+      sent = await line.followUp(witness, 'check');
     }
+    if (sent === undefined) return undefined;
+    if (isAnswer(sent)) return true;
+    const { ms } = sent;
+    await line.gate.permits.update((health, now) => afterOutage(health, now, ms));
+    line.troubled = true;
+    return false;
+  }
+
+  async #probe(isStreak: boolean): Promise<void> {
+    const { gate, memory } = this.#line;
+    this.#probing = true;
+    const askedAt = this.#shift.clock.now();
+    const probe = this.isHostUp((this.#doubts[0] as Doubt).url);
+    if (isStreak) gate.holdBack(true);
+    const isUp = await probe;
+    if (isUp) {
+      memory.failing.clear();
+      this.#decide('url', askedAt);
+    } else if (isUp === false) this.#decide('host', Number.POSITIVE_INFINITY);
     gate.holdBack(false);
     this.#probing = false;
     this.review();
@@ -87,6 +98,10 @@ export class OutageWatch {
   #decide(blame: Blame, failedBy: number): void {
     const decided = this.#doubts.filter(({ failedAt }) => failedAt <= failedBy);
     this.#doubts = this.#doubts.filter(({ failedAt }) => failedAt > failedBy);
-    for (const { resolve } of decided) resolve(blame);
+    for (const { inOutage, resolve } of decided) resolve(inOutage ? 'host' : blame);
   }
+}
+
+function isAnswer({ outcome }: Sent): boolean {
+  return !mayBeOutage(outcome) && !isThrottle(outcome);
 }

@@ -4,6 +4,7 @@ import type { HostMemory, Shift } from './shift.ts';
 
 /** The pace is this much under the limit, which leaves room for requests that arrive unevenly. */
 const MARGIN = 1.02;
+const SLOWEST_ANSWER_MS = 2000;
 
 /** One turn's standing with the pacer: its permits to open requests, and its copy of the host's health. */
 export class Permits {
@@ -16,7 +17,7 @@ export class Permits {
   readonly #host: string;
   readonly #memory: HostMemory;
   readonly #holder = randomUUID();
-  #askedAt = Number.NEGATIVE_INFINITY;
+  #heardAt = Number.NEGATIVE_INFINITY;
   #storeAheadMs = 0;
   /** What the pacer has on record, which stays above `count` until it hears that the extra permits are unused. */
   #recorded = 0;
@@ -28,7 +29,7 @@ export class Permits {
   }
 
   get ageMs(): number {
-    return this.#shift.clock.now() - this.#askedAt;
+    return this.#shift.clock.now() - this.#heardAt;
   }
 
   get limit(): number {
@@ -79,7 +80,8 @@ export class Permits {
     const askedAt = clock.now();
     const hold = { holder: this.#holder, crawl: view.crawl.id, limit: view.concurrencyOf(this.#host), held, want };
     const reply = await view.crawl.pacer.hold(this.#host, hold);
-    this.#askedAt = askedAt;
+    // Counted from the answer, or a distant store would leave every one too old to use; but not after a freeze.
+    this.#heardAt = Math.min(clock.now(), askedAt + SLOWEST_ANSWER_MS);
     this.wanted = want;
     this.count = reply.permits;
     this.#recorded = Math.max(held, reply.permits);

@@ -1,6 +1,6 @@
 /** One turn's share of the pool. */
 export interface Seat {
-  readonly crawl: { open: number; seats: number };
+  readonly crawl: { open: number; seats: number; busySeats: number };
   open: number;
   /** Called when a place has been taken on the seat's behalf. */
   granted(): void;
@@ -20,6 +20,10 @@ export class Pool {
   /** Places in use or asked for. */
   get load(): number {
     return this.#open + this.#waiting.size;
+  }
+
+  isWaiting(seat: Seat): boolean {
+    return this.#waiting.has(seat);
   }
 
   join(seat: Seat): void {
@@ -51,14 +55,17 @@ export class Pool {
 
   #count(seat: Seat, change: number): void {
     this.#open += change;
+    seat.crawl.busySeats += Math.sign(seat.open + change) - Math.sign(seat.open);
     seat.open += change;
     seat.crawl.open += change;
   }
 
-  // The last quarter is kept for seats below an equal share, so that hosts that hang cannot fill the pool.
-  #mayTake(seat: Seat): boolean {
-    if (this.#open >= this.size) return false;
-    return this.#open < 0.75 * this.size || seat.open < this.size / this.#crawls.size / seat.crawl.seats;
+  // So that hosts that hang cannot fill the pool, a place is kept for each seat that has none, and the last quarter
+  // for seats below an equal share.
+  #mayTake({ open, crawl }: Seat): boolean {
+    const free = this.size - this.#open;
+    if (free <= (open === 0 ? 0 : crawl.seats - crawl.busySeats)) return false;
+    return free > 0.25 * this.size || open < this.size / this.#crawls.size / crawl.seats;
   }
 
   #grant(): void {

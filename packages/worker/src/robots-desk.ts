@@ -17,6 +17,7 @@ import type { Shift } from './shift.ts';
 const FRESH_MS = 24 * 3_600_000;
 /** A robots.txt that could not be had is asked for again much sooner. */
 const FAILED_FRESH_MS = 60_000;
+const LONGEST_DELAY_MS = 24 * 3_600_000;
 const MOST_REDIRECTS = 5;
 const POLL_MS = 50;
 /** A longer pause is not waited out within a turn. */
@@ -79,11 +80,13 @@ export class RobotsDesk {
     const delays = [...memory.robots.values()].map(
       (known) => (known.record.kind === 'rules' && known.record.rules.crawlDelayMs) || 0,
     );
-    const delayMs = Math.min(Math.max(...delays), 24 * 3_600_000);
+    const delayMs = Math.min(Math.max(...delays), LONGEST_DELAY_MS);
     if (delayMs > memory.crawlDelayMs && delayMs >= 10_000) {
       parts.log('info', `${origin}/robots.txt asks for ${delayMs / 1000} s between requests.`);
     }
     memory.crawlDelayMs = delayMs;
+    // robots.txt took its slot, if any, before its delay was known. What is left of its freshness dates it.
+    if (delayMs > 0) memory.notBefore = Math.max(memory.notBefore, clock.now() - (FRESH_MS - freshMs) + delayMs);
     return record;
   }
 

@@ -1,4 +1,4 @@
-import type { Clock, RobotsRecord, WorkObserver } from '@trawl/core';
+import type { Clock, RobotsRecord, Url, WorkObserver } from '@trawl/core';
 import type { CrawlView, WorkerParts } from './crawl-view.ts';
 import type { Seat } from './pool.ts';
 
@@ -6,9 +6,13 @@ import type { Seat } from './pool.ts';
 export interface HostMemory {
   robots: Map<string, { record: RobotsRecord; freshUntil: number }>;
   crawlDelayMs: number;
+  /** One Crawl-delay after robots.txt was read. */
+  notBefore: number;
   /** The URLs that have failed since the host last answered. */
   failing: Set<string>;
   answered: boolean;
+  /** The last page that it answered. */
+  witness?: Url;
 }
 
 /** One worker's time on one crawl: what all of its turns share. */
@@ -33,7 +37,13 @@ const HOSTS_REMEMBERED = 2048;
 export function hostMemories(): (host: string) => HostMemory {
   const memories = new Map<string, HostMemory>();
   return (host) => {
-    const memory = memories.get(host) ?? { robots: new Map(), crawlDelayMs: 0, failing: new Set(), answered: false };
+    const memory = memories.get(host) ?? {
+      robots: new Map(),
+      crawlDelayMs: 0,
+      notBefore: 0,
+      failing: new Set(),
+      answered: false,
+    };
     memories.delete(host);
     memories.set(host, memory);
     if (memories.size > HOSTS_REMEMBERED) memories.delete(memories.keys().next().value as string);

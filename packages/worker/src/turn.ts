@@ -112,7 +112,11 @@ export class Turn {
 
   #runsLow(): boolean {
     if (this.#running === 0) return true;
-    return this.#done.length > 0 && this.#more && this.line.gate.waiting <= this.#lookahead() / 2 && this.#want() > 0;
+    if (this.#done.length === 0 || !this.#more) return false;
+    const { gate } = this.line;
+    // In a full pool, a place that finds no lease ready goes to another host for a whole request.
+    const isLow = gate.waiting <= this.#lookahead() / 2 || (gate.waiting <= gate.open && gate.lacksPlace);
+    return isLow && this.#want() > 0;
   }
 
   #lookahead(): number {

@@ -50,7 +50,8 @@ class Work {
     this.#sweepBell = new Bell(parts.clock);
     setMaxListeners(0, this.#stopper.signal);
     this.#shift = {
-      ...{ view, parts, clock: parts.clock, signal: this.#stopper.signal, share: { open: 0, seats: 0 } },
+      ...{ view, parts, clock: parts.clock, signal: this.#stopper.signal },
+      share: { open: 0, seats: 0, busySeats: 0 },
       observer: parts.observer?.work(label),
       memoryOf: hostMemories(),
       isCrowded: () => this.#waitingForRoom > 0,
