@@ -1,0 +1,91 @@
+import { sleep } from '@trawl/core';
+import { progressOf } from '@trawl/reporter';
+import { Pool, workOn } from '@trawl/worker';
+import { seedCrawl } from './stores.js';
+import { TestClock } from './test-clock.js';
+
+export const HOME = 'http://site.test/';
+
+/** `/` links to `/p1` ... `/p(count-1)`. */
+export const wide = (count) => (path) =>
+  path === '/' ? Array.from({ length: count - 1 }, (_, n) => `/p${n + 1}`) : [];
+
+/** Each page links only to the next. */
+export const chain = (count) => (path) => {
+  const next = Number(path.slice(2)) + 1;
+  return next < count ? [`/p${next}`] : [];
+};
+
+export const gaps = (log) => log.slice(1).map(({ at }, index) => at - log[index].at);
+export const meanRate = (log) => (1000 * (log.length - 1)) / (log.at(-1).at - log[0].at);
+
+/** Offers go to the workers in turn, at once: the real queues keep real time. */
+function localTurns() {
+  const workers = [];
+  let next = 0;
+  async function place({ host, passes }) {
+    for (let tries = 0; tries <= passes; tries++) if (await workers[next++ % workers.length]?.(host)) return;
+  }
+  return {
+    offer: async (offers) => offers.forEach(place),
+    backlog: async () => 0,
+    serve(begin, signal) {
+      workers.push(begin);
+      return new Promise((resolve) => signal.addEventListener('abort', resolve));
+    },
+  };
+}
+
+/**
+ * Real workers on a real store, with a stub web and a test clock. `links(path)` gives the site's shape, and
+ * `answer(request, log)` may give `{ status, retryAfterMs, robots, delay }`, or `{ reason, delay }` for a failure.
+ */
+export async function fleetOnAClock(openStore, { links, answer = () => {}, workers = 1, concurrency = 256 }) {
+  const clock = new TestClock();
+  const store = await openStore(clock);
+  const began = clock.now();
+  const log = [];
+  const fleet = { log, open: 0, peakOpen: 0, pages: () => log.filter(({ path }) => path !== '/robots.txt') };
+
+  const webFor = (agent) => ({
+    async close() {},
+    async fetch({ url, purpose }) {
+      const { host, pathname: path } = new URL(url);
+      const request = { host, path, agent, at: clock.now() - began };
+      log.push(request);
+      const { delay = 1, reason, robots, retryAfterMs, ...rest } = answer(request, log) ?? {};
+      request.status = reason ?? rest.status ?? (purpose === 'robots' && !robots ? 404 : 200);
+      fleet.peakOpen = Math.max(fleet.peakOpen, ++fleet.open);
+      await sleep(clock, delay);
+      fleet.open--;
+      if (reason) return { kind: 'failed', reason };
+      const outcome = { kind: 'answer', status: request.status, bytes: 0, retryAfterMs, robots };
+      if (outcome.status !== 200 || purpose === 'robots' || purpose === 'check') return outcome;
+      const found = links(path).map((href) => ({ url: new URL(href, url).href, text: '' }));
+      return { ...outcome, page: { title: '', links: found, assets: [], base: url, hash: '' } };
+    },
+  });
+
+  const machines = Array.from({ length: workers }, (_, index) => ({
+    ...{ id: `worker-${index}`, clock, pool: new Pool(concurrency), log() {}, verbose: false },
+    createWeb: ({ userAgent }) => webFor(userAgent),
+    createKeep: async () => undefined,
+  }));
+
+  async function work({ crawl, plan }) {
+    const turns = localTurns();
+    const [frontier, pacer] = [clock.instant(crawl.frontier), clock.instant(crawl.pacer)];
+    const timeless = { name: crawl.name, id: crawl.id, frontier, pacer, turns: async () => turns };
+    await frontier.start(plan);
+    await Promise.all(machines.map((parts) => workOn(timeless, parts, new AbortController().signal)));
+    return progressOf(crawl.name, plan, await frontier.snapshot()).report;
+  }
+
+  return Object.assign(fleet, {
+    seed: (options, urls = [HOME]) => seedCrawl(store, urls, options),
+    /** One run of each crawl, side by side. Gives their reports. */
+    run: (...crawls) => clock.run(Promise.all(crawls.map(work))),
+    crawl: async (options, urls) => (await fleet.run(await fleet.seed(options, urls)))[0],
+    skip: (ms) => clock.skip(ms),
+  });
+}
