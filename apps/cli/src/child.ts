@@ -1,13 +1,13 @@
 // The entry point of the extra processes of `--workers N`.
 import { type Log, type Observer, type Outcome, TrawlError } from '@trawl/core';
 import type { ChildJob, FromChild, ObserverCall, ToChild } from './child-workers.ts';
-import { tuneRuntime } from './runtime.ts';
+import { tolerateClosedOutput, tuneForCrawling } from './runtime.ts';
 
 const FORWARD_MS = 200;
 /** How long a worker whose coordinator has died may take to settle what it has begun. */
 const ORPHAN_MS = 2000;
 
-tuneRuntime();
+tolerateClosedOutput();
 const stopper = new AbortController();
 const stop = (): void => stopper.abort();
 const send = (message: FromChild): Promise<unknown> =>
@@ -45,6 +45,7 @@ async function work({ name, credentials, settings }: ChildJob, observed: boolean
     import('@trawl/library/worker-parts'),
     import('@trawl/worker'),
   ]);
+  tuneForCrawling();
   const context = { settings, log, signal: stopper.signal };
   const equipment = {
     credentials,

@@ -1,7 +1,6 @@
 #!/usr/bin/env node
-import { tuneRuntime } from './runtime.ts';
+import { runProgram } from './program.ts';
+import { tolerateClosedOutput } from './runtime.ts';
 
-tuneRuntime();
-// Loaded after the tuning, which only applies to code that is compiled later.
-const { runProgram } = await import('./program.ts');
+tolerateClosedOutput();
 process.exitCode = await runProgram(process.argv.slice(2));

@@ -4,6 +4,7 @@ import { detachCrawl, type RunRequest, runCrawl } from '@trawl/library/run';
 import { handlerAt } from '@trawl/library/worker-parts';
 import type { Invocation } from '../invocation.ts';
 import { monitored } from '../monitoring.ts';
+import { tuneForCrawling } from '../runtime.ts';
 import { interruptible } from '../signals.ts';
 import { progressShower } from '../terminal/progress-line.ts';
 import { commandFor, showEnding } from '../terminal/summary.ts';
@@ -52,6 +53,7 @@ async function run(invocation: Invocation, seeds: SeedList | undefined): Promise
       const { observer } = monitoring;
       const hooks: Partial<RunRequest> = {
         onStart({ name, label, resumed }): void {
+          tuneForCrawling();
           monitoring.started(label);
           const { count = 0, first = [] } = seeds?.summary ?? {};
           log(

@@ -4,6 +4,7 @@ import { checkProxy, handlerAt, workerParts } from '@trawl/library/worker-parts'
 import { roam } from '@trawl/worker';
 import type { Invocation } from '../invocation.ts';
 import { monitored } from '../monitoring.ts';
+import { tuneForCrawling } from '../runtime.ts';
 import { interruptible } from '../signals.ts';
 
 export async function worker(invocation: Invocation): Promise<number> {
@@ -26,6 +27,7 @@ export async function worker(invocation: Invocation): Promise<number> {
           'info',
           `Worker ${parts.id} is ready for ${settings.name === null ? 'any crawl' : `crawl "${settings.name}"`}.`,
         );
+        tuneForCrawling();
         await roam(store, parts, settings.name ?? undefined, signal);
       });
       return { exitCode: 0, ran: false };

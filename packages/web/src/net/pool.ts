@@ -6,6 +6,9 @@ import { Attempt, type Dialer, type Route } from './dialer.ts';
 import { addressed, MAX_HEADER_BYTES, type Router } from './route.ts';
 import type { Flow, Outgoing, Receiver, Transport } from './transport.ts';
 
+/** Shared, since the error that undici would make costs 30 µs for its stack, on every socket that is closed. */
+const DROPPED = new Error('the connection was dropped');
+
 /** One socket at most, with one request on it at most. */
 class Connection {
   readonly key: string;
@@ -33,7 +36,7 @@ class Connection {
   }
 
   destroy(): void {
-    this.client.destroy(null, () => {});
+    this.client.destroy(DROPPED, () => {});
     this.#attempt?.drop();
   }
 }
