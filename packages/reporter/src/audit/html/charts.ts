@@ -62,6 +62,12 @@ function timeBars(timings: Timings): Bar[] {
   });
 }
 
+/** A short crawl has narrow columns, and one of those scaled up to a second would overstate its pace. */
+function busiestSecond(counts: number[], columnMs: number): number {
+  const width = Math.floor(1000 / columnMs);
+  return Math.max(...counts.map((_, from) => counts.slice(from, from + width).reduce((sum, count) => sum + count)));
+}
+
 function paceChart({ slices, sliceMs }: Timings): Markup {
   if (slices.size === 0) return figure('Pace', '', undefined);
   const first = Math.min(...slices.keys());
@@ -75,7 +81,7 @@ function paceChart({ slices, sliceMs }: Timings): Markup {
     rates[column] = (rates[column] ?? 0) + count;
   }
   const most = Math.max(...rates);
-  const peak = (most * 1000) / (step * sliceMs);
+  const peak = step * sliceMs < 1000 ? busiestSecond(rates, step * sliceMs) : (most * 1000) / (step * sliceMs);
   const note = `peak ${peak < 10 ? peak.toFixed(1) : grouped(peak)} URLs a second`;
   const columns = rates.map((count, column) => {
     const height = Math.round((count / most) * 1000) / 10;
