@@ -1,5 +1,5 @@
 import { createRequire } from 'node:module';
-import { printable, SETTINGS, type Setting, TrawlError, UsageError } from '@trawl/core';
+import { printable, SETTING_KEYS, SETTINGS, type Setting, type SettingKey, TrawlError, UsageError } from '@trawl/core';
 import { Command, CommanderError, Option } from 'commander';
 import { COMMANDS, type CommandSpec } from './command-table.ts';
 import { invocationOf } from './invocation.ts';
@@ -11,6 +11,23 @@ const examples = (lines: string[]): string => `\nExamples:\n${lines.map((line) =
 function optionOf({ flag, help, preset, repeatable }: Setting): Option {
   const option = new Option(flag, `${help}${repeatable ? ' Repeatable.' : ''}${preset ? ` (default: ${preset})` : ''}`);
   return repeatable ? option.argParser((value, earlier: string[] = []) => [...earlier, value]) : option;
+}
+
+/** Each heading stands before the setting that it names, and covers those that follow it in the table. */
+const HEADINGS: Partial<Record<SettingKey, string>> = {
+  name: 'The crawl:',
+  depth: 'Limits:',
+  scope: 'Scope:',
+  rate: 'Pace and patience:',
+  headers: 'Credentials and connections:',
+  extract: 'Results:',
+  metricsPort: 'Metrics and output:',
+};
+const MOST_WITHOUT_HEADINGS = 15;
+
+function headingOf(key: SettingKey): string {
+  const upTo = SETTING_KEYS.slice(0, SETTING_KEYS.indexOf(key) + 1);
+  return upTo.flatMap((earlier) => HEADINGS[earlier] ?? []).at(-1) ?? 'Options:';
 }
 
 /** Puts the command first: flags may come before it, and a URL alone means `crawl`. */
@@ -48,7 +65,9 @@ export async function runProgram(words: string[]): Promise<number> {
   for (const spec of COMMANDS) {
     const command = program.command(spec.usage).description(spec.summary).addHelpText('after', examples(spec.examples));
     for (const [flag, help] of spec.own ?? []) command.option(flag, help);
-    for (const key of spec.settings) command.addOption(optionOf(SETTINGS[key]));
+    const isLong = spec.settings.length > MOST_WITHOUT_HEADINGS;
+    for (const key of spec.settings)
+      command.addOption(optionOf(SETTINGS[key]).helpGroup(isLong ? headingOf(key) : 'Options:'));
     command.option(
       '--config <FILE>',
       'Read settings from JSON or YAML. A flag beats a TRAWL_* variable beats this file.',

@@ -16,7 +16,7 @@ export async function loadHandler(path: string): Promise<{ handler: Handler; id:
   // CommonJS that was compiled from a module has its default export one level further down.
   const handler = [defaultOf(loaded), defaultOf(defaultOf(loaded))].find((value) => typeof value === 'function');
   if (handler === undefined) {
-    throw refusal(`The handler ${path} exports no function. Write it like: export default (page) => ({ ... })`);
+    throw refusal(`The handler ${path} exports no function. Write it like "export default (page) => ({ ... })".`);
   }
   const digest = createHash('sha256').update(source).digest('hex');
   return { handler: handler as Handler, id: `${basename(path)}@${digest.slice(0, 12)}` };

@@ -41,6 +41,9 @@ export async function rm(invocation: Invocation): Promise<number> {
   const [name] = args;
   if ((name === undefined) === (options.olderThan === undefined))
     throw new UsageError("Give either a crawl's name or --older-than TIME.");
+  // Elsewhere a bare number is seconds, but whoever types 7 here means days, and would lose every crawl.
+  if (/^[1-9]\d*$/.test(String(options.olderThan)))
+    throw new UsageError(`--older-than needs a unit, such as ${options.olderThan}d or ${options.olderThan}h.`);
   if (name !== undefined) await removeCrawl(checkName(name), brief(invocation));
   const removed =
     name === undefined

@@ -20,8 +20,10 @@ const YAML_FAULTS: Record<string, string> = {
 
 /** The settings in a JSON or YAML file, unchecked. JSON may have comments and trailing commas. */
 export async function readConfigFile(path: string): Promise<Record<string, unknown>> {
-  // Indentation that was pasted from a web page is often made of no-break spaces.
-  const text = (await readTextFile(path, 'config file')).replace(/^[ \t\u00a0]+/gm, (s) => s.replaceAll('\u00a0', ' '));
+  // What was pasted from a web page may have no-break spaces in its layout, and the fence of its code block.
+  const text = (await readTextFile(path, 'config file'))
+    .replace(/^[ \t\u00a0]*(?:-\u00a0+|[\w-]+:\u00a0+)?/gm, (layout) => layout.replaceAll('\u00a0', ' '))
+    .replace(/^```\w*[ \t]*$/gm, '');
   const subject = `The config file ${nameOf(path)}`;
   const isJson = /^\s*(?:\{|\/[/*])/.test(text.replace(/^\s*#.*/gm, ''));
   let parsed = await (isJson ? parseJson(text) : parseYaml(text));

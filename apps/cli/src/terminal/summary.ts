@@ -6,16 +6,20 @@ import { figureLines, row } from './figures.ts';
 
 const quoted = (word: string): string => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
 
-/** A command on this crawl, with the flags that find it and no secret. */
+const masked = (url: string | null | undefined): string | undefined =>
+  url?.replace(/^([\w+]+:\/\/)?([^:@]*:)?.*@/s, '$1$2PASSWORD@').replace(/(password=)[^&]*/gi, '$1PASSWORD');
+
+/** A command on this crawl, with the flags that the store does not remember, and no secret. */
 export function commandFor(command: string, name: string, { typed, options }: Invocation): string {
-  const redis = typed.redis
-    ?.replace(/^([\w+]+:\/\/)?([^:@]*:)?.*@/s, '$1$2PASSWORD@')
-    .replace(/(password=)[^&]*/gi, '$1PASSWORD');
   const flags = {
-    redis,
+    redis: masked(typed.redis),
     dir: typed.dir,
     config: options.config,
-    handler: command === 'resume' ? typed.handler : undefined,
+    ...(command === 'resume' && {
+      handler: typed.handler,
+      proxy: masked(typed.proxy),
+      workers: typed.workers?.toString(),
+    }),
   };
   const words = Object.entries(flags).flatMap(([flag, value]) => (value ? [`--${flag}`, String(value)] : []));
   return ['trawl', command, name, ...words].map(quoted).join(' ');
@@ -27,8 +31,9 @@ function continuation({ progress: { report }, settings }: Ending, invocation: In
   const limit =
     stoppedBy === 'max-frontier' ? (settings.maxPagesPerSite === null ? 'depth' : 'max-pages-per-site') : stoppedBy;
   const lift = limit === 'max-pages' || limit === 'max-pages-per-site' || limit === 'depth' ? ` --${limit} none` : '';
-  const { redis, headers, user, cookies } = invocation.typed;
-  const again = !redis && (headers || user || cookies) ? '   (with the credentials again)' : '';
+  const { headers, user, cookies } = invocation.typed;
+  const hadCredentials = headers || user || cookies || invocation.args.some((seed) => /^(\w+:\/\/)?[^/]*@/.test(seed));
+  const again = invocation.settings.redis === null && hadCredentials ? '   # and the credentials again' : '';
   return [row('Continue', `${commandFor('resume', report.name, invocation)}${lift}${again}`)];
 }
 
