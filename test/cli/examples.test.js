@@ -1,0 +1,49 @@
+import { readFileSync, symlinkSync } from 'node:fs';
+import { delimiter, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { expect, onTestFinished, test } from 'vitest';
+import { serveShop } from '../../examples/demo/site.mjs';
+import { launch, scratch } from '../support/processes.js';
+import { CLI } from '../support/trawl.js';
+
+/** Runs an example in an empty folder, with `trawl` on PATH. */
+async function example(file, ...args) {
+  const cwd = scratch();
+  symlinkSync(CLI, join(cwd, 'trawl'));
+  const path = fileURLToPath(new URL(`../../examples/${file}`, import.meta.url));
+  const env = { PATH: cwd + delimiter + process.env.PATH };
+  const result = await launch(file.endsWith('.sh') ? 'bash' : process.execPath, [path, ...args], { cwd, env }).done;
+  return { ...result, read: (name) => readFileSync(join(cwd, name), 'utf8') };
+}
+
+async function onShop(file) {
+  const shop = await serveShop();
+  onTestFinished(shop.close);
+  return example(file, shop.url, '--rate', 'unlimited');
+}
+
+test('the demo crawls its shop and ends with the path of the report', async () => {
+  const { code, stdout, stderr } = await example('demo/run.mjs', '--rate', 'unlimited');
+  expect(code).toBe(0);
+  expect(stderr).toContain('3 links, 1 redirect loop');
+  expect(readFileSync(new URL(stdout.trim().split(' ').at(-1)), 'utf8')).toContain('/gift-cards');
+});
+
+test('the audit fails a site with broken links', async () => {
+  const { code, read } = await onShop('audit-in-ci.sh');
+  expect(code).toBe(3);
+  expect(read('crawls/audit/broken-links.csv')).toMatch(/sensha,404,,.*\/journal\/brewing,sencha/);
+});
+
+test('the catalogue has every price', async () => {
+  const { code, read } = await onShop('scrape-catalogue.sh');
+  expect(code).toBe(0);
+  expect(read('catalogue.csv')).toContain('Earl Grey,€7.50');
+  expect(read('catalogue.csv').match(/€/g)).toHaveLength(20);
+});
+
+test('the stub graph is crawled without a network', async () => {
+  const { code, stdout } = await example('stub-graph.mjs');
+  expect(stdout).toContain('3 404 https://stub.test/missing\nfinished: 4 ok, 1 error, 2 duplicates\n');
+  expect(code).toBe(0);
+});
