@@ -85,7 +85,7 @@ export function fromSitemap(lease: Lease, sitemap: Sitemap, { scope, filter }: R
   ];
   const nesting = (lease.note.nesting ?? 0) + 1;
   const tooDeep = sitemap.sitemaps.length > 0 && nesting > MOST_SITEMAP_NESTING;
-  const children = tooDeep ? [] : sitemap.sitemaps.filter((url) => filter.canQueue(url));
+  const children = tooDeep ? [] : sitemap.sitemaps.filter((url) => filter.wantsSitemap(url));
   found.push({ urls: children, rank: next, sitemap: true, from: lease.url, note: { nesting }, counted: false });
   const counts = {
     'sitemaps:read': 1,
@@ -99,6 +99,6 @@ export function fromSitemap(lease: Lease, sitemap: Sitemap, { scope, filter }: R
 export function siteSitemaps(url: Url, named: string[], { filter }: Rules): Found {
   const urls = (named.length > 0 ? named : ['/sitemap.xml'])
     .map((text) => parseUrl(text, originOf(url)))
-    .filter((sitemap): sitemap is Url => sitemap !== undefined && filter.canQueue(sitemap));
+    .filter((sitemap): sitemap is Url => sitemap !== undefined && filter.wantsSitemap(sitemap));
   return { urls, rank: rankOf(Tier.sitemap, 0, 0), sitemap: true, from: null, note: NO_NOTE, counted: false };
 }

@@ -9,8 +9,10 @@ export class LinkFilter {
   readonly #include: RegExp[];
   readonly #exclude: RegExp[];
   readonly #dropped: RegExp | undefined;
+  readonly #firstSeeds: string[];
 
-  constructor({ settings, addedExcludes }: Plan) {
+  constructor({ settings, addedExcludes, seeds }: Plan) {
+    this.#firstSeeds = seeds.first;
     this.#include = settings.include.map((pattern) => new RegExp(pattern));
     this.#exclude = [...settings.exclude, ...addedExcludes].map((pattern) => new RegExp(pattern));
     const names = settings.dropParam.map((name) => name.replace(/[^\w*]/g, '\\$&').replace(/\*+/g, '[^=]*'));
@@ -24,6 +26,11 @@ export class LinkFilter {
   /** No DNS name is longer, and a store's keys could not hold one. */
   canQueue(url: Url): boolean {
     return url.length <= LONGEST_HOST || hostOf(url).length <= LONGEST_HOST;
+  }
+
+  /** A sitemap that is a seed has been read as one, under another identity than the sitemap would be queued with. */
+  wantsSitemap(url: Url): boolean {
+    return this.canQueue(url) && !this.#firstSeeds.includes(url);
   }
 
   excludes(url: Url): boolean {

@@ -106,4 +106,16 @@ export default {
     },
     pages: { '/inner': { outcome: 'ok', depth: 1 } },
   }),
+
+  'a redirect that leads nowhere is recorded, and an error page gives no links': () => ({
+    site: {
+      '/': links('/none', '/mail', '/bad', '/404'),
+      '/none': { status: 302 },
+      '/mail': redirect('mailto:a@b.test'),
+      '/bad': redirect('http://[x'),
+      '/404': { status: 404, body: links('/never') },
+    },
+    requests: ['/', '/none', '/mail', '/bad', '/404'],
+    report: { redirects: 3, errors: 1 },
+  }),
 };

@@ -117,4 +117,32 @@ export default {
     requests: many(6, (n) => `/${n}`),
     report: { sitemaps: { cut: 1 } },
   }),
+
+  'a sitemap that is both a seed and named by robots.txt is read once': ({ a }) => ({
+    seeds: `${a}/map.xml`,
+    options: { sitemaps: true },
+    site: { '/robots.txt': text(`Sitemap: ${a}/map.xml`), '/map.xml': xml(urlset(`${a}/p`)), '/p': LEAF },
+    requests: ['/map.xml', '/p'],
+    report: { sitemaps: { read: 1 } },
+  }),
+
+  'the sitemaps are those of the site that the seed moved to': ({ b }) => ({
+    options: { sitemaps: true, private: 'allow' },
+    site: { '/': redirect(`${b}/home`) },
+    other: { '/sitemap.xml': xml(urlset(`${b}/lone`)), '*': LEAF },
+    requests: ['/'],
+    otherRequests: ['/home', '/sitemap.xml', '/lone'],
+  }),
+
+  'pages that wait past the depth limit are no orphans, and hold back no orphan or asset': ({ a }) => ({
+    options: { depth: 1, sitemaps: true, assets: true },
+    site: {
+      '/': links('/1'),
+      '/1': `${links('/2')}<img src=/image>`,
+      '/sitemap.xml': xml(urlset(`${a}/2`, `${a}/lone`)),
+      '*': LEAF,
+    },
+    requests: ['/', '/1', '/image', '/sitemap.xml', '/lone'],
+    report: { stoppedBy: 'depth', remaining: 1 },
+  }),
 };

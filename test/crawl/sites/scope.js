@@ -126,4 +126,11 @@ export default {
     pages: { '/': { outcome: 'skipped', reason: 'private-address' } },
     also: ({ site }) => expect(site.log).toEqual([]),
   }),
+
+  'an international host name is one site however it is spelled': ({ host, port }) => ({
+    seeds: `http://bücher.test:${port}`,
+    options: { resolve: `bücher.test:${port}:${host}` },
+    site: { '/': links(`//BÜCHER.test:${port}/ä`, `//xn--bcher-kva.test:${port}/%C3%A4`), '*': LEAF },
+    requests: ['/', '/%C3%A4'],
+  }),
 };
