@@ -109,6 +109,12 @@ test('seeds come from stdin, a bad line is named, and JSON logs are all JSON', a
   expect(logs.find(({ level }) => level === 'warn').msg).toMatch(/line 5/i);
 });
 
+test('a path scope that takes in the whole site is warned of', async () => {
+  const site = await serveSite({ '/docs': LEAF });
+  const { stderr } = await project().crawl(`${site.url}docs`, '--scope', 'path', '-q');
+  expect(stderr).toContain(`write ${site.url}docs/.`);
+});
+
 test.each([
   ['robots.txt forbids it', { '/robots.txt': 'User-agent: *\nDisallow: /' }, (url) => url, /--ignore-robots/],
   ['the seed asks for a password', { '/': { status: 401 } }, (url) => url, /401.*credentials/],

@@ -20,6 +20,9 @@ export async function crawl(invocation: Invocation): Promise<number> {
     }
   }
   if (seeds.summary.count === 0) throw new UsageError('A crawl needs somewhere to start. Give a URL, or --seeds FILE.');
+  const [first = ''] = seeds.summary.first;
+  if (settings.scope === 'path' && /^https?:\/\/[^/]+\/[^/.?]+$/.test(first))
+    log('warn', `The folder of ${first} is the whole site. For --scope path to keep below it, write ${first}/.`);
   return run(invocation, seeds);
 }
 
@@ -74,7 +77,7 @@ async function run(invocation: Invocation, seeds: SeedList | undefined): Promise
             children.runChild({ name, credentials, settings }, { log, observer, signal })),
       };
       const ending = await runCrawl({ ...request, ...hooks, observer, signal: interruption.signal });
-      if (ending.idle) log('info', 'Nothing was left to do.');
+      if (ending.idle) log('info', 'Nothing was left to do. "trawl crawl --fresh" starts it over.');
       showEnding(ending, invocation);
       return { exitCode: interruption.exitCode ?? ending.exitCode, ran: !ending.idle };
     }),
