@@ -12,6 +12,7 @@ const NEEDS = [
   { programs: ['prometheus'], packages: ['prometheus'], dnf: ['prometheus', 'golang-github-prometheus'] },
   { programs: ['promtool'], packages: ['promtool', 'prometheus'] },
   { programs: ['prometheus-pushgateway', 'pushgateway'], packages: ['prometheus-pushgateway', 'pushgateway'] },
+  { programs: ['ps'], packages: ['procps', 'procps-ng'] },
   { programs: ['git'], packages: ['git'] },
 ];
 
