@@ -67,6 +67,19 @@ describe.each(['embedded', 'redis'])('the %s store', (kind) => {
     expect(await run.report()).toMatchObject({ state: 'finished', fetched: 4, skipped: 1 });
   });
 
+  test('offers no turns while the page budget is spent, and again after a refund', async () => {
+    const opened = await openStore(kind, redis);
+    const run = await startCrawl(opened, [...at(''), 'http://b.test/', 'http://www.b.test/'], { maxPages: 1 });
+    onTestFinished(() => run.crawl.close());
+    const holder = run.turn('a.test', () => SKIPPED);
+    await holder.call();
+    for (const host of ['b.test', 'www.b.test']) await run.turn(host).call();
+    expect((await run.frontier.sweep(WORKER, 10)).offers).toEqual([]);
+    await holder.call();
+    await run.drain(() => page());
+    expect(await run.report()).toMatchObject({ skipped: 1, ok: 1, remaining: 1 });
+  });
+
   test('drops and counts links past --max-frontier, and takes them when they are found again', async () => {
     const run = await crawlOf({ '': ['a', 'b', 'c', 'd'], b: ['c'] }, { maxFrontier: 2 });
     await run.drain();
@@ -104,6 +117,19 @@ describe.each(['embedded', 'redis'])('the %s store', (kind) => {
     expect((await stalled.call()).result).toBe('lost');
     await run.drain();
     expect(await run.visits()).toMatchObject([{ outcome: 'ok', attempts: 1 }]);
+  });
+
+  test('does not let a late copy of its first call bring a lost lease back', async () => {
+    const run = await crawlOf({ '': ['a', 'b'] });
+    await run.pastRoot();
+    const stalled = run.turn();
+    await stalled.call({ want: 1 });
+    await run.expire();
+    await run.turn().call({ want: 1 });
+    await stalled.repeat();
+    expect((await stalled.call()).result).toBe('lost');
+    await run.drain();
+    expect((await run.paths()).sort()).toEqual(['', 'a', 'b']);
   });
 
   test('leases a URL alone after two losses, and records it as worker-lost after ten', async () => {

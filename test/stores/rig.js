@@ -7,7 +7,6 @@ import {
   judgeUnasked,
   LinkFilter,
   NO_CREDENTIALS,
-  rootOf,
   Scope,
   siteRule,
   unpackVisits,
@@ -39,19 +38,23 @@ export const redirectTo = (to) => ({ kind: 'redirect', status: 301, bytes: 0, to
 export const status = (code) => ({ kind: 'answer', status: code, bytes: 0 });
 export const SKIPPED = { kind: 'private-address' };
 
-/** Seeds and starts a crawl, and gives what a test needs to play its workers. */
-export async function startCrawl({ store, clock }, urls, given = {}) {
+export async function startCrawl({ store, clock }, urls, given = {}, name = randomUUID()) {
   const seeds = new SeedList();
   for (const url of urls) seeds.add({ url });
   const plan = newPlan({ given, credentials: NO_CREDENTIALS }, seeds, false);
-  const crawl = await store.create(randomUUID(), plan);
-  const { frontier } = crawl;
-  await seed(frontier, seeds, plan);
-  await frontier.start(plan);
+  const crawl = await store.create(name, plan);
+  await seed(crawl.frontier, seeds, plan);
+  await crawl.frontier.start(plan);
+  return playOn(crawl, clock);
+}
 
+/** What a test needs to play a crawl's workers. */
+export async function playOn(crawl, clock) {
+  const { frontier } = crawl;
+  const plan = await frontier.plan();
   const siteOf = await siteRule(plan.settings.scope);
   const scope = new Scope(plan.settings, siteOf);
-  for (const url of urls) scope.addRoot(rootOf(url, plan.settings.scope, true));
+  for (const root of await frontier.roots(0)) scope.addRoot(root);
   const rules = { settings: plan.settings, scope, filter: new LinkFilter(plan) };
   const settlement = (lease, outcome) => ({
     lease,

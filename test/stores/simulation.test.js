@@ -5,8 +5,12 @@ import { sharedRedis } from '../support/redis.js';
 import { search, targetsOf } from './model.js';
 import { openStore, page, redirectTo, SKIPPED, startCrawl, status } from './rig.js';
 
-// A failure prints its seed; SIMULATION_SEED plays it again.
-const RUNS = { numRuns: Number(process.env.SIMULATION_RUNS ?? 30), seed: Number(process.env.SIMULATION_SEED ?? 1) };
+// A failure prints its seed; SIMULATION_SEED plays it again, and SIMULATION_SHRINK=1 takes minutes to make it small.
+const RUNS = {
+  numRuns: Number(process.env.SIMULATION_RUNS ?? 30),
+  seed: Number(process.env.SIMULATION_SEED ?? 1),
+  endOnFailure: process.env.SIMULATION_SHRINK === undefined,
+};
 const redis = sharedRedis();
 
 const weighted = (weights) => fc.constantFrom(...Object.entries(weights).flatMap(([name, n]) => Array(n).fill(name)));

@@ -65,6 +65,9 @@ export function snapshotOf(state: StoredState, gathered: Gathered): Snapshot {
   };
 }
 
+/** The time tells apart two turns that were opened under one token. exchange.lua spells it alike. */
+export const leaseId = (sequence: number, index: number, now: number): string => `${sequence}.${index + 1}.${now}`;
+
 /** A store keeps a lease as its number of losses, a space and its entry. */
 export function leaseOf(stored: string, id: string): Lease {
   const space = stored.indexOf(' ');

@@ -5,6 +5,7 @@ import {
   type Exchange,
   LEASE_MS,
   LOSSES_UNTIL_ALONE,
+  leaseId,
   leaseOf,
   refusedClaim,
 } from '@trawl/core';
@@ -20,6 +21,10 @@ export function applyExchange(db: Database, exchange: Exchange, batch: Batch): C
   const turn = db.json<Turn>(`turn ${token}`) ?? { host: exchange.host, sequence: 0, leases: {} };
   if (turn.sequence !== sequence - 1) {
     return refusedClaim(turn.sequence === sequence ? 'repeated' : 'lost', batch, controlOf(state));
+  }
+  // A late copy of a turn's first call opens it again after it has expired, with other leases.
+  if (exchange.settlements.some(({ lease }) => !(lease.id in turn.leases))) {
+    return refusedClaim('lost', batch, controlOf(state));
   }
   const host = order.host(exchange.host);
   if (sequence === 1) host.turns++;
@@ -46,7 +51,7 @@ export function applyExchange(db: Database, exchange: Exchange, batch: Batch): C
   state.leased += claimed.length;
 
   const leases = claimed.map((stored, index) => {
-    const id = `${sequence}.${index + 1}`;
+    const id = leaseId(sequence, index, now);
     turn.leases[id] = stored;
     return leaseOf(stored, id);
   });

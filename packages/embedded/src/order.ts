@@ -131,6 +131,11 @@ export class Order {
       if (site.busy === 0) this.state.siteBudgetSpent = true;
       return;
     }
+    // With no budget, a site's hosts would wake each other for ever. If a refund brings some back, sweeps look again.
+    if (this.budget === 0) {
+      Object.assign(this.state, { rescanning: true, rescanned: '' });
+      return;
+    }
     for (
       let head: Head | undefined = step;
       head?.rank === step.rank;

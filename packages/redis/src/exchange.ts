@@ -8,12 +8,15 @@ import {
   type KnownLinks,
   LEASE_MS,
   LOSSES_UNTIL_ALONE,
+  leaseId,
   leaseOf,
   rankText,
   refusedClaim,
 } from '@trawl/core';
 import type { CrawlKeys } from './crawl-keys.ts';
 import { SCRIPTS } from './scripts.ts';
+
+type Reply = Omit<Claim, 'control'> & Control & { now: number };
 
 /** 112 bits are the most that Redis fits in 16 bytes. Among a trillion URLs, two collide with a chance of one in 10^10. */
 const seenHash = (place: string): Buffer => hash('sha256', place, 'buffer').subarray(0, 14);
@@ -50,9 +53,13 @@ export async function exchangeOnce(keys: CrawlKeys, known: KnownLinks, exchange:
   };
   const [head, stored] = await keys.evaluate<[string, string[]]>(SCRIPTS.exchange, named, rest);
 
-  const { stopped, ended, revision, rootCount, ...claim }: Omit<Claim, 'control'> & Control = JSON.parse(head);
+  const { stopped, ended, revision, rootCount, now, ...claim }: Reply = JSON.parse(head);
   const control = { stopped, ended, revision, rootCount, era };
   if (claim.result !== 'applied') return refusedClaim(claim.result, batch, control);
   if (!claim.counts.dropped) known.learn(batch);
-  return { ...claim, control, leases: stored.map((lease, index) => leaseOf(lease, `${turn.sequence}.${index + 1}`)) };
+  return {
+    ...claim,
+    control,
+    leases: stored.map((lease, index) => leaseOf(lease, leaseId(turn.sequence, index, now))),
+  };
 }

@@ -11,6 +11,15 @@ end
 local sequence = tonumber(redis.call('HGET', turn, 'sequence')) or 0
 if sequence ~= args.sequence - 1 then return reply({ result = sequence == args.sequence and 'repeated' or 'lost' }, {}) end
 
+-- A late copy of a turn's first call opens it again after it has expired, with other leases.
+local ids, finished = args.finished, #args.finished
+for _, retry in ipairs(args.again) do ids[#ids + 1] = retry.id end
+for _, part in ipairs(callInParts('HMGET', turn, ids)) do
+  for _, lease in ipairs(part) do
+    if not lease then return reply({ result = 'lost' }, {}) end
+  end
+end
+
 -- A full Redis still takes what was fetched, and leases no more. Else each stop would cost those URLs a lease.
 local renewed = redis.pcall('ZADD', LEASES, now + args.leaseMs, args.token)
 if type(renewed) == 'table' then
@@ -23,10 +32,8 @@ local site, host = siteNamed(args.site), hostNamed(args.host)
 if sequence == 0 then host.turns = host.turns + 1 end
 
 local function settle()
-  local ids, members = args.finished, {}
-  local finished = #ids
+  local members = {}
   for _, retry in ipairs(args.again) do
-    ids[#ids + 1] = retry.id
     members[#members + 1] = retry.afterMs > 0 and now + retry.afterMs or 0
     members[#members + 1] = retry.losses .. ' ' .. retry.entry
   end
@@ -111,7 +118,7 @@ if closed then
 else
   local fields = { 'sequence', args.sequence, 'host', args.host, 'site', args.site }
   for i, lease in ipairs(leases) do
-    fields[#fields + 1] = args.sequence .. '.' .. i
+    fields[#fields + 1] = string.format('%d.%d.%d', args.sequence, i, now)
     fields[#fields + 1] = lease
   end
   callInParts('HSET', turn, fields)
@@ -131,6 +138,6 @@ checkEnd()
 save()
 
 return reply({
-  result = 'applied', closed = closed, more = more, sweep = woke, answered = host.answered, counts = counts,
+  result = 'applied', now = now, closed = closed, more = more, sweep = woke, answered = host.answered, counts = counts,
   retryInMs = retryAt and math.max(0, retryAt - now) or -1,
 }, leases)

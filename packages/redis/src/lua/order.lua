@@ -98,6 +98,11 @@ local function wakeSite(name)
     if site.busy == 0 then state.siteBudgetSpent = true end
     return
   end
+  -- With no budget, a site's hosts would wake each other for ever. If a refund brings some back, sweeps look again.
+  if left(limits.maxPages, state.paid) == 0 then
+    state.rescanning, state.rescanned = true, ''
+    return
+  end
   local rank = step
   while rank == step do
     wakeHost(host)
