@@ -1,5 +1,7 @@
 import { execFileSync } from 'node:child_process';
+import { cpSync, rmSync } from 'node:fs';
 import { expect, onTestFinished } from 'vitest';
+import { scratch } from '../support/processes.js';
 import { many, serveSite, tree } from '../support/site.js';
 
 export const until = (condition) => expect.poll(condition, { timeout: 60_000 }).toBeTruthy();
@@ -61,4 +63,16 @@ export function freeze(run) {
 export async function kill(run) {
   run.kill('SIGKILL');
   await run.done;
+}
+
+/** Copies Redis's files now. The function that it gives kills Redis and brings it back from that copy. */
+export function rewindPoint(redis) {
+  const copy = scratch();
+  cpSync(redis.dir, copy, { recursive: true });
+  return async () => {
+    await redis.kill();
+    rmSync(redis.dir, { recursive: true });
+    cpSync(copy, redis.dir, { recursive: true });
+    await redis.start();
+  };
 }

@@ -1,24 +1,11 @@
-import { cpSync, rmSync } from 'node:fs';
+import { rmSync } from 'node:fs';
 import { expect } from 'vitest';
-import { scratch } from '../support/processes.js';
 import { ownRedis } from '../support/redis.js';
 import { redisProxy } from '../support/redis-proxy.js';
 import { sideBySide } from '../support/side-by-side.js';
 import { redirect, serveSite } from '../support/site.js';
 import { project } from '../support/trawl.js';
-import { expectCalm, expectWhole, gatedSite, lineCount, until } from './checks.js';
-
-/** Copies Redis's files now. The function that it gives kills Redis and brings it back from that copy. */
-function rewindPoint(redis) {
-  const copy = scratch();
-  cpSync(redis.dir, copy, { recursive: true });
-  return async () => {
-    await redis.kill();
-    rmSync(redis.dir, { recursive: true });
-    cpSync(copy, redis.dir, { recursive: true });
-    await redis.start();
-  };
-}
+import { expectCalm, expectWhole, gatedSite, lineCount, rewindPoint, until } from './checks.js';
 
 async function begin(...gates) {
   const [redis, site] = [await ownRedis(), await gatedSite(...gates)];
@@ -126,6 +113,23 @@ sideBySide({
       expect(ending.stderr).toContain('Redis came back empty');
     }
     expect(crawl.pages()).toHaveLength(80);
+  },
+
+  async 'a Redis that cannot write to its disk stops the crawl, can still be read, and lets it resume'() {
+    const [redis, site] = [await ownRedis(['--appendonly', 'no', '--save', '3600 1']), await gatedSite(100, 40)];
+    const crawl = project(['--redis', redis.url]);
+    const run = crawl.start(site.url);
+    await site.held();
+    rmSync(redis.dir, { recursive: true });
+    await redis.call('BGSAVE');
+    await until(async () => (await redis.call('INFO')).includes('rdb_last_bgsave_status:err'));
+    site.goOn();
+    expectCalm(await run.done, 1);
+    expect(run.stderr).toContain('cannot write to its disk');
+    expectCalm(await crawl.run('report'));
+    await redis.call('CONFIG', 'SET', 'stop-writes-on-bgsave-error', 'no');
+    expectCalm(await crawl.run('resume'));
+    expectWhole(crawl, site);
   },
 
   async 'deleting the BullMQ jobs only delays a crawl'() {

@@ -1,7 +1,8 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Clock, codeOf, messageOf, StoreFullError, TrawlError } from '@trawl/core';
 import { type Database as Lmdb, open, type RootDatabase } from 'lmdb';
-import { reserve, roomFor } from './reserve.ts';
+import { checkRoomForFile, reserve, roomFor } from './reserve.ts';
 
 // Sorts after every character that a key can hold.
 const AFTER = '\x7f';
@@ -25,6 +26,7 @@ export class Database {
     this.folder = folder;
     this.#clock = clock;
     try {
+      if (!existsSync(join(folder, `${FILE}-lock`))) checkRoomForFile(folder);
       // An event turn's batch has a promise that nobody can catch, so a failed commit would crash the process.
       this.#root = open({ path: join(folder, FILE), eventTurnBatching: false });
       this.#text = this.#root.openDB('text', { encoding: 'string' });

@@ -1,4 +1,5 @@
-import { closeSync, fstatSync, ftruncateSync, openSync, writeSync } from 'node:fs';
+import { closeSync, fstatSync, ftruncateSync, openSync, rmSync, writeFileSync, writeSync } from 'node:fs';
+import { join } from 'node:path';
 
 const STEP = 1 << 20;
 const MOST_SPARE = 64 * STEP;
@@ -21,6 +22,16 @@ export function reserve(path: string, usedBytes: number, comingBytes: number): n
     throw error;
   } finally {
     closeSync(file);
+  }
+}
+
+/** LMDB maps a new lock file before it has any blocks, and on a full disk that kills the process with SIGBUS. */
+export function checkRoomForFile(folder: string): void {
+  const probe = join(folder, `room.${process.pid}`);
+  try {
+    writeFileSync(probe, Buffer.alloc(STEP / 8));
+  } finally {
+    rmSync(probe, { force: true });
   }
 }
 

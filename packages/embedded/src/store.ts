@@ -15,9 +15,10 @@ import {
   type StoredCrawl,
   type VisitLog,
 } from '@trawl/core';
-import { Database } from './database.ts';
+import { Database, storeFault } from './database.ts';
 import { EmbeddedFrontier } from './frontier.ts';
 import { EmbeddedPacer } from './pacer.ts';
+import { checkRoomForFile } from './reserve.ts';
 import { embeddedTurns } from './turns.ts';
 
 interface Meta {
@@ -65,6 +66,11 @@ export function openEmbeddedStore(dir: string, clock?: Clock): Store {
       ...{ name, id: meta.id, frontier, pacer, visits: visitLog(db), turns: () => turns },
       async takeOver(): Promise<void> {
         await pacer.reset();
+        try {
+          checkRoomForFile(db.folder);
+        } catch (error) {
+          throw storeFault(db.folder, error);
+        }
         await frontier.forgetWorkers();
       },
       async close(): Promise<void> {

@@ -65,7 +65,10 @@ export async function connect(address: RedisAddress): Promise<Client> {
       client.on('error', reject);
       client.connect().then(resolve, reject);
     });
-    await client.ping();
+    await client.ping().catch((error: unknown) => {
+      // A Redis whose disk is full refuses PING, but its crawls can still be read.
+      if (!messageOf(error).startsWith('MISCONF')) throw error;
+    });
     return client;
   } catch (error) {
     client.disconnect();
