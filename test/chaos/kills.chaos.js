@@ -30,11 +30,13 @@ async function longSite() {
 /** Deals one of `faults` whenever the crawl has moved on, so that no URL is lost ten times and given up. */
 async function deal(faults, site, random) {
   const dealt = {};
+  const deck = [];
   for (const end = performance.now() + SECONDS * 1000; performance.now() < end; ) {
     const asked = site.log.length;
     await expect.poll(() => site.log.length, { timeout: 60_000 }).toBeGreaterThan(asked + 20);
     await sleep(random(1500));
-    const name = Object.keys(faults)[random(Object.keys(faults).length)];
+    if (deck.length === 0) deck.push(...Object.keys(faults));
+    const [name] = deck.splice(random(deck.length), 1);
     dealt[name] = (dealt[name] ?? 0) + 1;
     await faults[name]();
   }
@@ -84,6 +86,11 @@ sideBySide(
           await redis.kill();
           await sleep(random(1000));
           await redis.start();
+        },
+        // Longer than a connection waits for a reply, so calls are made again while their first copies still wait.
+        async stallRedis() {
+          await redis.call('CLIENT', 'PAUSE', 17_000);
+          await redis.call('PING');
         },
         async rewindRedis() {
           const rewind = rewindPoint(redis);
