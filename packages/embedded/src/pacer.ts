@@ -15,6 +15,9 @@ import {
 import { open, type RootDatabase } from 'lmdb';
 import { storeFault } from './database.ts';
 
+const FILE = 'pacer.mdb';
+const LATCH = 'pacer-latch.mdb';
+
 interface Holder {
   want: number;
   permits: number;
@@ -36,6 +39,7 @@ interface HostState {
 export class EmbeddedPacer implements Pacer {
   readonly #folder: string;
   readonly #clock: Clock | undefined;
+  #latch: RootDatabase<string, string> | undefined;
   #db: RootDatabase<string, string> | undefined;
 
   constructor(folder: string, clock: Clock | undefined) {
@@ -84,34 +88,45 @@ export class EmbeddedPacer implements Pacer {
 
   async reset(): Promise<void> {
     await this.close();
-    for (const file of ['pacer.mdb', 'pacer.mdb-lock']) rmSync(join(this.#folder, file), { force: true });
+    for (const file of [FILE, LATCH]) {
+      for (const name of [file, `${file}-lock`]) rmSync(join(this.#folder, name), { force: true });
+    }
   }
 
   async close(): Promise<void> {
-    const db = this.#db;
+    const files = [this.#db, this.#latch];
     this.#db = undefined;
-    await db?.close();
+    this.#latch = undefined;
+    for (const file of files) await file?.close();
   }
 
+  /**
+   * lmdb undoes a commit, or corrupts the file, if another process opens it at that moment. So opening and writing
+   * both hold the write lock of a second file, to which nothing is ever committed.
+   */
   async #change<T>(host: string, step: (state: HostState, now: number) => T): Promise<T> {
     try {
-      this.#db ??= open({
-        path: join(this.#folder, 'pacer.mdb'),
-        encoding: 'string',
-        noSync: true,
-        overlappingSync: false,
-      });
-      const db = this.#db;
-      return db.transactionSync(() => {
-        const stored = db.get(host);
-        const state: HostState = stored === undefined ? { holders: {}, health: HEALTHY } : JSON.parse(stored);
-        const result = step(state, this.#clock?.now() ?? Date.now());
-        const changed = JSON.stringify(state);
-        if (changed !== stored) db.putSync(host, changed);
-        return result;
-      });
+      this.#latch ??= this.#open(LATCH);
+      return this.#latch.transactionSync(() => this.#apply(host, step));
     } catch (error) {
       throw storeFault(this.#folder, error);
     }
+  }
+
+  #apply<T>(host: string, step: (state: HostState, now: number) => T): T {
+    this.#db ??= this.#open(FILE);
+    const db = this.#db;
+    return db.transactionSync(() => {
+      const stored = db.get(host);
+      const state: HostState = stored === undefined ? { holders: {}, health: HEALTHY } : JSON.parse(stored);
+      const result = step(state, this.#clock?.now() ?? Date.now());
+      const changed = JSON.stringify(state);
+      if (changed !== stored) db.putSync(host, changed);
+      return result;
+    });
+  }
+
+  #open(file: string): RootDatabase<string, string> {
+    return open({ path: join(this.#folder, file), encoding: 'string', noSync: true, overlappingSync: false });
   }
 }
