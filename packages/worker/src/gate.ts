@@ -10,8 +10,9 @@ const PACED_RENEWAL_MS = 1000;
 /** An answer that has just come may be used however long it took, or a distant store would stop the crawl. */
 const GRACE_MS = 100;
 const DENIED_RETRY_MS = 25;
-/** Slots that fall within this time are booked side by side. */
+/** Slots that fall within this time, and two trips to the store, are booked side by side. */
 const BOOKING_WINDOW_MS = 20;
+const DISTANT_MS = 10;
 
 /**
  * Lets requests to one host through in order. Each needs a fresh copy of the cancel key, a permit from the pacer,
@@ -130,8 +131,8 @@ export class Gate {
   #advance(): void {
     const { pool } = this.#shift.parts;
     while (this.#waiters.length > this.#booking && this.#hasTaker() && this.#mayStart()) {
-      const { intervalMs } = this.permits;
-      if (this.#booking > 0 && this.#booking >= BOOKING_WINDOW_MS / intervalMs) return;
+      const { intervalMs, tripMs } = this.permits;
+      if (this.#booking > 0 && this.#booking >= (BOOKING_WINDOW_MS + 2 * tripMs) / intervalMs) return;
       if (this.#sparePlaces > 0) this.#sparePlaces--;
       else if (!pool.take(this.#seat)) return;
       if (intervalMs === 0) this.#letThrough();
@@ -150,7 +151,7 @@ export class Gate {
     const { ageMs } = permits;
     const renewalMs = permits.intervalMs === 0 ? UNPACED_RENEWAL_MS : PACED_RENEWAL_MS;
     if (ageMs > renewalMs / 2) this.#renew();
-    if (!view.isFresh && clock.now() > this.#refreshedAt + GRACE_MS) {
+    if (!this.#knowsControl()) {
       this.#refresh().catch(fail);
       return false;
     }
@@ -184,6 +185,10 @@ export class Gate {
   #advanceIn(ms: number): void {
     this.#cancelTimer?.();
     this.#cancelTimer = this.#shift.clock.after(ms, () => this.#advance());
+  }
+
+  #knowsControl(): boolean {
+    return this.#shift.view.isFresh || this.#shift.clock.now() <= this.#refreshedAt + GRACE_MS;
   }
 
   async #refresh(): Promise<void> {
@@ -227,6 +232,8 @@ export class Gate {
   async #book(intervalMs: number): Promise<boolean> {
     const { view, clock } = this.#shift;
     const askedAt = clock.now();
+    // Asked for at the slot, a distant store's cancel key would come too late to use it.
+    if (this.permits.tripMs > DISTANT_MS) this.#refresh().catch(this.#shift.fail);
     const { result, waitMs } = await view.crawl.pacer.book(this.#host, view.crawl.id, intervalMs);
     if (result !== 'booked') {
       // `trawl set` may raise the rate, so a long wait for a slot is looked at again now and then.
@@ -236,7 +243,7 @@ export class Gate {
     }
     this.#quickestBookingMs = Math.min(this.#quickestBookingMs + 0.1, clock.now() - askedAt);
     await sleep(clock, waitMs, this.closed);
-    if (!view.isFresh) await view.refresh();
+    if (!this.#knowsControl()) await view.refresh();
     const lateMs = clock.now() - askedAt - waitMs - this.#quickestBookingMs;
     return lateMs <= toleranceMs(this.permits.pace, intervalMs) && !view.stopped && this.permits.pausedMs === 0;
   }

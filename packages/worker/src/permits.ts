@@ -18,6 +18,7 @@ export class Permits {
   readonly #memory: HostMemory;
   readonly #holder = randomUUID();
   #heardAt = Number.NEGATIVE_INFINITY;
+  #quickestMs: number | undefined;
   #storeAheadMs = 0;
   /** What the pacer has on record, which stays above `count` until it hears that the extra permits are unused. */
   #recorded = 0;
@@ -30,6 +31,11 @@ export class Permits {
 
   get ageMs(): number {
     return this.#shift.clock.now() - this.#heardAt;
+  }
+
+  /** The time that a call to the store takes when nothing holds it up. */
+  get tripMs(): number {
+    return this.#quickestMs ?? 0;
   }
 
   get limit(): number {
@@ -82,6 +88,7 @@ export class Permits {
     const reply = await view.crawl.pacer.hold(this.#host, hold);
     // Counted from the answer, or a distant store would leave every one too old to use; but not after a freeze.
     this.#heardAt = Math.min(clock.now(), askedAt + SLOWEST_ANSWER_MS);
+    this.#quickestMs = Math.min(this.#quickestMs ?? SLOWEST_ANSWER_MS, clock.now() - askedAt);
     this.wanted = want;
     this.count = reply.permits;
     this.#recorded = Math.max(held, reply.permits);

@@ -23,7 +23,7 @@ const CROWDED_TURN_MS = 2000;
 /** A host that has longer to wait gives up its turn; when others are waiting, much sooner. */
 const LONGEST_WAIT_MS = 2500;
 const LONGEST_CROWDED_WAIT_MS = 250;
-/** Enough leases are held ready to keep the host busy for this long, which covers a call to the store. */
+/** Enough leases are held ready to keep the host busy for this long, and for a few trips to the store. */
 const LOOKAHEAD_MS = 20;
 /** How long after its pause a host is still listed as throttled, since its pace is still climbing back. */
 const SLOWED_MS = 20_000;
@@ -120,9 +120,9 @@ export class Turn {
   }
 
   #lookahead(): number {
-    const { limit, intervalMs } = this.line.gate.permits;
+    const { limit, intervalMs, tripMs } = this.line.gate.permits;
     const gapMs = Math.max(intervalMs, this.line.meanMs / limit);
-    return Math.min(limit, Math.ceil(LOOKAHEAD_MS / gapMs));
+    return Math.min(limit, Math.ceil((LOOKAHEAD_MS + 4 * tripMs) / gapMs));
   }
 
   /** Never more than twice what may be open, which bounds what a killed worker leaves to be fetched again. */
