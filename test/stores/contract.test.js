@@ -202,7 +202,7 @@ describe.each(['embedded', 'redis'])('the %s store', (kind) => {
     const { store, crawl, dir } = await crawlOf({});
     if (kind === 'redis') await redis.call('HSET', `trawl:{${crawl.name}}:meta`, 'version', 2);
     else {
-      const db = new Database(join(dir, '.trawl', crawl.name));
+      const db = await Database.open(join(dir, '.trawl', crawl.name));
       await db.write(() => db.put('meta', '{"version":2}'));
       await db.close();
     }

@@ -68,7 +68,7 @@ function client() {
 
 async function withDatabase(folder, step) {
   mkdirSync(folder, { recursive: true });
-  const db = new Database(folder);
+  const db = await Database.open(folder);
   return db.write(() => step(db)).finally(() => db.close());
 }
 

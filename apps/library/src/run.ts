@@ -1,3 +1,4 @@
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { nameFor, type SeedList, type Wish } from '@trawl/coordinator';
 import {
@@ -33,6 +34,8 @@ export interface RunRequest extends Context, Omit<Equipment, 'credentials'> {
 export interface RunEnding extends Ending {
   /** An earlier run had left nothing for this one to do. */
   idle: boolean;
+  /** False when workers finished the crawl after its first coordinator was killed. */
+  reportedBefore: boolean;
 }
 
 /** Seeds a crawl for workers elsewhere, and gives its name. */
@@ -144,10 +147,12 @@ async function run(
       await reporter.finish().catch(() => {});
       throw faults[0];
     }
+    const reportedBefore = existsSync(join(place.folder, 'report.json'));
     const ending = await reporter.finish();
     const { fetched, skipped, stoppedBy } = ending.progress.report;
     return {
       ...ending,
+      reportedBefore,
       idle: fetched + skipped === settledBefore && stoppedBy !== 'cancel' && stoppedBy !== 'host-down',
     };
   } finally {
@@ -167,11 +172,7 @@ async function work(
   const parts = workerParts(request, { ...request, credentials });
   // A Redis that lost its last writes can bring an ended run back, so only the reporter says when to stop.
   while (!signal.aborted) {
-    await workOn(crawl, parts, signal).catch(async (error: unknown) => {
-      // Else the report of this fault would say `running`.
-      await crawl.frontier.leave({ id: parts.id, role: 'worker' }).catch(() => {});
-      throw error;
-    });
+    await workOn(crawl, parts, signal);
     onEnd();
     await sleep(parts.clock, 1000, signal);
   }

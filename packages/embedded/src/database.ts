@@ -2,6 +2,7 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Clock, codeOf, messageOf, StoreFullError, TrawlError } from '@trawl/core';
 import { type Database as Lmdb, open, type RootDatabase } from 'lmdb';
+import { Latch } from './latch.ts';
 import { checkRoomForFile, reserve, roomFor } from './reserve.ts';
 
 // Sorts after every character that a key can hold.
@@ -19,21 +20,31 @@ export class Database {
   readonly #root: RootDatabase;
   readonly #text: Lmdb<string, string>;
   readonly #clock: Clock | undefined;
+  readonly #latch: Latch;
   #reserved = 0;
   #commitFailed = false;
 
-  constructor(folder: string, clock: Clock | undefined) {
-    this.folder = folder;
-    this.#clock = clock;
+  static async open(folder: string, clock?: Clock): Promise<Database> {
+    let latch: Latch | undefined;
     try {
       if (!existsSync(join(folder, `${FILE}-lock`))) checkRoomForFile(folder);
-      // An event turn's batch has a promise that nobody can catch, so a failed commit would crash the process.
-      this.#root = open({ path: join(folder, FILE), eventTurnBatching: false });
-      this.#text = this.#root.openDB('text', { encoding: 'string' });
-      this.visits = this.#root.openDB('visits', { encoding: 'binary' });
+      const opened = Latch.open(join(folder, 'state-latch.mdb'));
+      latch = opened;
+      return await opened.share(() => new Database(folder, opened, clock));
     } catch (error) {
+      await latch?.close();
       throw storeFault(folder, error);
     }
+  }
+
+  private constructor(folder: string, latch: Latch, clock: Clock | undefined) {
+    this.folder = folder;
+    this.#latch = latch;
+    this.#clock = clock;
+    // An event turn's batch has a promise that nobody can catch, so a failed commit would crash the process.
+    this.#root = open({ path: join(folder, FILE), eventTurnBatching: false });
+    this.#text = this.#root.openDB('text', { encoding: 'string' });
+    this.visits = this.#root.openDB('visits', { encoding: 'binary' });
   }
 
   /** The wall clock, since processes share it. */
@@ -52,7 +63,7 @@ export class Database {
   /** Runs `step` alone and resolves once it is committed. The flush to disk follows, off the main thread. */
   async change<T>(step: () => T): Promise<T> {
     try {
-      return await this.#root.transaction(step);
+      return await this.#latch.share(() => this.#root.transaction(step));
     } catch (error) {
       if (!(error instanceof Error && 'commitError' in error)) throw error;
       this.#commitFailed = true;
@@ -99,7 +110,8 @@ export class Database {
 
   async close(): Promise<void> {
     // lmdb would wait for ever for the failed commit to be flushed.
-    if (!this.#commitFailed) await this.#root.close();
+    if (!this.#commitFailed) await this.#latch.share(() => this.#root.close());
+    await this.#latch.close();
   }
 
   #makeRoom(bytes: number): void {

@@ -100,10 +100,7 @@ export class EmbeddedPacer implements Pacer {
     for (const file of files) await file?.close();
   }
 
-  /**
-   * lmdb undoes a commit, or corrupts the file, if another process opens it at that moment. So opening and writing
-   * both hold the write lock of a second file, to which nothing is ever committed.
-   */
+  /** Under a latch of its own (see `Latch` for why), held without awaiting, so that a slot never waits for a commit. */
   async #change<T>(host: string, step: (state: HostState, now: number) => T): Promise<T> {
     try {
       this.#latch ??= this.#open(LATCH);

@@ -52,7 +52,7 @@ export function openEmbeddedStore(dir: string, clock?: Clock): Store {
 
   async function open(name: string): Promise<StoredCrawl | undefined> {
     if (!exists(name)) return undefined;
-    const db = new Database(join(root, name), clock);
+    const db = await Database.open(join(root, name), clock);
     const meta = db.json<Meta>('meta');
     if (meta?.version !== STATE_VERSION) {
       await db.close();
@@ -92,7 +92,7 @@ export function openEmbeddedStore(dir: string, clock?: Clock): Store {
       } catch (error) {
         throw cannotWrite(root, error);
       }
-      const db = new Database(join(root, name), clock);
+      const db = await Database.open(join(root, name), clock);
       try {
         await db.write(() => {
           if (db.get('meta') !== undefined) return;

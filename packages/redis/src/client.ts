@@ -15,7 +15,7 @@ const CONNECT_MS = 4000;
 export function newClient(address: RedisAddress, patient: boolean): Client {
   const { username, password, tls, nodes, db } = address;
   const common = {
-    ...{ username, password, tls, protocol: 2, connectTimeout: CONNECT_MS, disconnectTimeout: 200, keepAlive: 10_000 },
+    ...{ username, password, tls, protocol: 2, connectTimeout: CONNECT_MS, disconnectTimeout: 0, keepAlive: 10_000 },
     // A peer that has silently gone is otherwise noticed only after minutes.
     ...(patient ? { maxRetriesPerRequest: null } : { maxRetriesPerRequest: 0, socketTimeout: 15_000 }),
     autoResendUnfulfilledCommands: patient,

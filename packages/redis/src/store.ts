@@ -125,6 +125,10 @@ export async function openRedisStore(url: string, options: RedisOptions): Promis
     warnings: async (): Promise<string[]> => [
       ...new Set((await Promise.all(mastersOf(redis.client).map(warningsOf))).flat()),
     ],
-    close: async (): Promise<void> => redis.close(),
+    async close(): Promise<void> {
+      redis.close();
+      // ioredis destroys each socket, BullMQ's too, from a timer of `disconnectTimeout`; this one fires after those.
+      await new Promise((closed) => setTimeout(closed, 2));
+    },
   };
 }

@@ -2,6 +2,7 @@ import { agentToken, type Outcome, originOf, type Web, type WebRequest, type Web
 import { Budget } from './body/held.ts';
 import { BoundedMap } from './bounded-map.ts';
 import { Exchange } from './exchange.ts';
+import { undiciClient } from './libraries.ts';
 import { type Fetch, fetchTransport } from './net/custom-fetch.ts';
 import { Dialer } from './net/dialer.ts';
 import { lenientTransport } from './net/lenient.ts';
@@ -39,6 +40,8 @@ export function createWeb(settings: WebSettings, fetch?: Fetch, machine: Machine
   const dialer = new Dialer(names, settings.insecure, machine.ca);
   const route = router(proxyChooser(settings.proxy, custom ? {} : (machine.env ?? process.env)));
   const pool = new Pool(dialer, route, settings.concurrency);
+  // Loaded at the first request, it would make that one late for its slot, and so bunch it with the next.
+  if (custom === undefined) undiciClient();
   const lenient = lenientTransport(dialer, route);
   const lenientOrigins = new BoundedMap<true>(MAX_LENIENT_ORIGINS);
   const open = new Set<Exchange>();

@@ -140,7 +140,7 @@ export class Turn {
     const park = memory.answered && this.line.troubled && gate.permits.health.troubleMs >= PARK_AFTER_MS;
     if (signal.aborted) gate.close();
     else if (park) gate.drain();
-    const throttledMs = this.line.troubled ? Math.ceil(gate.permits.pausedMs) + SLOWED_MS : undefined;
+    const throttledMs = this.line.troubled ? Math.ceil(gate.permits.pausedMs) + SLOWED_MS : this.#slowMs();
     const settlements = this.#done;
     const release = this.#unsure && this.#running === 0;
     this.#done = [];
@@ -165,6 +165,12 @@ export class Turn {
     if (view.stopped) gate.close();
     if (claim.sweep) this.#shift.sweepSoon();
     return claim;
+  }
+
+  /** A host that gets under one request a minute is listed as throttled, so that alerts can tell it from a stall. */
+  #slowMs(): number | undefined {
+    const { permits, restMs } = this.line.gate;
+    return permits.intervalMs > 60_000 ? Math.ceil(restMs) + SLOWED_MS : undefined;
   }
 
   async #notePark(): Promise<void> {

@@ -76,7 +76,7 @@ class Work {
     await serving;
     while (this.#runs.size > 0) await Promise.all(this.#runs);
     await view.close().catch(fail);
-    if (this.#faults.length === 0) await view.crawl.frontier.leave(member).catch(fail);
+    await view.crawl.frontier.leave(member).catch(fail);
     observer?.left();
     if (this.#faults.length > 0) throw this.#faults[0];
   }

@@ -79,7 +79,7 @@ async function run(invocation: Invocation, seeds: SeedList | undefined): Promise
       const ending = await runCrawl({ ...request, ...hooks, observer, signal: interruption.signal });
       if (ending.idle) log('info', 'Nothing was left to do. "trawl crawl --fresh" starts it over.');
       showEnding(ending, invocation);
-      return { exitCode: interruption.exitCode ?? ending.exitCode, ran: !ending.idle };
+      return { exitCode: interruption.exitCode ?? ending.exitCode, ran: !ending.idle || !ending.reportedBefore };
     }),
   );
 }

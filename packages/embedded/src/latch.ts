@@ -1,0 +1,53 @@
+import { resolve } from 'node:path';
+import { open, type RootDatabase } from 'lmdb';
+
+/**
+ * A lock between processes that the system frees when its holder dies: the write lock of an LMDB file to which nothing
+ * is ever committed. lmdb undoes a commit, or corrupts a file, if another process opens that file at the same moment,
+ * so whoever opens or commits holds a latch.
+ */
+export class Latch {
+  /** Waiting for the lock blocks the thread, so within a process holders queue instead. */
+  static readonly #inUse = new Map<string, Latch>();
+  readonly #path: string;
+  readonly #file: RootDatabase;
+  readonly #waiting: { run(): Promise<void>; reject(error: unknown): void }[] = [];
+  #users = 0;
+  #last: Promise<void> = Promise.resolve();
+
+  static open(path: string): Latch {
+    const latch = Latch.#inUse.get(resolve(path)) ?? new Latch(resolve(path));
+    Latch.#inUse.set(latch.#path, latch);
+    latch.#users++;
+    return latch;
+  }
+
+  private constructor(path: string) {
+    this.#path = path;
+    this.#file = open({ path, noSync: true, overlappingSync: false });
+  }
+
+  /** Runs `work` under the latch, side by side with all that is waiting by then, so that it shares one commit. */
+  share<T>(work: () => T | Promise<T>): Promise<T> {
+    return new Promise((resolve, reject) => {
+      const run = async (): Promise<void> => resolve(await work());
+      if (this.#waiting.push({ run, reject }) === 1) this.#last = this.#last.then(() => this.#runWaiting());
+    });
+  }
+
+  async close(): Promise<void> {
+    await this.#last;
+    if (--this.#users > 0) return;
+    Latch.#inUse.delete(this.#path);
+    await this.#file.close();
+  }
+
+  async #runWaiting(): Promise<void> {
+    const works = this.#waiting.splice(0);
+    try {
+      await this.#file.transactionSync(() => Promise.all(works.map(({ run, reject }) => run().catch(reject))));
+    } catch (error) {
+      for (const { reject } of works) reject(error);
+    }
+  }
+}

@@ -1,0 +1,28 @@
+import { mkdirSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { buildSync } from 'esbuild';
+import { expect, onTestFinished, test } from 'vitest';
+import { Database } from '../../packages/embedded/src/database.ts';
+import { launch, scratch } from '../support/processes.js';
+
+const root = fileURLToPath(new URL('../..', import.meta.url));
+
+test('a process that opens the embedded store undoes no commit of another', async () => {
+  const folder = join(scratch(), 'state');
+  mkdirSync(folder);
+  const db = await Database.open(folder);
+  onTestFinished(() => db.close());
+  const contents = `import { Database } from './packages/embedded/src/database.ts';
+    for (let i = 0; i < 300; i++) await (await Database.open(${JSON.stringify(folder)})).close();`;
+  const options = { bundle: true, format: 'esm', platform: 'node', external: ['lmdb', 'tldts'], write: false };
+  const [{ text }] = buildSync({ stdin: { contents, resolveDir: root }, ...options }).outputFiles;
+  const opener = launch(process.execPath, ['--input-type=module'], { cwd: root, input: text });
+  onTestFinished(() => void opener.kill('SIGKILL'));
+
+  let commits = 0;
+  for (; opener.child.exitCode === null; commits++)
+    await db.write(() => db.put('n', String(Number(db.get('n') ?? 0) + 1)));
+  expect(await opener.done).toMatchObject({ code: 0, stderr: '' });
+  expect(await db.read(() => db.get('n'))).toBe(String(commits));
+});
