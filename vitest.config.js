@@ -10,6 +10,8 @@ export default defineConfig({
   plugins: [luaAsText],
   test: {
     include: ['test/**/*.test.js'],
+    // The default leaves a core free, which on two cores runs the files one by one.
+    maxWorkers: '100%',
     testTimeout: 60_000,
     hookTimeout: 60_000,
     expect: { poll: { timeout: 30_000, interval: 25 } },

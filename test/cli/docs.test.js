@@ -39,7 +39,8 @@ test('the commands page has every command', () => {
 });
 
 test('the README lists every page, and no link or named source file is missing', () => {
-  for (const page of PAGES) expect(read('README.md')).toContain(`](${page}) |`);
+  const listed = read('README.md').match(/(?<=^\| \[[^\]]+\]\()[^)]+/gm);
+  expect(listed.toSorted()).toEqual(PAGES.toSorted());
   const linked = ['README.md', ...PAGES].flatMap((page) =>
     (read(page).match(/(?<=\]\()[\w./-]+(?=[#)])/g) ?? []).map((path) => new URL(path, at(page))),
   );
