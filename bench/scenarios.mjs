@@ -59,7 +59,7 @@ async function peers({ full }) {
 
 /** Each worker gets as many pages, so that the first few depths, which are too narrow to share, weigh the same. */
 async function scaling() {
-  const paces = [];
+  const runs = [];
   for (const count of [1, 2, 4, 8]) {
     const run = await withSite({ pages: 3000 * count, latencyMs: 200 }, (site) =>
       withRedis(async (redis) => {
@@ -71,11 +71,12 @@ async function scaling() {
         });
       }),
     );
-    paces.push([count, run.pages / run.busySeconds]);
+    runs.push({ count, whole: run.pages / run.busySeconds, late: run.pages / 2 / run.secondHalfSeconds });
   }
-  return paces.map(([count, each]) =>
-    atLeast(`${count} × 32 open, ${round(each)} pages/s`, (100 * each) / count / paces[0][1], 90, '% of linear'),
-  );
+  return runs.flatMap(({ count, whole, late }) => [
+    atLeast(`${count} × 32 open, ${round(whole)} pages/s`, (100 * whole) / count / runs[0].whole, 90, '% of linear'),
+    figure(`  its second half, ${round(late)} pages/s`, (100 * late) / count / runs[0].late, '% of linear'),
+  ]);
 }
 
 async function hosts({ rounds }) {
@@ -96,6 +97,20 @@ async function hosts({ rounds }) {
     atMost('private memory, embedded', embedded.megabytes, 160, 'MB'),
     atMost('private memory, Redis', redis.megabytes, 160, 'MB'),
   ];
+}
+
+/** The default pace on many hosts, where each page needs its own calls to the store. */
+function polite() {
+  return withSite({ hosts: 100, pages: 400, latencyMs: 200 }, (site) =>
+    withRedis(async (redis) => {
+      const run = await crawl(site, [...TRAWL, 'crawl', ...site.seeds, '-q', ...redis.flags]);
+      return [
+        pace('100 hosts, Redis', run),
+        figure('Redis time a page', ((await redis.cpuSeconds()) * 1e6) / run.pages, 'µs'),
+        atMost('private memory', run.megabytes, 160, 'MB'),
+      ];
+    }),
+  );
 }
 
 function chain({ rounds }) {
@@ -199,7 +214,7 @@ function https({ rounds }) {
     );
     const tls = { key: readFileSync(key, 'utf8'), cert: readFileSync(cert, 'utf8') };
     return withSite({ ...SITE, tls }, (site) =>
-      against(site, rounds, ['-k'], ['--no-check-certificate', '--no-ocsp', '--compression', 'gzip']),
+      against(site, rounds, ['-k'], ['--no-check-certificate', '--no-ocsp', '--compression=gzip']),
     );
   });
 }
@@ -210,4 +225,4 @@ function manual({ rounds }) {
   return withSite({ folder }, (site) => against(site, rounds, [], [], { expected: 0, exits: [0, 8] }));
 }
 
-export const SCENARIOS = { speed, peers, scaling, hosts, chain, memory, startup, https, manual, large, paced };
+export const SCENARIOS = { speed, peers, scaling, hosts, polite, chain, memory, startup, https, manual, large, paced };

@@ -9,8 +9,9 @@ import { graph } from './graph.mjs';
 
 const { hosts = 1, latencyMs = 0, tls, folder, ...shape } = JSON.parse(process.argv[2]);
 
+// Without the Connection header, wget2 opens a socket for each page.
 const head = (status, length, more = '') =>
-  `HTTP/1.1 ${status}\r\nContent-Type: text/html; charset=utf-8\r\n${more}Content-Length: ${length}\r\n\r\n`;
+  `HTTP/1.1 ${status}\r\nConnection: keep-alive\r\nContent-Type: text/html; charset=utf-8\r\n${more}Content-Length: ${length}\r\n\r\n`;
 const whole = (body, more) => Buffer.concat([Buffer.from(head('200 OK', body.length, more)), body]);
 
 /** Gives a function from a path to its answer. What is costly is made beforehand. */
@@ -38,7 +39,7 @@ const answerTo = answers();
 let log;
 let sockets = 0;
 function reset() {
-  log = { pages: new Set(), requests: 0, firstAt: 0, lastAt: 0, peakSockets: 0 };
+  log = { pages: new Set(), times: [], peakSockets: 0 };
 }
 reset();
 
@@ -46,9 +47,7 @@ function respond(socket, host, path) {
   const answer = answerTo(path);
   if (answer === undefined) return socket.write(head('404 Not Found', 0));
   log.pages.add(host + path);
-  log.requests++;
-  log.lastAt = performance.now();
-  log.firstAt ||= log.lastAt;
+  log.times.push(performance.now());
   if (latencyMs > 0) setTimeout(() => socket.write(answer, 'latin1'), latencyMs);
   else socket.write(answer, 'latin1');
 }
@@ -71,11 +70,12 @@ async function listen(index) {
 
 process.on('disconnect', () => process.exit());
 process.on('message', () => {
-  const { pages, requests, firstAt, lastAt, peakSockets } = log;
+  const { pages, times, peakSockets } = log;
   process.send({
     pages: pages.size,
-    repeats: requests - pages.size,
-    busySeconds: (lastAt - firstAt + latencyMs) / 1000,
+    repeats: times.length - pages.size,
+    busySeconds: (times.at(-1) - times[0] + latencyMs) / 1000,
+    secondHalfSeconds: (times.at(-1) - times[times.length >> 1]) / 1000,
     peakSockets,
   });
   reset();
