@@ -23,8 +23,11 @@ const CROWDED_TURN_MS = 2000;
 /** A host that has longer to wait gives up its turn; when others are waiting, much sooner. */
 const LONGEST_WAIT_MS = 2500;
 const LONGEST_CROWDED_WAIT_MS = 250;
-/** Enough leases are held ready to keep the host busy for this long, and for a few trips to the store. */
-const LOOKAHEAD_MS = 20;
+/**
+ * Enough leases are held ready to keep the host busy for this long, and for a few trips to the store. With 20 ms, a site
+ * that answers in 200 ms was settled two pages at a time, for 2.6 times the Redis time.
+ */
+const LOOKAHEAD_MS = 200;
 /** How long after its pause a host is still listed as throttled, since its pace is still climbing back. */
 const SLOWED_MS = 20_000;
 
