@@ -109,7 +109,7 @@ export const flatOut = (site, ...more) => [
   '--rate',
   'unlimited',
   '--host-concurrency',
-  32,
+  64,
   ...more,
 ];
 
