@@ -10,6 +10,10 @@ const AFTER = '\x7f';
 const FILE = 'state.mdb';
 const OUT_OF_ROOM = /No space|quota|too large|Input\/output|MAP_FULL/i;
 
+// Each commit checks the free pages that lmdb holds in memory, in quadratic time. With its own limits, 50,000 and
+// 75,000, that took a quarter of the CPU while a large frontier drained.
+const FREE_LIST = { maxFreeSpaceToLoad: 1000, maxFreeSpaceToRetain: 2000 };
+
 /** A number as part of a key, so that keys sort by it. */
 export const padded = (number: number): string => String(Math.ceil(number)).padStart(14, '0');
 
@@ -42,7 +46,7 @@ export class Database {
     this.#latch = latch;
     this.#clock = clock;
     // An event turn's batch has a promise that nobody can catch, so a failed commit would crash the process.
-    this.#root = open({ path: join(folder, FILE), eventTurnBatching: false });
+    this.#root = open({ path: join(folder, FILE), eventTurnBatching: false, ...FREE_LIST });
     this.#text = this.#root.openDB('text', { encoding: 'string' });
     this.visits = this.#root.openDB('visits', { encoding: 'binary' });
   }

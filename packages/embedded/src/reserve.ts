@@ -2,6 +2,8 @@ import { closeSync, fstatSync, ftruncateSync, openSync, rmSync, writeFileSync, w
 import { join } from 'node:path';
 
 const STEP = 1 << 20;
+// Linux caches a large write as one unit, and then goes through all of it for each page that a commit changes.
+const PAGE = 4096;
 const MOST_SPARE = 64 * STEP;
 
 /**
@@ -13,8 +15,9 @@ export function reserve(path: string, usedBytes: number, comingBytes: number): n
   const { size } = fstatSync(file);
   try {
     let end = size;
-    const zeros = Buffer.alloc(STEP);
-    while (end < roomFor(usedBytes, comingBytes)) end += writeSync(file, zeros, 0, STEP, end);
+    const zeros = Buffer.alloc(PAGE);
+    const wanted = Math.ceil(roomFor(usedBytes, comingBytes) / STEP) * STEP;
+    while (end < wanted) end += writeSync(file, zeros, 0, PAGE, end);
     return end;
   } catch (error) {
     // The last of the disk is left for the report.
