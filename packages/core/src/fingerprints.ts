@@ -1,12 +1,18 @@
 const FIELDS = 3;
 
+/** Resizable, so that an outgrown table can go back to the system at once; malloc would keep it. */
+function tableOf(length: number): Int32Array<ArrayBuffer> {
+  const bytes = length * Int32Array.BYTES_PER_ELEMENT;
+  return new Int32Array(new ArrayBuffer(bytes, { maxByteLength: bytes }));
+}
+
 /**
  * A map from strings to whole numbers of 0 and up that keeps a 64-bit fingerprint in place of each string:
  * 12 bytes an entry, outside the heap, and no page kept alive by a link sliced from it.
  */
 export class Fingerprints {
   size = 0;
-  #slots = new Int32Array(256 * FIELDS);
+  #slots = tableOf(256 * FIELDS);
   // Random, so that a site cannot prepare URLs that collide.
   readonly #lowSeed = (Math.random() * 2 ** 32) | 0;
   readonly #highSeed = (Math.random() * 2 ** 32) | 0;
@@ -71,12 +77,13 @@ export class Fingerprints {
 
   #grow(): void {
     const old = this.#slots;
-    this.#slots = new Int32Array(old.length * 2);
+    this.#slots = tableOf(old.length * 2);
     for (let at = 0; at < old.length; at += FIELDS) {
       if (old[at + 2] === 0) continue;
       this.#low = old[at] as number;
       this.#high = old[at + 1] as number;
       this.#put(old[at + 2] as number);
     }
+    old.buffer.resize(0);
   }
 }
