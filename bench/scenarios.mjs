@@ -42,19 +42,23 @@ async function speed({ rounds }) {
 }
 
 /** The slow peers get a smaller site unless --full is given, and their start-up is not held against them. */
-async function peers({ full }) {
-  const ours = await withSite(SITE, (site) => throughRedis(site));
-  return withSite(full ? SITE : { pages: 4000 }, async (site) => {
-    const rows = [pace('trawl, Redis', ours)];
-    for (const [name, command] of Object.entries({ Crawlee: crawlee, Scrapy: scrapy })) {
-      const { pages, busySeconds } = await crawl(site, command(site));
-      rows.push(
-        figure(`${name}, ${pages} pages`, pages / busySeconds, 'pages/s'),
-        atLeast(`Redis against ${name}`, (ours.pace * busySeconds) / pages, 25, 'times'),
-      );
-    }
-    return rows;
-  });
+async function peers({ rounds, full }) {
+  const { ours, ...theirs } = await withSite(SITE, (site) =>
+    withSite(full ? SITE : { pages: 4000 }, (smaller) =>
+      inTurn(rounds, {
+        ours: () => throughRedis(site),
+        Crawlee: () => crawl(smaller, crawlee(smaller)),
+        Scrapy: () => crawl(smaller, scrapy(smaller)),
+      }),
+    ),
+  );
+  return [
+    pace('trawl, Redis', ours),
+    ...Object.entries(theirs).flatMap(([name, { pages, busySeconds }]) => [
+      figure(`${name}, ${pages} pages`, pages / busySeconds, 'pages/s'),
+      atLeast(`Redis against ${name}`, (ours.pace * busySeconds) / pages, 25, 'times'),
+    ]),
+  ];
 }
 
 /** Each worker gets as many pages, so that the first few depths, which are too narrow to share, weigh the same. */
@@ -135,11 +139,13 @@ async function paced() {
   );
 }
 
-async function large() {
+async function large({ rounds }) {
   const rows = [];
   for (const [name, run] of Object.entries({ embedded: (site) => crawl(site, flatOut(site)), Redis: throughRedis })) {
-    const small = await withSite(SITE, (site) => run(site));
-    const big = await withSite({ pages: 400_000 }, (site) => run(site));
+    const { small, big } = await inTurn(rounds, {
+      small: () => withSite(SITE, (site) => run(site)),
+      big: () => withSite({ pages: 400_000 }, (site) => run(site)),
+    });
     rows.push(
       atMost(`${name}, ${round(big.megabytes)} MB`, big.megabytes / small.megabytes, 1.25, 'times the memory'),
       atMost(`${name}, ${round(big.pace)} pages/s`, small.pace / big.pace, 1.3, 'times the time a page'),
