@@ -69,7 +69,7 @@ export async function fleetOnAClock(openStore, { links, answer = () => {}, worke
   const machines = Array.from({ length: workers }, (_, index) => ({
     ...{ id: `worker-${index}`, clock, pool: new Pool(concurrency), log() {}, verbose: false },
     createWeb: ({ userAgent }) => webFor(userAgent),
-    createKeep: async () => undefined,
+    openProcessing: async () => ({ processor: { close() {} }, sink: { close() {} } }),
   }));
 
   async function work({ crawl, plan }) {

@@ -1,7 +1,8 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { createServer as createTcpServer } from 'node:net';
-import { createWeb } from '@trawl/web';
+import { agentToken } from '@trawl/core';
+import { createWeb, readResponse } from '@trawl/web';
 import { onTestFinished } from 'vitest';
 
 export const HTML = { 'content-type': 'text/html' };
@@ -18,7 +19,19 @@ export function openWeb({ fetch, machine, credentials, ...settings } = {}) {
     { env: {}, ...machine },
   );
   onTestFinished(() => web.close());
-  const get = (url, more) => web.fetch({ url, purpose: 'page', trusted: false, allowPrivate: true, ...more });
+  const { userAgent = 'trawl/1.0', maxBytes = 1_000_000, assets = false } = settings;
+  /** The outcome, with its body read as a worker's processor would. */
+  async function get(url, more) {
+    const outcome = await web.fetch({ url, purpose: 'page', trusted: false, allowPrivate: true, ...more });
+    const { raw, release, ...rest } = outcome;
+    if (raw === undefined) return outcome;
+    const read = readResponse(raw, { maxBytes, assets, agent: agentToken(userAgent) });
+    release?.();
+    if (read.kind === 'failed') return raw.isPage ? read : rest;
+    const capture =
+      (settings.capture ?? 'none') === 'none' ? undefined : { ...raw, body: read.body, html: read.html() };
+    return { ...rest, bytes: read.body.length, page: read.page, capture };
+  }
   return { get, close: () => web.close() };
 }
 

@@ -1,6 +1,7 @@
-import { type Fetched, grouped, type Link, type Page, parseUrl, type Url } from '@trawl/core';
+import { grouped, type Link, type Page, parseUrl, type Url } from '@trawl/core';
 import type { CheerioAPI } from 'cheerio';
 import { type Data, toData } from './data.ts';
+import type { Fetched } from './fetched.ts';
 import type { Handler, HandlerPage } from './handler-api.ts';
 import { giveUpAfter, stopAfter, type TimeLimits } from './time-limit.ts';
 

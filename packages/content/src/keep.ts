@@ -1,7 +1,8 @@
-import { type Fetched, type Keep, type Kept, messageOf, type Page } from '@trawl/core';
+import { messageOf, type Page } from '@trawl/core';
 import type { CheerioAPI } from 'cheerio';
 import { toData } from './data.ts';
 import { extract, parseFields } from './extract.ts';
+import type { Fetched, Keep, Kept } from './fetched.ts';
 import { runHandler } from './handler.ts';
 import type { Handler } from './handler-api.ts';
 import { loadMarkdownConverter } from './markdown/convert.ts';

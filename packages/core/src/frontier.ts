@@ -78,6 +78,8 @@ export interface Member {
   id: string;
   /** A `declined` worker lacks the crawl's handler. */
   role: 'worker' | 'declined' | 'coordinator';
+  /** Why it declined, when that is a fault such as a folder that cannot be written, rather than the handler. */
+  fault?: string;
 }
 
 export interface Offer {

@@ -1,10 +1,11 @@
 import { fromPage, fromRedirect, fromSitemap, type Rules } from './discovery.ts';
 import type { Lease } from './frontier.ts';
 import { type HostHealth, STREAK } from './host-health.ts';
-import type { Kept } from './keep.ts';
 import { isTrap } from './link-filter.ts';
 import type { Answer, Outcome, Page, Redirect } from './outcome.ts';
+import type { Processed } from './processor.ts';
 import { backoffMs, isThrottle, isTransient, MOST_LOSSES, MOST_REDIRECTS, MOST_THROTTLES } from './retry-policy.ts';
+import type { Stored } from './sink.ts';
 import type { Url } from './url.ts';
 import { type Recorded, unanswered, type Verdict, visitOf } from './verdict.ts';
 import type { Visit } from './visit.ts';
@@ -16,6 +17,9 @@ export interface Attempt {
   /** After a cookie bounce. */
   finalUrl?: Url;
 }
+
+/** What a page's line gets from the processor and the sink. */
+export type Kept = Pick<Processed, 'data' | 'links' | 'handlerError'> & Stored;
 
 const RETRIED = { retries: 1 };
 

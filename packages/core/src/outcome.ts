@@ -39,17 +39,22 @@ export interface Sitemap {
   cut: boolean;
 }
 
-/** The exchange itself, present only when something is being kept of it. */
-export interface Capture {
-  /** As sent, less every credential and cookie. */
-  requestHeaders: [name: string, value: string][];
+export type Header = [name: string, value: string];
+
+/** An exchange as it went over the wire. It is plain data, so that it can be sent to a thread. */
+export interface RawResponse {
+  url: Url;
+  /** As sent, less every credential and cookie. Empty unless something is being kept. */
+  requestHeaders: Header[];
+  status: number;
   statusText: string;
-  /** As received, in Latin-1. They describe the wire, so their codings and length may not fit `body`. */
-  responseHeaders: [name: string, value: string][];
-  /** With transfer and content codings undone. */
-  body: Buffer;
-  /** The body as text, for HTML. */
-  html?: string;
+  /** As received, in Latin-1. */
+  responseHeaders: Header[];
+  body: Uint8Array;
+  /** The content codings that `body` still has, in the order in which they were applied. */
+  codings: string[];
+  /** A 2xx HTML page whose links are wanted. */
+  isPage: boolean;
 }
 
 interface Response {
@@ -58,7 +63,10 @@ interface Response {
   contentType?: string;
   /** The body's size after decompression; for a body that was not read, its declared length or 0. */
   bytes: number;
-  capture?: Capture;
+  /** For the `Processor`: set for every page, and with `--warc` for other responses too. */
+  raw?: RawResponse;
+  /** Gives `raw`'s share of the memory budget back. Whoever gets the outcome must call it; more calls do no harm. */
+  release?(): void;
 }
 
 /** Any whole answer but a redirect. At most one of `page`, `sitemap` and `robots` is set, and only for 2xx. */
@@ -66,6 +74,7 @@ export interface Answer extends Response {
   kind: 'answer';
   /** From a usable `Retry-After`, not yet capped. */
   retryAfterMs?: number;
+  /** Filled in from `raw` by the `Processor`. */
   page?: Page;
   sitemap?: Sitemap;
   robots?: RobotsRules;
@@ -87,6 +96,12 @@ export interface Failure {
   status?: number;
   /** The strict parser refused the answer, and the same request with `lenient` may succeed. */
   tryLenient?: true;
+}
+
+/** This machine lacked descriptors, memory or ports for the request, which says nothing about the URL or its host. */
+export interface Overload {
+  kind: 'overload';
+  detail: string;
 }
 
 /** What a fetch gave. What the web does is a value: only our own faults throw. */

@@ -1,4 +1,4 @@
-import type { Outcome } from './outcome.ts';
+import type { Outcome, Overload } from './outcome.ts';
 import type { Url } from './url.ts';
 
 export interface WebRequest {
@@ -39,7 +39,7 @@ export interface WebSettings {
   proxy?: string;
   credentials: Credentials;
   assets: boolean;
-  /** Which answers carry a `Capture`: none, 2xx HTML pages, or every answer and redirect. */
+  /** Which answers are kept: none, 2xx HTML pages, or every answer and redirect. */
   capture: 'none' | 'html' | 'all';
   /** The most requests that will be open at once; idle sockets are bounded by it. */
   concurrency: number;
@@ -47,7 +47,7 @@ export interface WebSettings {
 
 /** A URL in, an outcome out: exactly one request, never a retry or a followed redirect, and never a rejection. */
 export interface Web {
-  fetch(request: WebRequest): Promise<Outcome>;
+  fetch(request: WebRequest): Promise<Outcome | Overload>;
   /** Ends what is under way and leaves no socket or timer. */
   close(): Promise<void>;
 }

@@ -15,6 +15,7 @@ import { RequestHeaders } from './request-headers.ts';
 
 export { isPrivateAddress } from './net/address.ts';
 export type { Fetch } from './net/custom-fetch.ts';
+export { type ReadOptions, type ReadResponse, readResponse } from './read-page.ts';
 
 /** What is otherwise taken from the machine. */
 export interface Machine extends NameSources {

@@ -1,12 +1,16 @@
-import { crc32 } from 'node:zlib';
 import type { WebSettings } from '@trawl/core';
-import { type Answer, type Capture, parseRobots, parseUrl, type Redirect, type WebRequest } from '@trawl/core';
+import {
+  type Answer,
+  type Header,
+  parseRobots,
+  parseUrl,
+  type RawResponse,
+  type Redirect,
+  type WebRequest,
+} from '@trawl/core';
 import type { Budget } from './body/held.ts';
 import { chainAfter } from './cookies.ts';
-import { sourceOf, textOf } from './html/charset.ts';
-import { applyRobotsDirectives } from './html/microsyntax.ts';
 import { MAX_HREF_LENGTH } from './html/resolver.ts';
-import { scan } from './html/scan.ts';
 import type { Head } from './net/transport.ts';
 import type { RequestHeaders } from './request-headers.ts';
 import { type Facts, factsOf, retryAfterMs } from './response-headers.ts';
@@ -55,24 +59,10 @@ export class Reply {
     return answer;
   }
 
-  page(body: Buffer): Answer {
-    const { agent, settings } = this.reading;
-    const { type, untyped, charset, refresh, robotsTags } = this.facts;
-    const source = sourceOf(body, charset);
-    const page = scan(source, {
-      url: this.request.url,
-      xml: type === 'application/xhtml+xml',
-      assets: settings.assets,
-      agent,
-      refresh,
-      hash: '',
-    });
-    page.hash = hashOf(body, page.title);
-    for (const value of robotsTags) applyRobotsDirectives(value, agent, page);
+  page(body: Buffer, codings: string[]): Answer {
     const answer = this.answer(body.length);
-    answer.page = page;
-    if (untyped) answer.contentType = 'text/html';
-    if (settings.capture !== 'none') answer.capture = { ...this.capture(body), html: textOf(body, source) };
+    answer.raw = { ...this.raw(body, codings), isPage: true };
+    if (this.facts.untyped) answer.contentType = 'text/html';
     return answer;
   }
 
@@ -82,21 +72,11 @@ export class Reply {
     return { ...this.answer(body.length), robots };
   }
 
-  capture(body: Buffer): Capture {
-    const { headers, statusText } = this.head;
-    const responseHeaders: Capture['responseHeaders'] = [];
+  raw(body: Buffer, codings: string[]): RawResponse {
+    const { headers, status, statusText } = this.head;
+    const responseHeaders: Header[] = [];
     for (let i = 0; i < headers.length; i += 2) responseHeaders.push([headers[i] ?? '', headers[i + 1] ?? '']);
-    return { requestHeaders: this.reading.headers.shown(this.request), statusText, responseHeaders, body };
+    const requestHeaders = this.reading.settings.capture === 'none' ? [] : this.reading.headers.shown(this.request);
+    return { url: this.request.url, requestHeaders, status, statusText, responseHeaders, body, codings, isPage: false };
   }
-}
-
-/**
- * It only tells pages apart, for under half of SHA-1's cost. Pages of one length that differ in one half alone would
- * have 32 bits between them, so the title goes into both halves.
- */
-function hashOf(body: Buffer, title: string): string {
-  const seed = crc32(title, body.length);
-  const middle = body.length >> 1;
-  const halves = [crc32(body.subarray(0, middle), seed), crc32(body.subarray(middle), seed)];
-  return halves.map((half) => half.toString(16).padStart(8, '0')).join('');
 }

@@ -3,21 +3,27 @@ import {
   type Control,
   type Credentials,
   type HostLimits,
-  type Keep,
   LinkFilter,
   type Log,
   NO_CREDENTIALS,
   type Observer,
   type Plan,
+  type Processor,
   type Rules,
   Scope,
   type Settings,
+  type Sink,
   type StoredCrawl,
   siteRule,
   type Web,
   type WebSettings,
 } from '@trawl/core';
 import type { Pool } from './pool.ts';
+
+interface Keep {
+  processor: Processor;
+  sink: Sink;
+}
 
 /** What a worker process brings to every crawl. */
 export interface WorkerParts {
@@ -33,8 +39,7 @@ export interface WorkerParts {
   /** For a store that does not keep them. */
   credentials?: Credentials;
   createWeb(settings: Omit<WebSettings, 'proxy' | 'concurrency'>): Web;
-  /** Nothing, when the plan keeps nothing. */
-  createKeep(name: string, plan: Plan): Promise<Keep | undefined>;
+  openProcessing(name: string, plan: () => Plan): Promise<Keep>;
 }
 
 /** No request starts on a copy of the cancel key that is older. */
@@ -44,7 +49,7 @@ const CONTROL_MS = 250;
 export class CrawlView implements Rules {
   readonly crawl: StoredCrawl;
   scope: Scope;
-  readonly keep: Keep | undefined;
+  readonly keep: Keep;
   settings!: Settings;
   filter!: LinkFilter;
   web!: Web;
@@ -63,12 +68,12 @@ export class CrawlView implements Rules {
 
   static async open(crawl: StoredCrawl, plan: Plan, parts: WorkerParts): Promise<CrawlView> {
     const scope = new Scope(plan.settings, await siteRule(plan.settings.scope));
-    const view = new CrawlView(crawl, scope, await parts.createKeep(crawl.name, plan), parts);
+    const view = new CrawlView(crawl, scope, await parts.openProcessing(crawl.name, () => plan), parts);
     view.#adopt(plan);
     return view;
   }
 
-  private constructor(crawl: StoredCrawl, scope: Scope, keep: Keep | undefined, parts: WorkerParts) {
+  private constructor(crawl: StoredCrawl, scope: Scope, keep: Keep, parts: WorkerParts) {
     this.crawl = crawl;
     this.scope = scope;
     this.keep = keep;
@@ -119,7 +124,8 @@ export class CrawlView implements Rules {
 
   async close(): Promise<void> {
     await Promise.all([...this.#webs.values()].map((web) => web.close()));
-    await this.keep?.close();
+    await this.keep.processor.close();
+    await this.keep.sink.close();
   }
 
   #lags({ era = 0, revision, rootCount }: Control): boolean {
@@ -152,7 +158,7 @@ export class CrawlView implements Rules {
     this.declined = lacksHandler(plan, this.#parts);
     this.#hostLimits = new Map(plan.hostLimits);
     const credentials = plan.credentials ?? this.#parts.credentials ?? NO_CREDENTIALS;
-    const capture = warc ? 'all' : this.keep ? 'html' : 'none';
+    const capture = warc ? 'all' : 'none';
     const settings = { userAgent, timeoutMs, maxBytes, insecure, resolve, assets, credentials, capture } as const;
     // An earlier one stays open for the requests that it has under way.
     const key = JSON.stringify(settings);

@@ -95,7 +95,7 @@ async function request(lease: Lease, errand: Errand): Promise<Verdict> {
     if (blame === 'unknown') return handBack(lease);
     if (retry) return retry;
   }
-  return judge(lease, sent, view.keep && (await keep(lease, sent, shift)), view);
+  return judge(lease, sent, await keep(lease, sent, shift), view);
 }
 
 /** A hop that sets a cookie and points back into its chain would find its target already seen, so it is followed here. */
@@ -110,10 +110,24 @@ async function bounce(lease: Lease, sent: Sent, { line }: Errand): Promise<Sent 
   return second && { ...second, finalUrl: target };
 }
 
-async function keep(lease: Lease, { outcome, fetchedAt, finalUrl }: Sent, { view }: Shift): Promise<Kept | undefined> {
-  if (lease.sitemap || (outcome.kind !== 'answer' && outcome.kind !== 'redirect') || !outcome.capture) return undefined;
-  return view.keep?.keep({
-    ...{ url: lease.url, finalUrl: finalUrl ?? lease.url, depth: visitDepth(lease), fetchedAt },
-    ...{ status: outcome.status, capture: outcome.capture, page: outcome.kind === 'answer' ? outcome.page : undefined },
-  });
+async function keep(lease: Lease, sent: Sent, { view }: Shift): Promise<Kept | undefined> {
+  const { outcome, fetchedAt } = sent;
+  if (!('raw' in outcome) || !outcome.raw) return undefined;
+  try {
+    const done = await view.keep.processor.process({
+      raw: outcome.raw,
+      url: lease.url,
+      depth: visitDepth(lease),
+      fetchedAt,
+    });
+    if (done?.kind !== 'processed') {
+      if (done) sent.outcome = done;
+      return undefined;
+    }
+    outcome.bytes = done.bytes ?? outcome.bytes;
+    if (outcome.kind === 'answer') outcome.page = done.page;
+    return { ...done, ...(await view.keep.sink.store(lease.url, done)) };
+  } finally {
+    outcome.release?.();
+  }
 }

@@ -100,6 +100,7 @@ export class Line {
     if (this.#starts.push(startedAt) > MEASURED) this.#starts.shift();
     observer?.requestStarted(startedAt - askedAt);
     const outcome = await view.web.fetch(request);
+    if (outcome.kind === 'overload') throw new Error(outcome.detail);
     const ms = clock.now() - startedAt;
     observer?.requestEnded(outcome, ms);
     if (parts.verbose)

@@ -150,7 +150,6 @@ export class Turn {
     this.line.troubled = false;
     this.offeredAgain = false;
     if (this.#running === 0) this.#alone = false;
-    if (settlements.length > 0) await view.keep?.flush();
 
     const askedAt = clock.now();
     const { siteOf } = view.scope;

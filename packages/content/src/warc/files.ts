@@ -1,7 +1,8 @@
 import { type FileHandle, mkdir, open } from 'node:fs/promises';
 import { dirname, join } from 'node:path';
-import { cannotWrite, codeOf, type Fetched } from '@trawl/core';
+import { cannotWrite, codeOf } from '@trawl/core';
 import { slug, syncFolder } from '../disk.ts';
+import type { Fetched } from '../fetched.ts';
 import type { WarcRecords } from './records.ts';
 
 const ROLL_BYTES = 1_000_000_000;

@@ -1,8 +1,9 @@
 import { createHash, randomUUID } from 'node:crypto';
 import { promisify } from 'node:util';
 import { gzip } from 'node:zlib';
-import { authorityOf, type Fetched, pathOf } from '@trawl/core';
+import { authorityOf, pathOf } from '@trawl/core';
 import type { WARCRecord } from 'warcio';
+import type { Fetched } from '../fetched.ts';
 
 /** Makes WARC 1.1 records, each a gzip member of its own. */
 export interface WarcRecords {

@@ -1,11 +1,9 @@
 import type { Answer, Outcome, Redirect } from '@trawl/core';
-import { sourceOf, textOf } from '../html/charset.ts';
 import { Refusal } from '../net/transport.ts';
 import type { Reply } from '../reply.ts';
 import { decodeBody, tooLarge } from './codings.ts';
 import { HeldBody } from './held.ts';
 import type { BodyReader, Control } from './reader.ts';
-import { isHtmlType } from './sniff.ts';
 
 /** Reading this much is cheaper than a new connection. */
 const DRAIN_BYTES = 64 * 1024;
@@ -88,9 +86,7 @@ export class Whole {
 
 /** The outcome with its body kept. */
 export function captured(outcome: Answer | Redirect, reply: Reply, body: Buffer): Outcome {
-  const capture = reply.capture(body);
-  if (isHtmlType(reply.facts.type)) capture.html = textOf(body, sourceOf(body, reply.facts.charset));
-  return { ...outcome, bytes: body.length, capture };
+  return { ...outcome, bytes: body.length, raw: reply.raw(body, []) };
 }
 
 /** For a body that is only kept. Whatever goes wrong with it costs the capture and leaves the outcome. */

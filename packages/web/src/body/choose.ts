@@ -41,7 +41,7 @@ function pageReader(reply: Reply, control: Control): BodyReader {
     data: (chunk) => whole.add(chunk),
     end() {
       const body = whole.body();
-      if (reply.request.purpose !== 'seed' || !looksLikeSitemap(body)) return control.finish(reply.page(body));
+      if (reply.request.purpose !== 'seed' || !looksLikeSitemap(body)) return control.finish(reply.page(body, []));
       sitemapOrPage(reply, body).then(
         (outcome) => control.finish(outcome),
         (error: unknown) => control.fail(error),
@@ -54,7 +54,7 @@ function pageReader(reply: Reply, control: Control): BodyReader {
 async function sitemapOrPage(reply: Reply, body: Buffer): Promise<Outcome> {
   const entries = new Entries(reply.request.url);
   await readSitemap(Readable.from([body]), [], false, entries);
-  if (!entries.recognised) return reply.page(body);
+  if (!entries.recognised) return reply.page(body, []);
   const answer = { ...reply.answer(body.length), sitemap: entries.sitemap };
   return reply.reading.settings.capture === 'all' ? captured(answer, reply, body) : answer;
 }

@@ -1,5 +1,4 @@
-import type { Capture, Link, Page } from './outcome.ts';
-import type { Url } from './url.ts';
+import type { Link, Page, RawResponse, Url } from '@trawl/core';
 
 /** An answer or redirect that is about to be recorded. */
 export interface Fetched {
@@ -10,7 +9,7 @@ export interface Fetched {
   depth: number | null;
   status: number;
   fetchedAt: string;
-  capture: Capture;
+  capture: Pick<RawResponse, 'requestHeaders' | 'statusText' | 'responseHeaders'> & { body: Buffer; html?: string };
   /** Set for 2xx HTML pages that are crawled. */
   page?: Page;
 }

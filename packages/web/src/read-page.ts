@@ -1,0 +1,70 @@
+import { crc32 } from 'node:zlib';
+import type { Failure, Page, RawResponse } from '@trawl/core';
+import { decodeBody } from './body/codings.ts';
+import { isHtmlType } from './body/sniff.ts';
+import { sourceOf, textOf } from './html/charset.ts';
+import { applyRobotsDirectives } from './html/microsyntax.ts';
+import { scan } from './html/scan.ts';
+import { Refusal } from './net/transport.ts';
+import { factsOf } from './response-headers.ts';
+
+export interface ReadOptions {
+  maxBytes: number;
+  /** The name by which robots meta tags know the crawler. */
+  agent: string;
+  assets: boolean;
+}
+
+export interface ReadResponse {
+  kind: 'read';
+  /** With its content codings undone. */
+  body: Buffer;
+  page?: Page;
+  /** The body as text, for HTML. It is decoded when this is called. */
+  html(): string | undefined;
+}
+
+/** Decompresses a response and, if it is a page, scans it. It does no I/O, so any thread may call it. */
+export function readResponse(raw: RawResponse, options: ReadOptions): ReadResponse | Failure {
+  const { status, statusText } = raw;
+  const facts = factsOf({ status, statusText, headers: raw.responseHeaders.flat() });
+  let body: Buffer;
+  try {
+    const wire = Buffer.from(raw.body.buffer, raw.body.byteOffset, raw.body.length);
+    body = decodeBody(wire, raw.codings, options.maxBytes);
+  } catch (error) {
+    if (!(error instanceof Refusal) || error.reason === 'private-address') throw error;
+    // Without a length, a compressed stream that stops short is the only sign of a broken connection.
+    const stopsShort = error.message === 'unexpected end of file' && facts.length === undefined;
+    return { kind: 'failed', reason: stopsShort ? 'truncated' : error.reason, detail: error.message, status };
+  }
+  if (!raw.isPage) {
+    const html = (): string | undefined =>
+      isHtmlType(facts.type) ? textOf(body, sourceOf(body, facts.charset)) : undefined;
+    return { kind: 'read', body, html };
+  }
+
+  const source = sourceOf(body, facts.charset);
+  const page = scan(source, {
+    url: raw.url,
+    xml: facts.type === 'application/xhtml+xml',
+    assets: options.assets,
+    agent: options.agent,
+    refresh: facts.refresh,
+    hash: '',
+  });
+  page.hash = hashOf(body, page.title);
+  for (const value of facts.robotsTags) applyRobotsDirectives(value, options.agent, page);
+  return { kind: 'read', body, page, html: () => textOf(body, source) };
+}
+
+/**
+ * It only tells pages apart, for under half of SHA-1's cost. Pages of one length that differ in one half alone would
+ * have 32 bits between them, so the title goes into both halves.
+ */
+function hashOf(body: Buffer, title: string): string {
+  const seed = crc32(title, body.length);
+  const middle = body.length >> 1;
+  const halves = [crc32(body.subarray(0, middle), seed), crc32(body.subarray(middle), seed)];
+  return halves.map((half) => half.toString(16).padStart(8, '0')).join('');
+}
