@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { LEASE_MS } from '../../packages/core/src/index.ts';
+import { LEASE_MS, MEMBER_MS } from '../../packages/core/src/index.ts';
 import { Database } from '../../packages/embedded/src/database.ts';
 import { sharedRedis } from '../support/redis.js';
 import { openStore, page, redirectTo, SKIPPED, startCrawl, status, WORKER } from './rig.js';
@@ -14,6 +14,18 @@ test('Redis does not seal a crawl whose seeds it has lost', async () => {
   const { plan } = await startCrawl(opened, at(''));
   const unseeded = await opened.store.create('unseeded', plan);
   await expect(unseeded.frontier.start(plan)).rejects.toThrow('without the start of crawl "unseeded"');
+});
+
+test('a full Redis still renews leases', async () => {
+  const opened = await openStore('redis', redis);
+  const run = await startCrawl(opened, at(''));
+  const turn = run.turn('a.test', () => page());
+  await turn.call();
+  opened.clock.ms += LEASE_MS - 1;
+  await redis.call('CONFIG', 'SET', 'maxmemory', 1);
+  await run.frontier.renew([turn.token]).finally(() => redis.call('CONFIG', 'SET', 'maxmemory', 0));
+  opened.clock.ms += LEASE_MS - 1;
+  expect((await run.frontier.sweep(WORKER, 0)).expired).toBe(0);
 });
 
 describe.each(['embedded', 'redis'])('the %s store', (kind) => {
@@ -117,6 +129,35 @@ describe.each(['embedded', 'redis'])('the %s store', (kind) => {
     expect((await stalled.call()).result).toBe('lost');
     await run.drain();
     expect(await run.visits()).toMatchObject([{ outcome: 'ok', attempts: 1 }]);
+  });
+
+  test('renews the leases of the turns that are named, and never revives a lost one', async () => {
+    const run = await crawlOf({ '': ['a', 'b'] });
+    await run.pastRoot();
+    const [live, silent] = [run.turn(), run.turn()];
+    await live.call({ want: 1 });
+    await silent.call({ want: 1 });
+    run.clock.ms += LEASE_MS - 1;
+    await run.frontier.renew([live.token]);
+    run.clock.ms += LEASE_MS - 1;
+    expect((await run.frontier.sweep(WORKER, 0)).expired).toBe(1);
+    await run.frontier.renew([live.token, silent.token]);
+    expect((await run.frontier.hosts()).turns).toHaveLength(1);
+    expect((await silent.call()).result).toBe('lost');
+    expect((await live.call()).result).toBe('applied');
+  });
+
+  test("shows a member's fault for as long as the member is listed with it", async () => {
+    const { frontier, clock } = await crawlOf({});
+    const members = async () => (await frontier.snapshot()).members;
+    const faulty = { id: 'one', role: 'declined', fault: 'Cannot write to /data.' };
+    await frontier.sweep(faulty, 0);
+    expect(await members()).toEqual([faulty]);
+    await frontier.sweep({ id: 'one', role: 'declined' }, 0);
+    expect(await members()).toEqual([{ id: 'one', role: 'declined' }]);
+    await frontier.sweep(faulty, 0);
+    clock.ms += MEMBER_MS + 1;
+    expect(await members()).toEqual([]);
   });
 
   test('does not let a late copy of its first call bring a lost lease back', async () => {

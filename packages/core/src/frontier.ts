@@ -162,6 +162,8 @@ export interface Frontier {
   /** Some of the scope's roots, from the given index on. */
   roots(from: number): Promise<string[]>;
   exchange(exchange: Exchange): Promise<Claim>;
+  /** The worker's heartbeat: extends the leases of these turns. It never revives a lost turn, and works on a full Redis. */
+  renew(tokens: string[]): Promise<void>;
   /** Marks `member` alive, expires leases, names up to `room` hosts that need a turn, and decides the end. */
   sweep(member: Member, room: number): Promise<Sweep>;
   leave(member: Member): Promise<void>;

@@ -11,6 +11,7 @@ import {
   HOSTS_VIEWED,
   type HostsView,
   KnownLinks,
+  LEASE_MS,
   limitsOf,
   type Member,
   type Plan,
@@ -110,6 +111,15 @@ export class EmbeddedFrontier implements Frontier {
     const claim = await this.#db.write(() => applyExchange(this.#db, exchange, batch), bytesFor(batch));
     if (claim.result === 'applied' && !claim.counts.dropped) this.#known.learn(batch);
     return claim;
+  }
+
+  async renew(tokens: string[]): Promise<void> {
+    if (tokens.length === 0) return;
+    const db = this.#db;
+    await db.change(() => {
+      const expires = String(db.now() + LEASE_MS);
+      for (const token of tokens) if (db.get(`lease ${token}`) !== undefined) db.put(`lease ${token}`, expires);
+    });
   }
 
   sweep(member: Member, room: number): Promise<Sweep> {

@@ -12,6 +12,7 @@ import {
   HOSTS_VIEWED,
   type HostsView,
   KnownLinks,
+  LEASE_MS,
   limitsOf,
   MEMBER_MS,
   type Member,
@@ -84,8 +85,12 @@ export class RedisFrontier implements Frontier {
     return this.#redis.call(() => exchangeOnce(this.#keys, this.#known, exchange));
   }
 
-  async sweep({ id, role }: Member, room: number): Promise<Sweep> {
-    const named = { member: id, role, room, memberMs: MEMBER_MS, offerMs: OFFER_MS };
+  async renew(tokens: string[]): Promise<void> {
+    if (tokens.length > 0) await this.#keys.run(SCRIPTS.renew, { tokens, leaseMs: LEASE_MS });
+  }
+
+  async sweep({ id, role, fault }: Member, room: number): Promise<Sweep> {
+    const named = { member: id, role, fault, room, memberMs: MEMBER_MS, offerMs: OFFER_MS };
     const [nextInMs, expired, ended, hosts, lanes] = await this.#keys.run<[number, number, number, string[], number]>(
       SCRIPTS.sweep,
       named,
@@ -95,6 +100,7 @@ export class RedisFrontier implements Frontier {
 
   async leave({ id, role }: Member): Promise<void> {
     await this.#redis.call((client) => client.zrem(this.#keys.key(`members:${role}`), id));
+    await this.#redis.call((client) => client.hdel(this.#keys.key(`faults:${role}`), id));
   }
 
   async robots(origin: string, token: string): Promise<RobotsLookup> {
@@ -120,11 +126,13 @@ export class RedisFrontier implements Frontier {
   }
 
   async snapshot(): Promise<Snapshot> {
-    type Reply = [string, number, string[], string[][], number, number];
-    const [state, now, pairs, ids, parkedHosts, throttledHosts] = await this.#keys.run<Reply>(SCRIPTS.snapshot);
+    type Reply = [string, number, string[], [id: string, fault: string | null][][], number, number];
+    const [state, now, pairs, byRole, parkedHosts, throttledHosts] = await this.#keys.run<Reply>(SCRIPTS.snapshot);
     const counts: Snapshot['counts'] = {};
     for (let i = 0; i < pairs.length; i += 2) counts[pairs[i] as string] = Number(pairs[i + 1]);
-    const members = ROLES.flatMap((role, index) => (ids[index] ?? []).map((id) => ({ id, role })));
+    const members = ROLES.flatMap((role, index) =>
+      (byRole[index] ?? []).map(([id, fault]): Member => (fault === null ? { id, role } : { id, role, fault })),
+    );
     return snapshotOf(JSON.parse(state), { counts, members, parkedHosts, throttledHosts, now });
   }
 

@@ -10,6 +10,7 @@ import hosts from './lua/hosts.lua';
 import order from './lua/order.lua';
 import putRobots from './lua/put-robots.lua';
 import readVisits from './lua/read-visits.lua';
+import renew from './lua/renew.lua';
 import revise from './lua/revise.lua';
 import robots from './lua/robots.lua';
 import seed from './lua/seed.lua';
@@ -36,6 +37,7 @@ export const SCRIPTS = {
   revise: script(crawl, revise),
   cancel: script(crawl, order, cancel),
   exchange: script(crawl, order, enqueue, exchange),
+  renew: script(crawl, renew),
   sweep: script(crawl, order, sweep),
   drop: script(crawl, order, drop),
   robots: script(crawl, robots),

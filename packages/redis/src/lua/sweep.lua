@@ -1,8 +1,12 @@
 -- Takes back expired leases, names the hosts that need a turn, and decides whether the crawl has ended.
 if state.endedAt > 0 then return { -1, 0, 1, {}, 0 } end
-local members = prefix .. 'members:' .. args.role
+local members, faults = prefix .. 'members:' .. args.role, prefix .. 'faults:' .. args.role
 redis.call('ZADD', members, now + args.memberMs, args.member)
-redis.call('ZREMRANGEBYSCORE', members, '-inf', now)
+if args.fault then redis.call('HSET', faults, args.member, args.fault) else redis.call('HDEL', faults, args.member) end
+for _, id in ipairs(redis.call('ZRANGEBYSCORE', members, '-inf', now)) do
+  redis.call('ZREM', members, id)
+  redis.call('HDEL', faults, id)
+end
 state.aliveAt = now
 checkTime()
 
