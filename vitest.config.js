@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { defineConfig } from 'vitest/config';
+import { assemblyScriptForVite } from './scripts/assemblyscript.mjs';
 
 const luaAsText = {
   name: 'lua-as-text',
@@ -7,7 +8,7 @@ const luaAsText = {
 };
 
 export default defineConfig({
-  plugins: [luaAsText],
+  plugins: [luaAsText, assemblyScriptForVite],
   test: {
     include: ['test/**/*.test.js'],
     // The default leaves a core free, which on two cores runs the files one by one.

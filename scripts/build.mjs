@@ -15,6 +15,7 @@ import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
+import { assemblyScriptForEsbuild } from './assemblyscript.mjs';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
@@ -29,6 +30,7 @@ const { outputFiles } = await build({
   target: 'node20',
   loader: { '.lua': 'text' },
   external: Object.keys(dependencies),
+  plugins: [assemblyScriptForEsbuild],
   write: false,
 });
 const files = new Map(outputFiles.map(({ path, contents }) => [basename(path), contents]));
