@@ -16,6 +16,9 @@ x-trawl: &trawl
   tmpfs: [/tmp]
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
+  # One volume for all, so that the workers' Markdown and WARC files lie beside the coordinator's results.
+  volumes: ["crawls:/data"]
+  # Twice the 500 MB that a worker may take with content on.
   mem_limit: 1g
   # Requests under way get their --timeout (30 s) to end, and the coordinator then writes its report.
   stop_grace_period: 60s
@@ -57,7 +60,10 @@ services:
   worker:
     <<: *trawl
     command: [worker]
-    environment: *environment
+    environment:
+      <<: *environment
+      # The default is one for each of the host's cores, which the memory limit does not grow with.
+      TRAWL_THREADS: ${THREADS:-2}
     deploy:
       replicas: ${WORKERS:-2}
     restart: unless-stopped
@@ -70,7 +76,6 @@ services:
       TRAWL_NAME: ${CRAWL_NAME:-site}
       TRAWL_WORKERS: "0"
       TRAWL_PUSHGATEWAY: http://pushgateway:9091
-    volumes: ["crawls:/data"]
     # A restart would undo `trawl cancel`, and would repeat a usage error for ever.
     restart: "no"
 

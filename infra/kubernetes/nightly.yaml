@@ -24,7 +24,7 @@ spec:
               - { type: DisruptionTarget, status: "True" }
       template:
         metadata:
-          labels: { app: trawl-nightly, redis-client: "true" }
+          labels: { app: trawl-nightly, redis-client: "true", mounts: trawl-crawls }
           annotations: { prometheus.io/scrape: "true", prometheus.io/port: "9464" }
         spec:
           restartPolicy: Never
@@ -33,11 +33,20 @@ spec:
           # Requests under way get their --timeout (30 s) to end, and then the report is written.
           terminationGracePeriodSeconds: 120
           automountServiceAccountToken: false
+          # trawl-crawls is ReadWriteOnce, so its pods share a node. With a ReadWriteMany volume, take this out.
+          affinity:
+            podAffinity:
+              requiredDuringSchedulingIgnoredDuringExecution:
+                - topologyKey: kubernetes.io/hostname
+                  labelSelector:
+                    matchLabels: { mounts: trawl-crawls }
           securityContext:
             runAsNonRoot: true
             runAsUser: 1000
             runAsGroup: 1000
             fsGroup: 1000
+            # Otherwise each new pod first walks every stored file.
+            fsGroupChangePolicy: OnRootMismatch
             seccompProfile: { type: RuntimeDefault }
           initContainers:
             - name: remove-old-crawls

@@ -8,7 +8,7 @@ spec:
     matchLabels: { app: trawl-worker }
   template:
     metadata:
-      labels: { app: trawl-worker, redis-client: "true" }
+      labels: { app: trawl-worker, redis-client: "true", mounts: trawl-crawls }
       annotations: { prometheus.io/scrape: "true", prometheus.io/port: "9464" }
     spec:
       # A Service named trawl-metrics would otherwise set TRAWL_METRICS_PORT=tcp://...
@@ -16,11 +16,20 @@ spec:
       # Requests under way get their --timeout (30 s) to end.
       terminationGracePeriodSeconds: 60
       automountServiceAccountToken: false
+      # trawl-crawls is ReadWriteOnce, so its pods share a node. With a ReadWriteMany volume, take this out.
+      affinity:
+        podAffinity:
+          requiredDuringSchedulingIgnoredDuringExecution:
+            - topologyKey: kubernetes.io/hostname
+              labelSelector:
+                matchLabels: { mounts: trawl-crawls }
       securityContext:
         runAsNonRoot: true
         runAsUser: 1000
         runAsGroup: 1000
         fsGroup: 1000
+        # Otherwise each new pod first walks every stored file.
+        fsGroupChangePolicy: OnRootMismatch
         seccompProfile: { type: RuntimeDefault }
       containers:
         - name: worker
@@ -32,6 +41,8 @@ spec:
                 secretKeyRef: { name: trawl-redis, key: password }
             - { name: TRAWL_REDIS, value: "redis://:$(REDIS_PASSWORD)@redis:6379" }
             - { name: TRAWL_LOG_FORMAT, value: json }
+            # The default is one for each of the node's cores, which the memory limit does not grow with.
+            - { name: TRAWL_THREADS, value: "2" }
             - { name: TRAWL_METRICS_PORT, value: "0.0.0.0:9464" }
           ports:
             - { name: metrics, containerPort: 9464 }
@@ -45,13 +56,17 @@ spec:
             timeoutSeconds: 5
             failureThreshold: 6
           resources:
-            requests: { cpu: 500m, memory: 384Mi }
+            # A worker may take 500 MB with content on, and a pod above its request is the first to be evicted.
+            requests: { cpu: 500m, memory: 512Mi }
             limits: { memory: 1Gi }
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: { drop: [ALL] }
           volumeMounts:
+            - { name: crawls, mountPath: /data }
             - { name: tmp, mountPath: /tmp }
       volumes:
+        - name: crawls
+          persistentVolumeClaim: { claimName: trawl-crawls }
         - { name: tmp, emptyDir: {} }

@@ -328,3 +328,40 @@ tests:
         values: 0x30
     alert_rule_test:
       - { eval_time: 20m, alertname: TrawlRedisFilling, exp_alerts: [] }
+
+  - name: one lost lease warns, for a quarter of an hour
+    interval: 1m
+    input_series:
+      - series: trawl_lost_leases_total{job="trawl", instance="w:9464", crawl="docs"}
+        values: 0x19 1x30
+    alert_rule_test:
+      - { eval_time: 19m, alertname: TrawlLostLeases, exp_alerts: [] }
+      - eval_time: 21m
+        alertname: TrawlLostLeases
+        exp_alerts:
+          - exp_labels: { severity: warning, crawl: docs }
+            exp_annotations:
+              summary: In crawl docs, a worker died or stalled and lost its leases, so some URLs are fetched twice.
+      - { eval_time: 40m, alertname: TrawlLostLeases, exp_alerts: [] }
+
+  - name: so do leases taken back before a worker's first scrape
+    interval: 1m
+    input_series:
+      - series: trawl_lost_leases_total{job="trawl", instance="w:9464", crawl="docs"}
+        values: _x20 8x30
+    alert_rule_test:
+      - eval_time: 22m
+        alertname: TrawlLostLeases
+        exp_alerts:
+          - exp_labels: { severity: warning, crawl: docs }
+            exp_annotations:
+              summary: In crawl docs, a worker died or stalled and lost its leases, so some URLs are fetched twice.
+      - { eval_time: 40m, alertname: TrawlLostLeases, exp_alerts: [] }
+
+  - name: lost leases in a run's final figures do not
+    interval: 1m
+    input_series:
+      - series: trawl_lost_leases_total{job="trawl", crawl="docs"}
+        values: _x20 8x30
+    alert_rule_test:
+      - { eval_time: 22m, alertname: TrawlLostLeases, exp_alerts: [] }

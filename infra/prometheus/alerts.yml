@@ -70,6 +70,19 @@ groups:
         annotations:
           summary: In crawl {{ $labels.crawl }}, {{ $value | humanizePercentage }} of the answers ask for a slower pace.
 
+      # A worker's counter starts at zero, but it may take leases back before its first scrape, where increase() sees
+      # no rise. The second half covers a series that is new and already above zero.
+      - alert: TrawlLostLeases
+        expr: |
+          sum by (crawl) (
+            increase(trawl_lost_leases_total{instance!=""}[15m]) > 0
+            or (trawl_lost_leases_total{instance!=""} > 0 unless last_over_time(trawl_lost_leases_total[1h] offset 15m))
+          )
+        labels:
+          severity: warning
+        annotations:
+          summary: In crawl {{ $labels.crawl }}, a worker died or stalled and lost its leases, so some URLs are fetched twice.
+
       - alert: TrawlRedisFilling
         expr: max by (crawl) (trawl_redis_memory_used_bytes / (trawl_redis_memory_limit_bytes > 0)) > 0.8
         for: 5m

@@ -45,6 +45,12 @@ describe('Compose', () => {
     expect(unknownOf(Object.keys(environment))).toEqual([]);
   });
 
+  test("workers write content to the coordinator's volume, with memory to spare", () => {
+    expect(readText('infra/Dockerfile')).toContain('TRAWL_DIR=/data');
+    expect(services.worker).toMatchObject({ volumes: ['crawls:/data'], mem_limit: '1g' });
+    expect(services.coordinator.volumes).toEqual(services.worker.volumes);
+  });
+
   test('Prometheus looks up each trawl service, at its metrics port', () => {
     const [{ names, port }] = readYaml('infra/prometheus/prometheus.yml').scrape_configs[0].dns_sd_configs;
     expect(names).toEqual(Object.keys(services).filter((name) => services[name].build));
@@ -77,6 +83,20 @@ describe('Kubernetes', () => {
     for (const { metadata, spec } of ours) {
       expect(metadata.labels).toMatchObject(podSelector.matchLabels);
       expect(spec.terminationGracePeriodSeconds * 1000).toBeGreaterThan(SETTINGS.timeoutMs.fallback);
+    }
+  });
+
+  test('workers and the coordinator can all write the one volume at /data', () => {
+    const ours = pods.filter(({ spec }) => spec.containers[0].image === 'trawl');
+    for (const { metadata, spec } of ours) {
+      const mount = spec.containers[0].volumeMounts.find(({ mountPath }) => mountPath === '/data');
+      expect(mount).toEqual({ name: 'crawls', mountPath: '/data' });
+      expect(spec.volumes).toContainEqual({ name: 'crawls', persistentVolumeClaim: { claimName: 'trawl-crawls' } });
+      expect(spec.securityContext.fsGroup).toBe(spec.securityContext.runAsGroup);
+      // A ReadWriteOnce volume is attached to one node.
+      const [{ labelSelector }] = spec.affinity.podAffinity.requiredDuringSchedulingIgnoredDuringExecution;
+      for (const other of ours)
+        expect(other.metadata.labels, metadata.labels.app).toMatchObject(labelSelector.matchLabels);
     }
   });
 
