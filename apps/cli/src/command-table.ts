@@ -1,7 +1,8 @@
 import { SETTING_KEYS, type SettingKey } from '@trawl/core';
 import type { Invocation } from './invocation.ts';
 
-export type Run = (invocation: Invocation) => Promise<number>;
+/** Runs a command and gives its exit code. */
+type Run = (invocation: Invocation) => Promise<number>;
 
 export interface CommandSpec {
   /** The name and its arguments. */
@@ -18,6 +19,7 @@ export interface CommandSpec {
 const EVERYWHERE: SettingKey[] = ['redis', 'dir', 'quiet', 'verbose', 'logFormat'];
 const METRICS: SettingKey[] = ['metricsPort', 'pushgateway', 'metricsFile', 'label'];
 
+/** A command is a row here and a file in commands/. Its flags, variables, config keys and help follow from the row. */
 export const COMMANDS: CommandSpec[] = [
   {
     usage: 'crawl [URL...]',
@@ -41,7 +43,7 @@ export const COMMANDS: CommandSpec[] = [
   {
     usage: 'worker',
     summary: 'Work on every crawl in a Redis, or with --name on one.',
-    settings: [...EVERYWHERE, 'name', 'concurrency', 'handler', 'proxy', 'metricsPort'],
+    settings: [...EVERYWHERE, 'name', 'concurrency', 'threads', 'processTimeoutMs', 'handler', 'proxy', 'metricsPort'],
     examples: [
       'worker --redis redis://10.0.0.5',
       'worker --redis redis://10.0.0.5 --name shop --handler ./product.mjs',
@@ -60,7 +62,7 @@ export const COMMANDS: CommandSpec[] = [
     summary: 'Stop a crawl on every worker; it can be resumed.',
     settings: EVERYWHERE,
     examples: ['cancel docs'],
-    load: async () => (await import('./commands/steer.ts')).cancel,
+    load: async () => (await import('./commands/cancel.ts')).cancel,
   },
   {
     usage: 'set <NAME>',
@@ -72,7 +74,7 @@ export const COMMANDS: CommandSpec[] = [
       'set nightly --host shop.example.com --rate 30/min',
       "set docs --exclude '/calendar/'",
     ],
-    load: async () => (await import('./commands/steer.ts')).set,
+    load: async () => (await import('./commands/set.ts')).set,
   },
   {
     usage: 'report <NAME>',
@@ -80,7 +82,7 @@ export const COMMANDS: CommandSpec[] = [
     settings: [...EVERYWHERE, ...METRICS, 'failOn', 'json'],
     own: [['--follow', 'Keep collecting until the crawl ends.']],
     examples: ['report docs', 'report nightly --redis redis://10.0.0.5 --follow --metrics-port 9464'],
-    load: async () => (await import('./commands/results.ts')).report,
+    load: async () => (await import('./commands/report.ts')).report,
   },
   {
     usage: 'export <NAME>',
@@ -91,14 +93,14 @@ export const COMMANDS: CommandSpec[] = [
       ['-o, --output <FILE>', 'Write to this file instead of stdout.'],
     ],
     examples: ['export docs --format csv -o pages.csv', 'export docs --format urls | head'],
-    load: async () => (await import('./commands/results.ts')).exportResults,
+    load: async () => (await import('./commands/export.ts')).exportResults,
   },
   {
     usage: 'list',
     summary: 'List the stored crawls.',
     settings: [...EVERYWHERE, 'json'],
     examples: ['list', 'list --redis redis://10.0.0.5 --json'],
-    load: async () => (await import('./commands/status.ts')).list,
+    load: async () => (await import('./commands/list.ts')).list,
   },
   {
     usage: 'rm [NAME]',
@@ -106,6 +108,6 @@ export const COMMANDS: CommandSpec[] = [
     settings: EVERYWHERE,
     own: [['--older-than <TIME>', 'Instead of one name: every crawl without progress for this long.']],
     examples: ['rm docs', 'rm --older-than 7d --redis redis://10.0.0.5'],
-    load: async () => (await import('./commands/steer.ts')).rm,
+    load: async () => (await import('./commands/rm.ts')).rm,
   },
 ];

@@ -6,13 +6,13 @@ import {
   givenFrom,
   type Log,
   SETTINGS,
+  type SettingKey,
   variableName,
   withDefaults,
 } from '@trawl/core';
-import type { CommandSpec } from './command-table.ts';
 import type { Terminal } from './terminal/terminal.ts';
 
-/** One command line, read. */
+/** A parsed command line: what every command is given. */
 export interface Invocation {
   args: string[];
   /** Commander's view of the flags, for those that are not settings. */
@@ -39,19 +39,19 @@ async function fromFile(path: string | undefined): Promise<[given: Given, seeds:
 
 /** A flag beats a variable beats the file. One file or environment may serve several commands, so each takes what it knows. */
 export async function invocationOf(
-  spec: CommandSpec,
+  keys: SettingKey[],
   args: string[],
   options: Record<string, unknown>,
   terminal: Terminal,
 ): Promise<Invocation> {
   const typed: Given = {};
-  for (const key of spec.settings) {
+  for (const key of keys) {
     const raw = options[camel(flagName(key))];
     if (raw !== undefined) give(typed, key, raw, `--${flagName(key)}`);
   }
   const [inFile, configSeeds] = await fromFile((options.config as string | undefined) ?? process.env.TRAWL_CONFIG);
   const given: Given = {};
-  for (const key of spec.settings) {
+  for (const key of keys) {
     const variable = process.env[variableName(key)]?.trim();
     if (key in typed) Object.assign(given, { [key]: typed[key] });
     // Kubernetes makes a variable such as TRAWL_METRICS_PORT=tcp://... for each service.

@@ -23,7 +23,7 @@ const HEADINGS: Partial<Record<SettingKey, string>> = {
   extract: 'Results:',
   metricsPort: 'Metrics and output:',
 };
-const MOST_WITHOUT_HEADINGS = 15;
+const MAX_FLAGS_WITHOUT_HEADINGS = 15;
 
 function headingOf(key: SettingKey): string {
   const upTo = SETTING_KEYS.slice(0, SETTING_KEYS.indexOf(key) + 1);
@@ -65,7 +65,7 @@ export async function runProgram(words: string[]): Promise<number> {
   for (const spec of COMMANDS) {
     const command = program.command(spec.usage).description(spec.summary).addHelpText('after', examples(spec.examples));
     for (const [flag, help] of spec.own ?? []) command.option(flag, help);
-    const isLong = spec.settings.length > MOST_WITHOUT_HEADINGS;
+    const isLong = spec.settings.length > MAX_FLAGS_WITHOUT_HEADINGS;
     for (const key of spec.settings)
       command.addOption(optionOf(SETTINGS[key]).helpGroup(isLong ? headingOf(key) : 'Options:'));
     command.option(
@@ -73,7 +73,7 @@ export async function runProgram(words: string[]): Promise<number> {
       'Read settings from JSON or YAML. A flag beats a TRAWL_* variable beats this file.',
     );
     command.action(async () => {
-      const invocation = await invocationOf(spec, command.args, command.opts(), terminal);
+      const invocation = await invocationOf(spec.settings, command.args, command.opts(), terminal);
       exitCode = await (await spec.load())(invocation);
     });
   }
@@ -84,7 +84,7 @@ export async function runProgram(words: string[]): Promise<number> {
     return exitCode;
   } catch (error) {
     if (error instanceof CommanderError && error.exitCode === 0) return 0;
-    const fault = error instanceof CommanderError ? worded(error, argv[0]) : error;
+    const fault = error instanceof CommanderError ? asUsageError(error, argv[0]) : error;
     if (!(fault instanceof TrawlError)) throw fault;
     terminal.log('error', printable(fault.message));
     return fault.exitCode;
@@ -93,7 +93,7 @@ export async function runProgram(words: string[]): Promise<number> {
   }
 }
 
-function worded({ message, code }: CommanderError, command = ''): UsageError {
+function asUsageError({ message, code }: CommanderError, command = ''): UsageError {
   // A mistyped flag may have a password stuck to it.
   const [fault = '', hint] = message
     .replace(/^error: /, '')

@@ -51,7 +51,10 @@ async function run(
     throw new UsageError(`Cannot read the cookie file ${cookies} (${fileFault(error)}). Check its path.`);
   };
   const { progress } = await runCrawl({
-    ...{ given, settings, seeds, signal },
+    given,
+    settings,
+    seeds,
+    signal,
     fetch: fetch && (async (url, init) => fetch(url, init)),
     handler:
       typeof handler === 'function'

@@ -34,7 +34,9 @@ async function withReporter<T>(
   const lock = await FolderLock.take(folder);
   try {
     const reporter = await Reporter.open(crawl, plan, folder, lock, {
-      ...{ id: processId(), clock, log },
+      id: processId(),
+      clock,
+      log,
       onProgress: (progress, bytes) => request.onProgress?.(progress, bytes, store),
     });
     return await use(reporter).finally(() => reporter.close());

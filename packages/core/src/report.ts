@@ -42,6 +42,12 @@ export interface Report {
   };
 }
 
+/** Why a live worker leaves a crawl alone, such as a folder that it cannot write. */
+export interface WorkerFault {
+  worker: string;
+  fault: string;
+}
+
 /** A crawl as it stands now. */
 export interface Progress {
   report: Report;
@@ -52,6 +58,8 @@ export interface Progress {
   /** The ids of live workers, and of those that lack the crawl's handler. */
   workers: string[];
   declined: string[];
+  /** Workers that left the crawl after a fault. They are in neither list above. */
+  faults: WorkerFault[];
   /** Hosts that are paused or slowed by 429s or an outage, and hosts set aside as down. */
   throttledHosts: number;
   parkedHosts: number;

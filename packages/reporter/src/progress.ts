@@ -1,6 +1,7 @@
 import {
   type Counts,
   type CrawlState,
+  type Member,
   type Plan,
   type Progress,
   REPORT_VERSION,
@@ -67,14 +68,16 @@ export function progressOf(name: string, { settings, seeds }: Plan, snapshot: Sn
       lastProgressAt: new Date(snapshot.progressAt).toISOString(),
     },
   };
-  const ids = (role: string): string[] =>
-    snapshot.ended ? [] : snapshot.members.filter((member) => member.role === role).map(({ id }) => id);
+  const members = snapshot.ended ? [] : snapshot.members;
+  const ids = (role: Member['role']): string[] =>
+    members.filter((member) => member.role === role && !member.fault).map(({ id }) => id);
   return {
     report,
     label: settings.label ?? name,
     leased: Math.min(snapshot.leased, remaining),
     workers: ids('worker'),
     declined: ids('declined'),
+    faults: members.flatMap(({ id, fault }) => (fault ? [{ worker: id, fault }] : [])),
     throttledHosts: snapshot.throttledHosts,
     parkedHosts: snapshot.parkedHosts,
     left: snapshot.ended

@@ -6,7 +6,7 @@ import type { Invocation } from '../invocation.ts';
 import { monitored } from '../monitoring.ts';
 import { tuneForCrawling } from '../runtime.ts';
 import { interruptible } from '../signals.ts';
-import { progressShower } from '../terminal/progress-line.ts';
+import { progressPrinter } from '../terminal/progress-line.ts';
 import { commandFor, showEnding } from '../terminal/summary.ts';
 
 export async function crawl(invocation: Invocation): Promise<number> {
@@ -50,7 +50,7 @@ async function run(invocation: Invocation, seeds: SeedList | undefined): Promise
   }
 
   const children = settings.workers > 1 ? await import('../child-workers.ts') : undefined;
-  const show = progressShower(terminal);
+  const show = progressPrinter(terminal, settings);
   return monitored(invocation, (monitoring) =>
     interruptible(log, 'Stopping: waiting for the requests under way.', async (interruption) => {
       const { observer } = monitoring;

@@ -1,25 +1,35 @@
-import { checkName, counted, grouped, type HostsView, printable } from '@trawl/core';
-import { listCrawls, statusOf } from '@trawl/library/manage';
+import { checkName, grouped, type HostsView, type WorkerFault } from '@trawl/core';
+import { statusOf } from '@trawl/library/manage';
 import type { Invocation } from '../invocation.ts';
 import { figureLines, row } from '../terminal/figures.ts';
+import { print, printJson } from '../terminal/stdout.ts';
 import { brief } from './brief.ts';
 
-const SHOWN = 5;
+const MAX_SHOWN = 5;
 
-const print = (lines: string[]): unknown => process.stdout.write(`${lines.map(printable).join('\n')}\n`);
-const printJson = (value: unknown): unknown => process.stdout.write(`${JSON.stringify(value, null, 2)}\n`);
 const some = (names: string[]): string =>
-  names.slice(0, SHOWN).join(', ') + (names.length > SHOWN ? `, and ${names.length - SHOWN} more` : '');
+  names.slice(0, MAX_SHOWN).join(', ') + (names.length > MAX_SHOWN ? `, and ${names.length - MAX_SHOWN} more` : '');
 
 function busiestOf({ turns }: HostsView): HostsView['turns'] {
   const hosts = new Map<string, HostsView['turns'][number]>();
   for (const turn of turns)
     hosts.set(turn.host, { ...turn, leased: turn.leased + (hosts.get(turn.host)?.leased ?? 0) });
-  return [...hosts.values()].sort((a, b) => b.leased - a.leased || b.settled - a.settled).slice(0, SHOWN);
+  return [...hosts.values()].sort((a, b) => b.leased - a.leased || b.settled - a.settled).slice(0, MAX_SHOWN);
+}
+
+/** One row for each distinct fault, since a whole fleet often has the same one. */
+function faultRows(faults: WorkerFault[]): string[] {
+  const messages = [...new Set(faults.map(({ fault }) => fault))];
+  const rows = messages.slice(0, MAX_SHOWN).map((message) => {
+    const workers = faults.filter(({ fault }) => fault === message).map(({ worker }) => worker);
+    return row('Fault', `${some(workers)} left this crawl: ${message}`);
+  });
+  if (messages.length > MAX_SHOWN) rows.push(row('', `and ${messages.length - MAX_SHOWN} more; --json has them all`));
+  return rows;
 }
 
 export async function status(invocation: Invocation): Promise<number> {
-  const { report, workers, declined, hosts, handler } = await statusOf(
+  const { report, workers, declined, faults, hosts, handler } = await statusOf(
     checkName(invocation.args[0] ?? ''),
     brief(invocation),
   );
@@ -28,6 +38,7 @@ export async function status(invocation: Invocation): Promise<number> {
     const live = {
       workers,
       lackingHandler: declined,
+      faults,
       busiestHosts: busiest,
       throttledHosts: hosts.throttled,
       downHosts: hosts.parked,
@@ -41,6 +52,7 @@ export async function status(invocation: Invocation): Promise<number> {
     ...figureLines(report),
     row('Workers', workers.length === 0 ? 'none alive' : `${workers.length} alive: ${some(workers)}`),
     ...optional('Idle', declined, ` (lacking the handler ${handler})`),
+    ...faultRows(faults),
     ...optional(
       'Busiest',
       busiest.map(({ host, leased, settled }) => `${host} (${leased} in work, ${grouped(settled)} done)`),
@@ -48,25 +60,5 @@ export async function status(invocation: Invocation): Promise<number> {
     ...optional('Throttled', hosts.throttled),
     ...optional('Down', hosts.parked),
   ]);
-  return 0;
-}
-
-export async function list(invocation: Invocation): Promise<number> {
-  const reports = (await listCrawls(brief(invocation))).map(({ report }) => report);
-  if (invocation.settings.json) printJson(reports);
-  else if (reports.length === 0) invocation.log('info', 'There are no crawls here. Start one with "trawl URL".');
-  else {
-    const width = Math.max(...reports.map(({ name }) => name.length));
-    print(
-      reports.map(({ name, state, fetched, remaining, run }) =>
-        [
-          name.padEnd(width),
-          state.padEnd(11),
-          run.startedAt.slice(0, 16),
-          `${counted(fetched, 'page')}, ${grouped(remaining)} remaining`,
-        ].join('  '),
-      ),
-    );
-  }
   return 0;
 }

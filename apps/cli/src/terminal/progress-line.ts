@@ -1,17 +1,28 @@
-import { counted, duration, grouped, type Progress } from '@trawl/core';
+import { type AllSettings, counted, duration, grouped, type Progress } from '@trawl/core';
 import type { Terminal } from './terminal.ts';
 
 const PACE_OVER_MS = 10_000;
 const PLAIN_EVERY_MS = 10_000;
 const NO_WORKERS_AFTER_MS = 5000;
 
+function whyNoWorker({ report, declined, faults }: Progress, { redis }: AllSettings): string {
+  // Sorted, so that the order in which the store lists its workers does not make the warning look new.
+  const [first] = faults.toSorted((a, b) => a.worker.localeCompare(b.worker));
+  if (first !== undefined) return `${first.worker} left it after a fault. ${first.fault}`;
+  if (declined.length > 0) return 'those that are up lack its --handler.';
+  if (redis === null) return `stop this command, and continue the crawl with "trawl resume ${report.name}".`;
+  return 'start one with "trawl worker --redis URL".';
+}
+
 /** Shows progress: redrawn on a terminal, and elsewhere as a plain line now and then. */
-export function progressShower(terminal: Terminal): (progress: Progress) => void {
+export function progressPrinter(terminal: Terminal, settings: AllSettings): (progress: Progress) => void {
   const samples: { at: number; fetched: number }[] = [];
   let printedAt = performance.now();
-  let workerSeenAt: number | undefined = performance.now();
+  let workerSeenAt = performance.now();
+  let lastWarning: string | undefined;
 
-  return ({ report, left, workers, declined, throttledHosts }) => {
+  return (progress) => {
+    const { report, left, workers, faults, throttledHosts } = progress;
     const now = performance.now();
     if (report.state !== 'running') return;
     samples.push({ at: now, fetched: report.fetched });
@@ -19,12 +30,13 @@ export function progressShower(terminal: Terminal): (progress: Progress) => void
     const [oldest = { at: now, fetched: 0 }] = samples;
     const pace = now > oldest.at ? ((report.fetched - oldest.fetched) * 1000) / (now - oldest.at) : 0;
 
-    if (workers.length > 0) workerSeenAt = now;
-    else if (workerSeenAt !== undefined && now - workerSeenAt > NO_WORKERS_AFTER_MS) {
-      workerSeenAt = undefined;
-      const advice =
-        declined.length > 0 ? 'those that are up lack its --handler' : 'start one with "trawl worker --redis URL"';
-      terminal.log('warn', `No worker is on this crawl: ${advice}.`);
+    if (workers.length > 0) {
+      workerSeenAt = now;
+      lastWarning = undefined;
+    } else if (faults.length > 0 || now - workerSeenAt > NO_WORKERS_AFTER_MS) {
+      const warning = `No worker is on this crawl: ${whyNoWorker(progress, settings)}`;
+      if (warning !== lastWarning) terminal.log('warn', warning);
+      lastWarning = warning;
     }
 
     const line = [

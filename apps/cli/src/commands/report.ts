@@ -1,10 +1,9 @@
-import { checkName, oneOf, parseValue } from '@trawl/core';
-import { exportCrawl, reportCrawl } from '@trawl/library/results';
-import { EXPORT_FORMATS } from '@trawl/reporter';
+import { checkName } from '@trawl/core';
+import { reportCrawl } from '@trawl/library/results';
 import type { Invocation } from '../invocation.ts';
 import { monitored } from '../monitoring.ts';
 import { interruptible } from '../signals.ts';
-import { progressShower } from '../terminal/progress-line.ts';
+import { progressPrinter } from '../terminal/progress-line.ts';
 import { showEnding } from '../terminal/summary.ts';
 import { brief } from './brief.ts';
 
@@ -12,13 +11,15 @@ export function report(invocation: Invocation): Promise<number> {
   const { args, options, given, settings, terminal, log } = invocation;
   const name = checkName(args[0] ?? '');
   const follow = options.follow === true;
-  const show = progressShower(terminal);
+  const show = progressPrinter(terminal, settings);
   let sawItRun = false;
   return monitored(invocation, (monitoring) =>
     interruptible(log, 'Stopping the collecting; the crawl goes on.', async (interruption) => {
       const ending = await reportCrawl(name, {
         ...(follow ? { settings, log, signal: interruption.signal } : brief(invocation)),
-        ...{ follow, failOn: given.failOn, label: given.label },
+        follow,
+        failOn: given.failOn,
+        label: given.label,
         onProgress(progress, _, store): Promise<void> {
           sawItRun ||= follow && progress.report.state === 'running';
           if (follow) show(progress);
@@ -31,16 +32,4 @@ export function report(invocation: Invocation): Promise<number> {
       return { exitCode: interruption.exitCode ?? exitCode, ran: sawItRun && interruption.exitCode === undefined };
     }),
   );
-}
-
-export async function exportResults(invocation: Invocation): Promise<number> {
-  const { args, options, log } = invocation;
-  const format = parseValue('--format', String(options.format ?? 'jsonl'), oneOf(...EXPORT_FORMATS));
-  const target =
-    options.output === undefined || options.output === '-'
-      ? { stream: process.stdout }
-      : { file: String(options.output) };
-  for (const file of await exportCrawl(checkName(args[0] ?? ''), format, target, brief(invocation)))
-    log('info', `Wrote ${file}.`);
-  return 0;
 }
