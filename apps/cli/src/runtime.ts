@@ -13,6 +13,4 @@ export function tolerateClosedOutput(): void {
 export function tuneForCrawling(): void {
   // V8 otherwise lets the heap grow to four times what is live: 190 MB on 2,000 hosts, against 120.
   setFlagsFromString('--heap-growing-percent=30');
-  // Optimising undici's WebAssembly parser takes 70 ms and 10 MB, and it only ever reads headers.
-  setFlagsFromString('--liftoff-only');
 }

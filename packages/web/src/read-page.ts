@@ -39,8 +39,7 @@ export function readResponse(raw: RawResponse, options: ReadOptions): ReadRespon
     return { kind: 'failed', reason: stopsShort ? 'truncated' : error.reason, detail: error.message, status };
   }
   if (!raw.isPage) {
-    const html = (): string | undefined =>
-      isHtmlType(facts.type) ? textOf(body, sourceOf(body, facts.charset)) : undefined;
+    const html = (): string | undefined => (isHtmlType(facts.type) ? textOf(sourceOf(body, facts.charset)) : undefined);
     return { kind: 'read', body, html };
   }
 
@@ -55,7 +54,7 @@ export function readResponse(raw: RawResponse, options: ReadOptions): ReadRespon
   });
   page.hash = hashOf(body, page.title);
   for (const value of facts.robotsTags) applyRobotsDirectives(value, options.agent, page);
-  return { kind: 'read', body, page, html: () => textOf(body, source) };
+  return { kind: 'read', body, page, html: () => textOf(source) };
 }
 
 /**

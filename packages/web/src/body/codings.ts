@@ -6,6 +6,8 @@ import { Refusal } from '../net/transport.ts';
 export type Format = 'gzip' | 'zlib' | 'raw' | 'br';
 
 const MAX_CODINGS = 5;
+const MAX_LIKELY_RATIO = 50;
+const MAX_PIECE_BYTES = 8 * 1024 * 1024;
 const WHOLE = {
   gzip: zlib.gunzipSync,
   zlib: zlib.inflateSync,
@@ -60,12 +62,22 @@ export function decodeBody(wire: Buffer, codings: string[], limit: number, parti
   return body;
 }
 
+/** Room for the output in one piece, which saves joining pieces. Room to spare makes V8 collect garbage sooner. */
+function outputSizeOf(format: Format, body: Buffer, partial: boolean): number {
+  if (format === 'gzip' && !partial && body.length >= 4) {
+    // The trailer states the size, though it may lie. Without one byte more, zlib is given a second piece.
+    const stated = body.readUInt32LE(body.length - 4) + 1;
+    if (stated > body.length && stated <= body.length * MAX_LIKELY_RATIO)
+      return Math.min(Math.max(stated, 1024), MAX_PIECE_BYTES);
+  }
+  return Math.min(Math.max(body.length * 8, 32 * 1024), 1024 * 1024);
+}
+
 function undo(format: Format, body: Buffer, limit: number, partial: boolean): Buffer {
   const { BROTLI_OPERATION_FLUSH, Z_SYNC_FLUSH } = zlib.constants;
   const options: zlib.ZlibOptions = {
     maxOutputLength: Math.min(limit, 2 ** 31),
-    // Room for the usual page in one piece, which saves joining them.
-    chunkSize: Math.min(Math.max(body.length * 8, 32 * 1024), 1024 * 1024),
+    chunkSize: outputSizeOf(format, body, partial),
   };
   if (partial) options.finishFlush = format === 'br' ? BROTLI_OPERATION_FLUSH : Z_SYNC_FLUSH;
   try {

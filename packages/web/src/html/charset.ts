@@ -3,10 +3,8 @@ import { iconv, sniffer } from '../libraries.ts';
 
 /** A page, ready to scan. */
 export interface Source {
-  /** The text, or with `undecoded` one character for each byte of UTF-8. */
-  markup: string;
-  /** Markup is ASCII, so only the few pieces that are kept need decoding, not the page. */
-  undecoded: boolean;
+  /** The body itself, unless it is in another encoding. Only the few pieces that a scan keeps become strings. */
+  utf8: Buffer;
   /** The Encoding Standard's name, in lower case. A function, because an ASCII page seldom needs it. */
   encoding: () => string;
 }
@@ -37,19 +35,14 @@ export function sourceOf(body: Buffer, label: string | undefined): Source {
   // UTF-16 and ISO-2022-JP can be all ASCII bytes without being ASCII.
   if (isAscii(body) && body[0] !== 0 && body[1] !== 0 && !body.includes(ESCAPE)) {
     let known: string | undefined;
-    return {
-      markup: body.toString('latin1'),
-      undecoded: false,
-      encoding: () => (known ??= sniffEncoding(body, label)),
-    };
+    return { utf8: body, encoding: () => (known ??= sniffEncoding(body, label)) };
   }
   const encoding = sniffEncoding(body, label);
-  const undecoded = encoding === 'utf-8';
-  return { markup: undecoded ? body.toString('latin1') : decode(body, encoding), undecoded, encoding: () => encoding };
+  return { utf8: encoding === 'utf-8' ? body : Buffer.from(decode(body, encoding)), encoding: () => encoding };
 }
 
-export function textOf(body: Buffer, source: Source): string {
-  return source.undecoded ? body.toString().replace(/^\uFEFF/, '') : source.markup;
+export function textOf(source: Source): string {
+  return source.utf8.toString().replace(/^\uFEFF/, '');
 }
 
 export interface Decoder {

@@ -7,6 +7,8 @@ export const MAX_HREF_LENGTH = 16 * 1024;
 const SEGMENT = "(?!\\.|%2[eE])[\\w.~!$&'()*+,;=:@%-]*";
 /** A path and query that the URL parser would leave as they are. */
 const PLAIN = new RegExp(`^${SEGMENT}(?:/${SEGMENT})*(?:\\?[\\w.~!$&()*+,;=:@%/?-]*)?$`);
+/** A scheme and host that the parser would leave as they are: no port, no Punycode, and no number at the end. */
+const PLAIN_ORIGIN = /^https?:\/\/(?:(?!xn--)[a-z0-9-]{1,63}\.){0,8}(?!xn--)[a-z][a-z0-9-]{0,62}\//;
 const SCHEME = /^[a-z][a-z0-9+.-]*:/i;
 const HTTP_SCHEME = /^https?:/i;
 /** No such host exists, and the time that Punycode takes grows with the square of the length. */
@@ -52,7 +54,8 @@ export class Resolver {
     if (href === '') return this.base;
     if (href[0] === '/') return href[1] !== '/' && PLAIN.test(href) ? origin + href : undefined;
     if (SCHEME.test(href)) {
-      return href[origin.length] === '/' && href.startsWith(origin) && PLAIN.test(href) ? href : undefined;
+      const hasPlainOrigin = PLAIN_ORIGIN.test(href) || (href[origin.length] === '/' && href.startsWith(origin));
+      return hasPlainOrigin && PLAIN.test(href) ? href : undefined;
     }
     let folder = this.#folder;
     let at = href.startsWith('./') ? 2 : 0;

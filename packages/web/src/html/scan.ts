@@ -3,8 +3,8 @@ import { entities } from '../libraries.ts';
 import type { Source } from './charset.ts';
 import { applyRobotsDirectives, refreshTarget, srcsetUrls } from './microsyntax.ts';
 import { MAX_HREF_LENGTH, Resolver } from './resolver.ts';
-import { rawAttribute, type Tag } from './tokens.ts';
-import { stopsAt, type Visitor, walk } from './walk.ts';
+import type { Interests } from './tokenizer.ts';
+import { MAX_RAW_TEXT, rawAttribute, type Tag, type Visitor, walk } from './walk.ts';
 
 export interface ScanOptions {
   url: Url;
@@ -23,14 +23,37 @@ const MAX_KEPT = 10_000_000;
 const MAX_RESOLVED = 100_000_000;
 const MAX_TEXT = 200;
 const MAX_TITLE = 500;
-/** Enough of a text, as written, to fill either limit after indentation is collapsed. */
-const MAX_RAW_TEXT = 4000;
 
-const LINK_TAGS = ['a', 'area', 'frame', 'meta', 'base', 'link'];
-const LINK_STOPS = stopsAt(LINK_TAGS);
-const ASSET_STOPS = stopsAt([...LINK_TAGS, 'img', 'source', 'video', 'input']);
+/** The scanner sees only the tags and attributes that are named here. */
+const FOR_LINKS: Interests = {
+  tags: {
+    a: ['href', 'xlink:href', 'rel'],
+    area: ['href', 'xlink:href', 'rel', 'alt'],
+    base: ['href'],
+    frame: ['src'],
+    iframe: ['src'],
+    img: ['alt'],
+    link: ['href', 'rel'],
+    meta: ['name', 'http-equiv', 'content'],
+    title: [],
+  },
+  textOf: ['a'],
+  contentOf: ['title'],
+};
+const FOR_ASSETS: Interests = {
+  ...FOR_LINKS,
+  tags: {
+    ...FOR_LINKS.tags,
+    img: ['alt', 'src', 'srcset'],
+    input: ['type', 'src'],
+    script: ['src'],
+    source: ['srcset'],
+    video: ['poster'],
+  },
+};
 const ASSET_RELATIONS = /(?:^|\s)(?:stylesheet|icon|apple-touch-icon|preload|modulepreload)(?:\s|$)/i;
 const NEEDS_DECODING = /[&\0\x80-\xff]/;
+const NON_ASCII = /[\x80-\xff]/;
 const NEEDS_COLLAPSING = /[^\S ]|^ | $| {2}/;
 
 export function scan(source: Source, options: ScanOptions): Page {
@@ -41,7 +64,6 @@ export function scan(source: Source, options: ScanOptions): Page {
 
 class Scanner implements Visitor {
   readonly page: Page;
-  wantsText = false;
   baseCameLate = false;
   readonly #source: Source;
   readonly #options: ScanOptions;
@@ -70,7 +92,7 @@ class Scanner implements Visitor {
     const { url, refresh, xml, assets } = this.#options;
     const target = refresh === undefined ? undefined : refreshTarget(refresh);
     if (target !== undefined) this.#link(new Resolver(url, this.#source.encoding).resolve(target), false);
-    walk(this.#source.markup, xml, assets ? ASSET_STOPS : LINK_STOPS, this);
+    walk(this.#source.utf8, xml, assets ? FOR_ASSETS : FOR_LINKS, this);
     this.end('a');
     return this;
   }
@@ -88,7 +110,7 @@ class Scanner implements Visitor {
       const written = this.#options.xml ? content.replace(/<!\[CDATA\[|\]\]>/g, '') : content;
       this.page.title = tidy(this.#decoded(written.slice(0, MAX_RAW_TEXT), false), MAX_TITLE);
     } else {
-      if (name === 'img' && this.wantsText) this.#alt ||= this.#value(tag, 'alt') ?? '';
+      if (name === 'img' && this.#anchor !== undefined) this.#alt ||= this.#value(tag, 'alt') ?? '';
       if (name === 'link' && /(?:^|\s)canonical(?:\s|$)/i.test(rawAttribute(tag, 'rel') ?? '')) {
         this.page.canonical ??= this.#resolve(this.#value(tag, 'href'));
       }
@@ -96,23 +118,15 @@ class Scanner implements Visitor {
     }
   }
 
-  plainLink(href: string, text: string | undefined): void {
-    const link = this.#link(this.#resolve(href), false);
-    if (link === undefined || link.text !== '') return;
-    if (text === undefined) this.#readTextOf(link);
-    else link.text = text.length <= MAX_TEXT ? text : tidy(text, MAX_TEXT);
-  }
-
   end(name: string): void {
     if (name !== 'a' || this.#anchor === undefined) return;
     this.#anchor.text = tidy(this.#decoded(this.#text, false), MAX_TEXT) || tidy(this.#alt, MAX_TEXT);
     this.#anchor = undefined;
-    this.wantsText = false;
   }
 
   text(raw: string): void {
-    if (!this.wantsText) return;
-    this.#text += raw.slice(0, MAX_RAW_TEXT);
+    if (this.#anchor === undefined) return;
+    this.#text += raw;
     if (this.#text.length >= MAX_RAW_TEXT) this.end('a');
   }
 
@@ -129,7 +143,6 @@ class Scanner implements Visitor {
   #readTextOf(link: Link): void {
     this.#anchor = link;
     this.#text = this.#alt = '';
-    this.wantsText = true;
   }
 
   #meta(tag: Tag): void {
@@ -200,7 +213,7 @@ class Scanner implements Visitor {
 
   #decoded(raw: string, inAttribute: boolean): string {
     if (!NEEDS_DECODING.test(raw)) return raw;
-    const text = (this.#source.undecoded ? Buffer.from(raw, 'latin1').toString() : raw).replaceAll('\0', '\uFFFD');
+    const text = (NON_ASCII.test(raw) ? Buffer.from(raw, 'latin1').toString() : raw).replaceAll('\0', '\uFFFD');
     if (!/&(?!amp;)/.test(text)) return text.replaceAll('&amp;', '&');
     return inAttribute ? entities().decodeHTMLAttribute(text) : entities().decodeHTML(text);
   }

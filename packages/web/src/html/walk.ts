@@ -1,71 +1,64 @@
-import { ForeignContent } from './foreign.ts';
-import { commentEnd, isLetter, past, rawTextEnd, readTag, skipper, type Tag } from './tokens.ts';
+import { ATTRIBUTE, END, EVENT_WORDS, FOREIGN_START, TEXT } from '../../assembly/protocol.ts';
+import { type Interests, Tokenizer } from './tokenizer.ts';
+
+export { MAX_RAW_TEXT } from '../../assembly/protocol.ts';
+
+/** Every value and text of a walk is as written, with one character for each byte of UTF-8. */
+export interface Tag {
+  /** In lower case. It may be empty for a tag that is reported only because of `anyTagWith`. */
+  name: string;
+  /** Flat: `[name, value, name, value, ...]`. Only those that were asked for. */
+  attributes: string[];
+}
 
 export interface Visitor {
-  /** While true, no text or tag is passed over. */
-  readonly wantsText: boolean;
-  /** `content` is that of a raw text element, such as a title. */
+  /** `content` is empty unless the tag is in `contentOf`. `foreign` is true in SVG and MathML. */
   start(tag: Tag, content: string, foreign: boolean): void;
-  /** An `<a>` whose href needs no decoding. With `text` it is already closed. This halves the cost of a link. */
-  plainLink(href: string, text: string | undefined): void;
+  /** The end of an element in `textOf`. */
   end(name: string): void;
+  /** Text inside an element in `textOf`. It stops once `MAX_RAW_TEXT` bytes have come since the last one started. */
   text(raw: string): void;
 }
 
-const STRUCTURAL = 'script style title textarea xmp iframe noembed noframes plaintext template svg math'.split(' ');
+/** WebAssembly's memory never shrinks, so a tokenizer that has held a larger page is let go. */
+const MAX_RETAINED_BYTES = 8 * 1024 * 1024;
 
-/** What `walk` needs in order to stop at these start tags, and at `</a>` only while text is wanted. */
-export function stopsAt(names: string[]): RegExp {
-  return skipper([...names, ...STRUCTURAL], ['template']);
+const tokenizers = new WeakMap<Interests, Tokenizer>();
+
+export function rawAttribute({ attributes }: Tag, name: string): string | undefined {
+  for (let i = 0; i < attributes.length; i += 2) if (attributes[i] === name) return attributes[i + 1];
+  return undefined;
 }
 
-/** Shows the visitor the tags of a page as the HTML tokenizer finds them with scripts off, less those in templates. */
-export function walk(html: string, xml: boolean, stops: RegExp, visitor: Visitor): void {
-  const foreign = new ForeignContent();
-  let templates = 0;
-  let at = 0;
-  while (at < html.length) {
-    if (!visitor.wantsText && !foreign.inside) {
-      stops.lastIndex = at;
-      const passed = stops.exec(html) as RegExpExecArray;
-      at = stops.lastIndex;
-      if (passed[1] !== undefined) {
-        if (templates === 0) visitor.plainLink(passed[1], passed[2]);
-        continue;
-      }
-    }
-    const open = html[at] === '<' ? at : html.indexOf('<', at);
-    if (open !== at && templates === 0) visitor.text(html.slice(at, open < 0 ? html.length : open));
-    if (open < 0) return;
+/**
+ * Shows the visitor the tags of a page as the HTML tokenizer finds them with scripts off, less those in templates.
+ * `interests` should be a constant: each one gets a tokenizer of its own.
+ */
+export function walk(utf8: Uint8Array, xml: boolean, interests: Interests, visitor: Visitor): void {
+  const tokenizer = tokenizers.get(interests) ?? new Tokenizer(interests);
+  if (utf8.length > MAX_RETAINED_BYTES) tokenizers.delete(interests);
+  else tokenizers.set(interests, tokenizer);
 
-    const next = html.charAt(open + 1);
-    if (isLetter(html.charCodeAt(open + 1))) {
-      const tag = readTag(html, open + 1);
-      if (tag === undefined) return;
-      const isForeign = foreign.start(tag);
-      const isEmpty = tag.selfClosing && (xml || isForeign);
-      at = isForeign || isEmpty ? tag.end : rawTextEnd(html, tag.name, tag.end);
-      if (tag.name === 'template' && !isForeign && !isEmpty) templates++;
-      if (templates === 0) visitor.start(tag, html.slice(tag.end, at), isForeign);
-      if (templates === 0 && isEmpty) visitor.end(tag.name);
-      // The end tag of raw text closes that element alone, even inside an SVG element of the same name.
-      if (at > tag.end) at = readTag(html, at + 2)?.end ?? html.length;
-    } else if (next === '/' && isLetter(html.charCodeAt(open + 2))) {
-      const tag = readTag(html, open + 2);
-      if (tag === undefined) return;
-      foreign.end(tag.name);
-      if (templates === 0) visitor.end(tag.name);
-      else if (tag.name === 'template') templates--;
-      at = tag.end;
-    } else if (html.startsWith('!--', open + 1)) {
-      at = commentEnd(html, open + 4);
-    } else if ((xml || foreign.inside) && html.startsWith('![CDATA[', open + 1)) {
-      at = past(html, ']]>', open);
-    } else if (next === '!' || next === '?' || next === '/') {
-      at = past(html, '>', open);
-    } else {
-      if (templates === 0) visitor.text('<');
-      at = open + 1;
+  tokenizer.begin(utf8, xml);
+  for (let batch = tokenizer.nextBatch(); batch !== undefined; batch = tokenizer.nextBatch()) {
+    replay(batch.events, batch.pieces, tokenizer.names, visitor);
+  }
+}
+
+function replay(events: Int32Array, pieces: string, names: string[], visitor: Visitor): void {
+  let attributes: string[] = [];
+  let at = 0;
+  for (let i = 0; i < events.length; i += EVENT_WORDS) {
+    const kind = events[i];
+    const name = names[events[i + 1] as number] as string;
+    const piece = pieces.slice(at, at + (events[i + 2] as number));
+    at += piece.length;
+    if (kind === ATTRIBUTE) attributes.push(name, piece);
+    else if (kind === TEXT) visitor.text(piece);
+    else if (kind === END) visitor.end(name);
+    else {
+      visitor.start({ name, attributes }, piece, kind === FOREIGN_START);
+      attributes = [];
     }
   }
 }

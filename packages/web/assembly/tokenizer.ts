@@ -1,0 +1,192 @@
+// AssemblyScript, compiled to WebAssembly by scripts/assemblyscript.mjs and driven by src/html/walk.ts.
+// The HTML tokenizer with scripts off, on UTF-8 bytes. It reports only the tags and attributes that it was asked for.
+import {
+  BANG,
+  byteAt,
+  CLOSE,
+  commentEnd,
+  DOUBLE_QUOTE,
+  EQUALS,
+  find,
+  isLetter,
+  isSpace,
+  OPEN,
+  past,
+  pastSpace,
+  QUESTION,
+  SINGLE_QUOTE,
+  SLASH,
+  startsWith,
+} from './bytes';
+import { batchIsFull, emit, eventCount, outputEnd, rewind } from './events';
+import { insideForeign, noteEnd, noteStart, resetForeign } from './foreign';
+import { lookUp, nameHash, readName } from './names';
+import {
+  ATTRIBUTE,
+  END,
+  FOREIGN_START,
+  MAX_RAW_TEXT,
+  REPORTED,
+  REPORTS_CONTENT,
+  REPORTS_TEXT,
+  START,
+  TEMPLATE,
+  TEXT,
+} from './protocol';
+import { rawTextEnd } from './raw-text';
+
+export { events, outputEnd } from './events';
+export { define } from './names';
+
+/** Where the caller puts the page, followed by 32 zeros. Each batch's pieces start here too. */
+export const page: usize = __heap_base;
+
+let position: usize = 0;
+let end: usize = 0;
+let xml = false;
+/** The attributes that are reported of any tag. */
+let globalAttributes: u64 = 0;
+let openTemplates = 0;
+/** The open elements whose text is reported, and how much more of it. */
+let openTextElements: u64 = 0;
+let textRoom = 0;
+/** Of the tag that `readAttributes` last read. */
+let selfClosing = false;
+
+export function begin(length: usize, isXml: bool, attributesOfAnyTag: u64): void {
+  position = page;
+  end = page + length;
+  xml = isXml;
+  globalAttributes = attributesOfAnyTag;
+  openTemplates = 0;
+  openTextElements = 0;
+  resetForeign();
+}
+
+/** Reads on until a batch is full, and returns the number of its events: 0 at the page's end. */
+export function nextBatch(): i32 {
+  rewind(0, page);
+  let at = position;
+  while (at < end && !batchIsFull()) {
+    const open = inline.always(find(OPEN, at, end));
+    if (openTextElements !== 0 && open > at) text(at, open);
+    at = open < end ? markup(open) : end;
+  }
+  position = at;
+  return eventCount;
+}
+
+function text(from: usize, to: usize): void {
+  if (openTextElements === 0 || openTemplates > 0) return;
+  const length = min(<i32>(to - from), MAX_RAW_TEXT);
+  emit(TEXT, 0, from, length);
+  textRoom -= length;
+  if (textRoom <= 0) openTextElements = 0;
+}
+
+/** Reads what starts with the `<` at `open`, and returns its end. So do `startTag` and `endTag`, from the name on. */
+function markup(open: usize): usize {
+  const next = byteAt(open + 1);
+  if (isLetter(next)) return startTag(open + 1);
+  if (next === SLASH && isLetter(byteAt(open + 2))) return endTag(open + 2);
+  if (startsWith(open, '<!--')) return commentEnd(open + 4, end);
+  if ((xml || insideForeign()) && startsWith(open, '<![CDATA[')) return past(']]>', open, end);
+  if (next === BANG || next === QUESTION || next === SLASH) return past('>', open, end);
+  text(open, open + 1);
+  return open + 1;
+}
+
+function startTag(from: usize): usize {
+  const nameEnd = inline.always(readName(from, end, false));
+  const hash = nameHash;
+  const tag = inline.always(lookUp(hash));
+  const traits = tag.traits;
+  const eventsBefore = eventCount;
+  const outputBefore = outputEnd;
+  const tagEnd = readAttributes(nameEnd, openTemplates > 0 ? 0 : tag.attributes | globalAttributes);
+  // A tag that the page's end cuts off is no tag.
+  if (tagEnd > end) {
+    rewind(eventsBefore, outputBefore);
+    return end;
+  }
+  const isForeign = noteStart(hash, traits, selfClosing);
+  const isEmpty = selfClosing && (xml || isForeign);
+  const contentEnd = isForeign || isEmpty ? tagEnd : rawTextEnd(hash, traits, tagEnd, end);
+  if (openTemplates === 0 && (traits & REPORTED || eventCount > eventsBefore)) {
+    emit(isForeign ? FOREIGN_START : START, tag.id, tagEnd, traits & REPORTS_CONTENT ? contentEnd - tagEnd : 0);
+    if (traits & REPORTS_TEXT) {
+      openTextElements |= tag.bit;
+      textRoom = MAX_RAW_TEXT;
+      if (isEmpty) closeTextElement(tag.id, tag.bit);
+    }
+  }
+  if (traits & TEMPLATE && !isForeign && !isEmpty) openTemplates++;
+  if (contentEnd === tagEnd || contentEnd === end) return contentEnd;
+  // The end tag of raw text closes that element alone, even inside an SVG element of the same name.
+  return readAttributes(readName(contentEnd + 2, end, false), 0);
+}
+
+function endTag(from: usize): usize {
+  const nameEnd = inline.always(readName(from, end, false));
+  const hash = nameHash;
+  const tag = inline.always(lookUp(hash));
+  const tagEnd = byteAt(nameEnd) === CLOSE ? nameEnd + 1 : readAttributes(nameEnd, 0);
+  if (tagEnd > end) return end;
+  if (insideForeign()) noteEnd(hash, tag.traits);
+  if (openTemplates > 0) {
+    if (tag.traits & TEMPLATE) openTemplates--;
+  } else if (tag.traits & REPORTS_TEXT) {
+    closeTextElement(tag.id, tag.bit);
+  }
+  return tagEnd;
+}
+
+function closeTextElement(id: u32, bit: u64): void {
+  openTextElements &= ~bit;
+  emit(END, id, 0, 0);
+}
+
+/** Reports the first of each of the `wanted` attributes. Returns just past the `>`, or past `end` if there is none. */
+function readAttributes(from: usize, wanted: u64): usize {
+  let missing = wanted;
+  let slash: usize = 0;
+  let at = from;
+  while (at < end) {
+    const byte = byteAt(at);
+    if (byte === CLOSE) {
+      selfClosing = slash === at - 1;
+      return at + 1;
+    }
+    if (byte === SLASH) slash = at;
+    if (byte === SLASH || inline.always(isSpace(byte))) {
+      at++;
+      continue;
+    }
+    at = inline.always(pastSpace(inline.always(readName(at, end, true))));
+    let valueStart = at;
+    let valueEnd = at;
+    if (byteAt(at) === EQUALS) {
+      valueStart = inline.always(pastSpace(at + 1));
+      const quote = byteAt(valueStart);
+      if (quote === DOUBLE_QUOTE || quote === SINGLE_QUOTE) {
+        valueEnd = inline.always(find(quote, ++valueStart, end));
+        at = valueEnd + 1;
+      } else {
+        valueEnd = bareValueEnd(valueStart);
+        at = valueEnd;
+      }
+    }
+    if (missing === 0) continue;
+    const attribute = lookUp(nameHash);
+    if ((missing & attribute.bit) === 0) continue;
+    missing &= ~attribute.bit;
+    emit(ATTRIBUTE, attribute.id, valueStart, valueEnd - valueStart);
+  }
+  return end + 1;
+}
+
+function bareValueEnd(from: usize): usize {
+  let at = from;
+  while (at < end && byteAt(at) !== CLOSE && !isSpace(byteAt(at))) at++;
+  return at;
+}
