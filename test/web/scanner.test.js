@@ -1,11 +1,14 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { gzipSync } from 'node:zlib';
 import { parseUrl } from '@trawl/core';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { decodeBody } from '../../packages/web/src/body/codings.ts';
 import { sourceOf } from '../../packages/web/src/html/charset.ts';
 import { Resolver } from '../../packages/web/src/html/resolver.ts';
 import { scan } from '../../packages/web/src/html/scan.ts';
+import { walk } from '../../packages/web/src/html/walk.ts';
 import { HTML, pathsOf, read } from './loopback.js';
 import { byCheerio } from './oracle.js';
 
@@ -37,27 +40,46 @@ test('the scanner finds what cheerio finds in generated markup', () => {
   );
 });
 
-test('a plainly written link is read as the full tokenizer reads it', () => {
-  const attribute = fc.constantFrom(
-    '',
-    ' href="/1"',
-    ' href="2&amp;"',
-    ' rel="nofollow"',
-    ' class="x>"',
-    ' hreflang="/3"',
-    ' href=""',
-  );
-  const text = joined(['a', ' ', '\n', '&lt;', 'é', '<b>', '</a>', '</a>', '<img alt=i>', 'x'.repeat(150)], 5);
-  const anchor = fc.tuple(attribute, attribute, attribute, text).map(([a, b, c, words]) => `<a${a}${b}${c}>${words}`);
-  const linksIn = (html) =>
-    scan(sourceOf(Buffer.from(html), 'utf-8'), { url: PAGE, xml: false, assets: false, agent: 'trawl' }).links;
-  fc.assert(
-    fc.property(fc.array(anchor), (anchors) => {
-      // The short cut takes only a lower-case tag.
-      expect(linksIn(anchors.join(''))).toEqual(linksIn(anchors.join('').replaceAll('<a', '<A')));
-    }),
-    { seed: 1, numRuns: 2000 },
-  );
+function eventsOf(html, interests) {
+  const events = [];
+  walk(Buffer.from(html), false, interests, {
+    start: ({ name, attributes }, content) => events.push([name, ...attributes, content].join(' ').trim()),
+    end: (name) => events.push(`/${name}`),
+    text: (raw) => events.push(`"${raw}"`),
+  });
+  return events;
+}
+
+test('a walk reports the tags, attributes and texts that it is asked for, and no others', () => {
+  const interests = {
+    tags: { h1: [], a: ['name'], style: [] },
+    anyTagWith: ['id'],
+    textOf: ['h1'],
+    contentOf: ['style'],
+  };
+  const html = `<style>p{}</style>x<H1 name=no>One <i>two</i><a NAME='n' name=m href=h>3</a></h1>y<p class=c><p ID=p>
+    <template><p id=t></template><p id=cut`;
+  expect(eventsOf(html, interests)).toEqual(['style p{}', 'h1', '"One two"', 'a name n', '"3"', '/h1', 'p id p']);
+});
+
+test('a page is read whole across batches, and leaves nothing behind for the next', () => {
+  const numbers = Array.from({ length: 5000 }, (_, n) => n);
+  const html = `${numbers.map((n) => `<a href="/${n}">page <b>${n}</b></a>`).join('')}<a href=/0><svg><template>`;
+  const { links } = scan(sourceOf(Buffer.from(html), 'utf-8'), {
+    url: PAGE,
+    xml: false,
+    assets: false,
+    agent: 'trawl',
+  });
+  expect(links).toEqual(numbers.map((n) => ({ url: `http://site.test/${n}`, text: `page ${n}` })));
+  expect(byScanner('<title>t</title><a href="/cut')).toEqual({ title: 't', links: [] });
+});
+
+test.each([0, 1, 5000, 2 ** 32 - 1])('a gzip trailer that falsely states %i bytes is refused', (size) => {
+  const wire = gzipSync('x'.repeat(3000));
+  expect(decodeBody(wire, ['gzip'], 1e6)).toHaveLength(3000);
+  wire.writeUInt32LE(size, wire.length - 4);
+  expect(() => decodeBody(wire, ['gzip'], 1e6)).toThrow('incorrect length check');
 });
 
 const manual = join(dirname(process.execPath), '../lib/node_modules/npm/docs/output');
@@ -94,6 +116,18 @@ test('the short cuts in resolving give what the URL parser gives', () => {
       (href, base) => new Resolver(base, () => 'utf-8').resolve(href) === parseUrl(href, base),
     ),
     { seed: 1, numRuns: 20_000 },
+  );
+});
+
+test('the short cut for other hosts gives what the URL parser gives', () => {
+  const host = joined([...'aaZ10-..._:@', 'xn--', '0x', 'com', ':80', '%41'], 6);
+  const resolver = new Resolver(PAGE, () => 'utf-8');
+  fc.assert(
+    fc.property(host, fc.constantFrom('', '/', '/a?b', '/../a'), (name, path) => {
+      const href = `http://${name}${path}`;
+      return resolver.resolve(href) === parseUrl(href, PAGE);
+    }),
+    { seed: 1, numRuns: 10_000 },
   );
 });
 
@@ -150,12 +184,25 @@ test("a query is in the page's charset, and a path in UTF-8", async () => {
   expect(pathsOf(page)).toEqual(['/%C3%A9?q=%E9%26%2326085%3B']);
 });
 
-test.each(['<', '<a ', '<p a="', '<p a=b ', '<!--', '<script><!--<script ', '<svg>', '</', '<a href=x>&', '<p a="b"'])(
-  'two megabytes of %j are scanned to the end',
-  (piece) => {
-    expect(byScanner(`<a href=/first></a>${piece.repeat(2e6 / piece.length)}`).links[0]).toBe('http://site.test/first');
-  },
-);
+test.each([
+  '<',
+  '<a ',
+  '<p a="',
+  '<p a=b ',
+  '<!--',
+  '<script><!--<script ',
+  '<svg>',
+  '</',
+  '<a href=x>&',
+  '<p a="b"',
+  '<script><!--',
+  '<style></',
+  '<!-->--',
+  '<svg><![CDATA[]',
+  '<a rel rel ',
+])('two megabytes of %j are scanned to the end', (piece) => {
+  expect(byScanner(`<a href=/first></a>${piece.repeat(2e6 / piece.length)}`).links[0]).toBe('http://site.test/first');
+});
 
 test('long URLs are cut, and a long base cannot multiply without bound', async () => {
   const links = Array.from({ length: 5000 }, (_, i) => `<a href=${i}>`).join('');
