@@ -1,4 +1,4 @@
-// Bundles the private workspaces into dist/. Dependencies stay outside, and are the root package's.
+// Bundles the private workspaces into dist/.
 import { execFileSync } from 'node:child_process';
 import {
   chmodSync,
@@ -15,22 +15,14 @@ import { tmpdir } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
-import { assemblyScriptForEsbuild } from './assemblyscript.mjs';
+import { BUNDLE_OPTIONS, THREAD_ENTRY } from './bundle-options.mjs';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
-const { dependencies } = JSON.parse(readFileSync('package.json', 'utf8'));
 
 const { outputFiles } = await build({
-  entryPoints: { cli: 'apps/cli/src/main.ts', child: 'apps/cli/src/child.ts', index: 'apps/library/src/index.ts' },
+  ...BUNDLE_OPTIONS,
+  entryPoints: { ...THREAD_ENTRY, cli: 'apps/cli/src/main.ts', child: 'apps/cli/src/child.ts', index: 'apps/library/src/index.ts' },
   outdir: 'dist',
-  bundle: true,
-  splitting: true,
-  format: 'esm',
-  platform: 'node',
-  target: 'node20',
-  loader: { '.lua': 'text' },
-  external: Object.keys(dependencies),
-  plugins: [assemblyScriptForEsbuild],
   write: false,
 });
 const files = new Map(outputFiles.map(({ path, contents }) => [basename(path), contents]));
@@ -57,7 +49,8 @@ rmSync(scratch, { recursive: true });
 
 // File by file and entry points last, so that a trawl that starts during a build finds a whole program.
 mkdirSync('dist', { recursive: true });
-for (const name of [...files.keys()].sort((a, b) => b.includes('-') - a.includes('-'))) {
+const isChunk = (name) => /-[A-Z0-9]{8}\.js$/.test(name);
+for (const name of [...files.keys()].sort((a, b) => isChunk(b) - isChunk(a))) {
   const draft = `dist/.${name}.${process.pid}`;
   writeFileSync(draft, files.get(name));
   if (name === 'cli.js') chmodSync(draft, 0o755);

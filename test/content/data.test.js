@@ -1,13 +1,15 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { checkExtract, loadHandler } from '../../packages/content/src/index.ts';
-import { fetched, keeping, scratchFolder } from './keeping.js';
+import { handlerAt } from '../../apps/library/src/processing.ts';
+import { checkExtract, HandlerFunction } from '../../packages/content/src/index.ts';
+import { readResponse } from '../../packages/web/src/index.ts';
+import { jobOf, keeping, scratchFolder } from './keeping.js';
 
 test('--extract reads text, attributes and lists', async () => {
   const extract = ['h=h1', 'src=img@src', 'all[]=li', 'no=h6', 'none[]=h6', '__proto__=a[href="mailto:a@b"]'];
   const { keep } = await keeping({ extract });
-  const { data } = await keep.keep(fetched('<h1> A\n b</h1><img src=i><li>1<li>2</li><a href="mailto:a@b">m</a>'));
+  const { data } = await keep('<h1> A\n b</h1><img src=i><li>1<li>2</li><a href="mailto:a@b">m</a>');
   expect(JSON.stringify(data)).toBe('{"h":"A b","src":"i","all":["1","2"],"no":null,"none":[],"__proto__":"m"}');
 });
 
@@ -25,7 +27,7 @@ test('a handler adds data and changes links', async () => {
   };
   const { keep } = await keeping({ handler, extract: ['h=h1', 'k=h1'] });
   const links = ['drop1', 'drop2', 'stay'].map((text) => ({ url: `https://shop.test/${text}`, text, nofollow: true }));
-  expect(await keep.keep(fetched('<h1>A</h1>', { links }))).toEqual({
+  expect(await keep(`<h1>A</h1>${links.map(({ url, text }) => `<a href=${url} rel=nofollow>${text}</a>`).join('')}`)).toEqual({
     data: { h: 'a', k: 'A' },
     links: [links[2], { url: 'https://shop.test/new', text: 'New' }],
   });
@@ -33,7 +35,7 @@ test('a handler adds data and changes links', async () => {
 
 test('a result that is no object goes under value', async () => {
   const { keep } = await keeping({ handler: () => [1] });
-  expect(await keep.keep(fetched(''))).toEqual({ data: { value: [1] } });
+  expect(await keep('')).toEqual({ data: { value: [1] } });
 });
 
 test.each([
@@ -42,16 +44,17 @@ test.each([
   ['spins', () => /(a+)+b/.test('a'.repeat(60)), /still busy/],
   ['returns a bigint', () => ({ n: 1n }), /bigint/],
   ['returns too much', () => 'x'.repeat(2e6), /1 MB/],
-])('a handler that %s marks its page', async (_, handler, message) => {
+])('a handler function that %s marks its page', async (_, handler, message) => {
   const timeLimits = { busyMs: message.test('still busy') ? 50 : 5000, settleMs: 50 };
-  const { keep } = await keeping({ handler, timeLimits });
-  expect(await keep.keep(fetched(''))).toEqual({ handlerError: expect.stringMatching(message) });
+  const task = { job: jobOf(''), readOptions: { maxBytes: 1000, agent: 'trawl', assets: false } };
+  const handled = await new HandlerFunction(handler, readResponse, timeLimits).handle(new AbortController().signal, task);
+  expect(handled).toEqual({ error: expect.stringMatching(message) });
 });
 
 test('a page nested without end is marked, and the next is read', async () => {
   const { keep } = await keeping({ extract: ['p=p'], markdown: true });
-  expect((await keep.keep(fetched('<div>'.repeat(200_000)))).handlerError).toMatch(/512 deep/);
-  expect(await keep.keep(fetched(`${'<div>'.repeat(500)}<p>x`))).toEqual({
+  expect((await keep('<div>'.repeat(200_000))).handlerError).toMatch(/512 deep/);
+  expect(await keep(`${'<div>'.repeat(500)}<p>x`)).toEqual({
     data: { p: 'x' },
     markdown: expect.any(String),
   });
@@ -61,10 +64,11 @@ test('a handler file is ESM or CommonJS, and is known by name and content', asyn
   const folder = scratchFolder();
   const load = (name, source) => {
     if (source) writeFileSync(join(folder, name), source);
-    return loadHandler(join(folder, name));
+    return handlerAt(join(folder, name));
   };
   expect((await load('a.mjs', 'export default () => 1')).id).toMatch(/^a\.mjs@[0-9a-f]{12}$/);
-  expect((await load('b.cjs', 'module.exports = () => 2')).handler()).toBe(2);
+  const { keep } = await keeping({ handler: await load('b.cjs', 'module.exports = () => 2') });
+  expect(await keep('')).toEqual({ data: { value: 2 } });
   await expect(load('c.mjs', 'export default 3')).rejects.toThrow(/exports no function/);
   await expect(load('d.mjs', 'throw new Error("x")')).rejects.toThrow(/Cannot load/);
   await expect(load('missing.mjs')).rejects.toThrow(/Cannot read/);

@@ -1,7 +1,11 @@
-import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { expect, test } from 'vitest';
-import { fetched, keeping } from './keeping.js';
+import { loadMarkdownConverter } from '../../packages/content/src/markdown/convert.ts';
+import { loadTreeParser } from '../../packages/content/src/tree.ts';
+import { keeping } from './keeping.js';
+
+const [parseTree, toMarkdown] = [await loadTreeParser(), await loadMarkdownConverter()];
+const URL = 'https://shop.test/a/b';
+const markdownOf = (html) => toMarkdown(parseTree(html), URL, { title: 'T', base: URL });
 
 test.each([
   ['the main content', '<nav>Menu</nav><main><h1>A</h1><p>b <b>c</b>\nd</main><footer>F</footer>', '# A\n\nb **c** d'],
@@ -20,20 +24,15 @@ test.each([
     '<table><tr><th>A<th>B<tr><td rowspan=2>a | b|c<td>1<tr><td>2</table>',
     '| A | B |\n| --- | --- |\n| a \\| b\\|c | 1 |\n|  | 2 |',
   ],
-])('Markdown keeps %s', async (_, html, expected) => {
-  const { keep, folder } = await keeping({ markdown: true });
-  const { markdown } = await keep.keep(fetched(html));
-  await keep.close();
-  expect(readFileSync(join(folder, markdown), 'utf8')).toBe(
-    `---\nurl: "https://shop.test/a/b"\ntitle: "T"\n---\n\n${expected}\n`,
-  );
+])('Markdown keeps %s', (_, html, expected) => {
+  expect(markdownOf(html)).toBe(`---\nurl: "https://shop.test/a/b"\ntitle: "T"\n---\n\n${expected}\n`);
 });
 
 test('every URL gets a safe file of its own, in any letter case', async () => {
   const { keep } = await keeping({ markdown: true });
   const paths = ['/', '/index', '/A', '/a', '/a/', '/a?b', '/..%2f..%2fx', '/con', `/${'x'.repeat(5000)}`];
   const urls = [...paths.map((path) => `https://shop.test${path}`), 'http://shop.test/', 'http://nul/', 'http://../'];
-  const files = await Promise.all(urls.map(async (url) => (await keep.keep(fetched('x', { url }))).markdown));
+  const files = await Promise.all(urls.map(async (url) => (await keep('x', { url })).markdown));
   expect(new Set(files).size).toBe(urls.length);
   for (const file of files) expect(file).toMatch(/^markdown\/(?!nul\/)[a-z0-9-]+\/[a-z0-9-]{20,120}\.md$/);
 });

@@ -1,9 +1,11 @@
 import { createHash, randomBytes } from 'node:crypto';
-import { readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync, inflateRawSync } from 'node:zlib';
-import { expect, test } from 'vitest';
-import { fetched, keeping, scratchFolder } from './keeping.js';
+import { describe, expect, test } from 'vitest';
+import { exchangeRecords } from '../../packages/content/src/warc/records.ts';
+import { WarcFiles } from '../../packages/content/src/warc/files.ts';
+import { jobOf, keeping, scratchFolder } from './keeping.js';
 
 const digest = (bytes) => `sha256:${createHash('sha256').update(bytes).digest('hex')}`;
 
@@ -17,7 +19,7 @@ function splitHead(bytes) {
   };
 }
 
-/** A strict reader that shares no code with warcio: one record to a gzip member, up to a cut. */
+/** A strict reader that shares no code with the writer: one record to a gzip member, up to a cut. */
 function readWarc(file) {
   const records = [];
   for (let offset = 0; offset < file.length; ) {
@@ -51,10 +53,8 @@ test('an exchange is stored with headers that fit its body and no credentials, a
     'Set-Cookie': 's=secret',
     'X-Name': 'caf\xe9',
   });
-  await keep.keep(fetched('héllo', { responseHeaders, requestHeaders: [['Authorization', 'secret']] }));
-  await keep.flush();
+  await keep('héllo', { responseHeaders, requestHeaders: [['Authorization', 'secret']] });
   const [file] = filesIn(folder);
-  await keep.close();
   const [info, response, request] = readWarc(file);
   expect([info.type, response.type, request.type]).toEqual(['warcinfo', 'response', 'request']);
   expect(response.http.rest.toString()).toBe('héllo');
@@ -70,21 +70,65 @@ test('an exchange is stored with headers that fit its body and no credentials, a
   expect(readWarc(file.subarray(0, -40))).toEqual([info, response]);
 });
 
-test('files roll over, and a later process begins its own', async () => {
-  const folder = scratchFolder();
-  for (const run of [1, 2]) {
-    const { keep } = await keeping({ folder, warc: true, warcRollBytes: 14_000 });
-    await Promise.all([1, 2, 3].map(() => keep.keep(fetched('', { body: randomBytes(5000) }))));
-    await keep.close();
-    expect(filesIn(folder)).toHaveLength(2 * run);
+test('a later process begins a file of its own', async () => {
+  const dir = scratchFolder();
+  for (const pages of [3, 1]) {
+    const { keep } = await keeping({ dir, warc: true });
+    for (let page = 0; page < pages; page++) await keep('x');
   }
-  expect(filesIn(folder).map((file) => readWarc(file).length)).toEqual([5, 3, 5, 3]);
+  expect(filesIn(join(dir, 'shop')).map((file) => readWarc(file).length)).toEqual([7, 3]);
 });
 
-test('a folder that cannot be written stops the worker', async () => {
-  const folder = scratchFolder();
-  writeFileSync(join(folder, 'warc'), '');
-  const { keep } = await keeping({ folder, warc: true });
-  await expect(keep.keep(fetched(''))).rejects.toThrow(/Cannot write to .*warc/);
-  await expect(keep.flush()).rejects.toThrow(/Cannot write/);
+describe('a series of files', () => {
+  const exchange = () => exchangeRecords(jobOf(''), randomBytes(5000));
+
+  function series({ canAppend = true, rollBytes } = {}) {
+    const blobs = new Map();
+    const store = { writes: 0, failNext: false };
+    const write = async (key, chunks) => {
+      store.writes++;
+      if (store.failNext) {
+        store.failNext = false;
+        throw new Error('the disk is full');
+      }
+      blobs.set(key, [...(blobs.get(key) ?? []), ...chunks]);
+      return true;
+    };
+    const options = { crawl: 'shop', workerId: 'w', userAgent: 'trawl', rollBytes };
+    const files = new WarcFiles({ create: write, append: canAppend ? write : undefined }, options);
+    const counts = () => [...blobs.values()].map((chunks) => readWarc(Buffer.concat(chunks)).length);
+    return { files, store, counts };
+  }
+
+  test('rolls over at its size', async () => {
+    const { files, counts } = series({ rollBytes: 14_000 });
+    for (let page = 0; page < 3; page++) await files.add(exchange());
+    expect(counts()).toEqual([5, 3]);
+  });
+
+  test('shares one write between callers, and begins a blob for each where the store cannot append', async () => {
+    const { files, store, counts } = series({ canAppend: false });
+    await Promise.all([1, 2, 3].map(() => files.add(exchange())));
+    await files.add(exchange());
+    expect([store.writes, counts()]).toEqual([2, [7, 3]]);
+  });
+
+  test('never writes behind a write that failed', async () => {
+    const { files, store, counts } = series();
+    await files.add(exchange());
+    store.failNext = true;
+    await expect(files.add(exchange())).rejects.toThrow(/full/);
+    await files.add(exchange());
+    expect(counts()).toEqual([3, 3]);
+  });
+});
+
+test.each(['warc', 'markdown'])('a %s folder that cannot be written is named', async (kind) => {
+  const { keep, folder } = await keeping({ [kind]: true });
+  mkdirSync(folder);
+  writeFileSync(join(folder, kind), '');
+  await expect(keep('')).rejects.toMatchObject({
+    name: 'TrawlError',
+    message: expect.stringContaining(`Cannot write to ${join(folder, kind)}`),
+  });
 });

@@ -1,15 +1,26 @@
+import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
-import type { Handler } from '@trawl/content';
-import { type AllSettings, agentToken, type Log, type Plan, type Processor, type Sink } from '@trawl/core';
-import { readResponse } from '@trawl/web';
+import { CrawlProcessor, type Handler, HandlerFile, HandlerFunction, InlineReader, PagePool } from '@trawl/content';
+import type { DiskPool } from '@trawl/content/storage/folder';
+import type { AllSettings, Log, Plan, Processor, Sink } from '@trawl/core';
+import { readResponse } from '@trawl/web/read-page';
+
+/** The build puts it beside every other file of dist/. */
+const THREAD_ENTRY = new URL('./processing-thread.js', import.meta.url);
+/** More would take a worker past its memory budget. */
+const MAX_DEFAULT_THREADS = 4;
+
+const NO_SINK: Sink = { store: async () => ({}), close: async () => {} };
 
 export interface NamedHandler {
-  handler: Handler;
+  handler: Handler | HandlerFile;
   id: string;
 }
 
 export async function handlerAt(path: string | null): Promise<NamedHandler | undefined> {
-  return path === null ? undefined : (await import('@trawl/content')).loadHandler(path);
+  if (path === null) return undefined;
+  const handler = await HandlerFile.load(path, THREAD_ENTRY);
+  return { handler, id: handler.id };
 }
 
 export interface ProcessingOptions {
@@ -26,43 +37,35 @@ export interface Processing {
   close(): Promise<void>;
 }
 
-export function createProcessing({ settings, workerId, handler: named }: ProcessingOptions): Processing {
+/** No thread starts until a page needs one. */
+export function createProcessing({ settings, workerId, handler: named, log }: ProcessingOptions): Processing {
+  const limitMs = settings.processTimeoutMs;
+  const threads = settings.threads ?? Math.min(availableParallelism(), MAX_DEFAULT_THREADS);
+  const pool = new PagePool(THREAD_ENTRY, threads, limitMs);
+  const inline = new InlineReader(readResponse);
+  const given = named?.handler;
+  const runner = typeof given === 'function' ? new HandlerFunction(given, readResponse) : given;
+  if (runner instanceof HandlerFile) runner.onWarning = (message) => log('warn', message);
+  let diskPool: DiskPool | undefined;
+
+  async function openSink(crawl: string, userAgent: string): Promise<Sink> {
+    const { createSink } = await import('@trawl/content/sink');
+    const { createDiskPool, FolderStore } = await import('@trawl/content/storage/folder');
+    diskPool ??= createDiskPool(THREAD_ENTRY);
+    return createSink(new FolderStore(join(settings.dir, crawl), diskPool), { crawl, workerId, userAgent });
+  }
+
   return {
     async open(crawl, plan) {
-      const { extract, markdown, warc, userAgent } = plan().settings;
-      const handler = plan().handler === undefined ? undefined : named?.handler;
-      const folder = join(settings.dir, crawl);
-      const keep =
-        extract.length > 0 || markdown || warc || handler !== undefined
-          ? await (await import('@trawl/content')).createKeep({
-              extract,
-              markdown,
-              warc,
-              handler,
-              userAgent,
-              crawl,
-              workerId,
-              folder,
-            })
-          : undefined;
-      const processor: Processor = {
-        async process({ raw, url, depth, fetchedAt }) {
-          const { maxBytes, assets, userAgent } = plan().settings;
-          const read = readResponse(raw, { maxBytes, assets, agent: agentToken(userAgent) });
-          if (read.kind === 'failed') return raw.isPage ? read : { kind: 'processed' };
-          const { body, page } = read;
-          const capture = keep && { ...raw, body, html: read.html() };
-          const kept =
-            capture &&
-            (await keep?.keep({ url, finalUrl: raw.url, depth, fetchedAt, status: raw.status, capture, page }));
-          await keep?.flush();
-          return { kind: 'processed', bytes: body.length, page, ...kept };
-        },
-        abandon(): void {},
-        close: async () => keep?.close(),
-      };
-      return { processor, sink: { store: async (_, { markdown }) => ({ markdown }), close: async () => {} } };
+      const { markdown, warc, userAgent } = plan().settings;
+      const handler = plan().handler === undefined ? undefined : runner;
+      const sink = markdown || warc ? await openSink(crawl, userAgent) : NO_SINK;
+      return { processor: new CrawlProcessor({ plan, inline, pool, handler, limitMs }), sink };
     },
-    close: async () => {},
+    async close(): Promise<void> {
+      pool.close();
+      diskPool?.close();
+      if (runner instanceof HandlerFile) await runner.close();
+    },
   };
 }

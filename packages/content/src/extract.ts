@@ -19,7 +19,7 @@ export async function checkExtract(specs: string[]): Promise<void> {
   if (specs.length > 0) parseFields(specs, await loadTreeParser());
 }
 
-export function parseFields(specs: string[], parseTree: ParseTree): Field[] {
+function parseFields(specs: string[], parseTree: ParseTree): Field[] {
   const $ = parseTree('<p>');
   const fields: Field[] = [];
   for (const spec of specs) {
@@ -40,7 +40,7 @@ export function parseFields(specs: string[], parseTree: ParseTree): Field[] {
   return fields;
 }
 
-function parseField(spec: string): Field {
+export function parseField(spec: string): Field {
   const [, name, list, rest = ''] = /^\s*([^\s=[\]]+)(\[\])?\s*=(.*)$/s.exec(spec) ?? [];
   const suffix = ATTRIBUTE_SUFFIX.exec(rest.trim());
   const selector = rest.trim().slice(0, suffix?.index).trim();

@@ -1,43 +1,49 @@
-import { grouped, type Link, type Page, parseUrl, type Url } from '@trawl/core';
+import { grouped, type Link, type Page, type ProcessJob, parseUrl, type Url } from '@trawl/core';
 import type { CheerioAPI } from 'cheerio';
 import { type Data, toData } from './data.ts';
-import type { Fetched } from './fetched.ts';
 import type { Handler, HandlerPage } from './handler-api.ts';
-import { giveUpAfter, stopAfter, type TimeLimits } from './time-limit.ts';
+import { describe, once, type Read, type ReadOptions } from './page-task.ts';
+import { isShortage } from './threads/shortage.ts';
+import type { ParseTree } from './tree.ts';
 
 const MAX_ADDED_LINKS = 50_000;
 const MAX_TEXT_LENGTH = 1000;
+
+/** The response is read again where the handler runs, so that a page which waits for it stays compressed. */
+export interface HandlerTask {
+  job: ProcessJob;
+  readOptions: ReadOptions;
+}
 
 export interface Handled {
   data?: Data;
   /** Set when the handler changed them. */
   links?: Link[];
+  /** When this is set, nothing that the handler did counts. */
+  error?: string;
 }
 
-/** Gives one page to the handler. When it rejects, nothing that the handler did counts. */
-export async function runHandler(
-  handler: Handler,
-  fetched: Fetched & { page: Page },
-  tree: () => CheerioAPI,
-  limits: TimeLimits,
-): Promise<Handled> {
-  const view = handlerPage(fetched, tree);
-  const pending = stopAfter(limits.busyMs, () => handler(view));
-  const result = await giveUpAfter(limits.settleMs, pending);
-  return { data: toData(result), links: changedLinks(view.links, fetched.page) };
+/** Gives one page to the handler. Rejects only if the machine lacks descriptors or memory. */
+export async function runHandler(handler: Handler, task: HandlerTask, read: Read, parseTree: ParseTree): Promise<Handled> {
+  const response = read(task.job.raw, task.readOptions);
+  if (response.kind === 'failed' || response.page === undefined) return {};
+  const { body, page } = response;
+  try {
+    const view = handlerPage(task.job, page, body, response.html() ?? body.toString(), parseTree);
+    const data = toData(await handler(view));
+    return { data, links: changedLinks(view.links, page) };
+  } catch (error) {
+    if (isShortage(error)) throw error;
+    return { error: describe(error) };
+  }
 }
 
-function handlerPage(fetched: Fetched & { page: Page }, tree: () => CheerioAPI): HandlerPage {
-  const { capture, page } = fetched;
+function handlerPage(job: ProcessJob, page: Page, body: Buffer, text: string, parseTree: ParseTree): HandlerPage {
+  const tree = once(() => parseTree(text));
   const view: HandlerPage = {
-    url: fetched.url,
-    depth: fetched.depth,
-    response: {
-      status: fetched.status,
-      headers: joinHeaders(capture.responseHeaders),
-      body: capture.body,
-      text: capture.html ?? capture.body.toString(),
-    },
+    url: job.url,
+    depth: job.depth,
+    response: { status: job.raw.status, headers: joinHeaders(job.raw.responseHeaders), body, text },
     get $(): CheerioAPI {
       return tree();
     },

@@ -1,15 +1,6 @@
 import { type Context, createContext, Script } from 'node:vm';
 import { codeOf } from '@trawl/core';
 
-export interface TimeLimits {
-  /** For one step that holds the event loop, and with it the renewal of leases. */
-  busyMs: number;
-  /** For a handler's promise. */
-  settleMs: number;
-}
-
-export const TIME_LIMITS: TimeLimits = { busyMs: 5000, settleMs: 30_000 };
-
 let runner: { script: Script; context: Context } | undefined;
 
 /** Runs `work`, and throws if it takes too long. Only `vm` can interrupt a loop or a regular expression. */
@@ -27,14 +18,17 @@ export function stopAfter<T>(limitMs: number, work: () => T): T {
   }
 }
 
-export async function giveUpAfter(limitMs: number, result: unknown): Promise<unknown> {
-  let timer: NodeJS.Timeout | undefined;
+export async function giveUpAfter(limitMs: number, result: unknown, signal: AbortSignal): Promise<unknown> {
+  let giveUp = (): void => {};
   const deadline = new Promise<never>((_, reject) => {
-    timer = setTimeout(() => reject(new Error(`no result after ${limitMs / 1000} s`)), limitMs);
+    giveUp = () => reject(new Error(`no result after ${limitMs / 1000} s`));
   });
+  const timer = setTimeout(giveUp, limitMs);
+  signal.addEventListener('abort', giveUp);
   try {
     return await Promise.race([result, deadline]);
   } finally {
     clearTimeout(timer);
+    signal.removeEventListener('abort', giveUp);
   }
 }

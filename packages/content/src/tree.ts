@@ -8,9 +8,16 @@ const MAX_ELEMENTS = 500_000;
 
 export type ParseTree = (html: string) => CheerioAPI;
 
-/** Loads cheerio, and gives a parser that throws on a page whose tree would be too deep or too large. */
-export async function loadTreeParser(): Promise<ParseTree> {
-  const [{ load }, { adapter }] = await Promise.all([import('cheerio'), import('parse5-htmlparser2-tree-adapter')]);
+/**
+ * Gives a parser that throws on a page whose tree would be too deep or too large. The `slim` cheerio selects like the
+ * `full` one and loads no HTTP client, but parses and writes fragments differently, which a handler would notice.
+ */
+export async function loadTreeParser(build: 'slim' | 'full' = 'slim'): Promise<ParseTree> {
+  const [{ load }, { adapter }, { parseDocument }] = await Promise.all([
+    build === 'slim' ? import('cheerio/slim') : import('cheerio'),
+    import('parse5-htmlparser2-tree-adapter'),
+    import('./tokenizer.ts'),
+  ]);
   let depth = 0;
   let elements = 0;
   const treeAdapter: typeof adapter = {
@@ -26,8 +33,6 @@ export async function loadTreeParser(): Promise<ParseTree> {
   return (html) => {
     depth = 0;
     elements = 0;
-    const document = load(html, { scriptingEnabled: false, treeAdapter }).root().toArray()[0];
-    // Loaded again without the counters, which a handler's `$('<p>')` would otherwise run up.
-    return load(document ?? '', { scriptingEnabled: false });
+    return load(parseDocument(html, { scriptingEnabled: false, treeAdapter }), { scriptingEnabled: false });
   };
 }

@@ -1,93 +1,57 @@
-import { type FileHandle, mkdir, open } from 'node:fs/promises';
-import { dirname, join } from 'node:path';
-import { cannotWrite, codeOf } from '@trawl/core';
-import { slug, syncFolder } from '../disk.ts';
-import type { Fetched } from '../fetched.ts';
-import type { WarcRecords } from './records.ts';
+import { slug } from '../slug.ts';
+import { Batcher } from '../storage/batcher.ts';
+import type { BlobStore } from '../storage/blob-store.ts';
+import { infoRecord } from './records.ts';
 
 const ROLL_BYTES = 1_000_000_000;
 
+export interface WarcOptions {
+  crawl: string;
+  workerId: string;
+  userAgent: string;
+  /** The size at which the next file is begun. */
+  rollBytes?: number;
+}
+
 /** One worker's series of WARC files. */
 export class WarcFiles {
-  readonly #folder: string;
-  readonly #prefix: string;
-  readonly #rollBytes: number;
-  readonly #records: WarcRecords;
+  readonly #blobs: BlobStore;
+  readonly #options: WarcOptions;
+  readonly #batcher = new Batcher<Uint8Array>((exchanges) => this.#write(exchanges));
   #serial = 0;
-  #file: FileHandle | undefined;
-  #bytes = 0;
-  #unsynced = false;
-  /** Stays rejected after a fault, so that nothing is ever written behind half a record. */
-  #queue: Promise<void> = Promise.resolve();
-  #waitingSync: Promise<void> | undefined;
+  #current: { key: string; bytes: number } | undefined;
 
-  constructor(
-    options: { folder: string; crawl: string; workerId: string; warcRollBytes?: number },
-    records: WarcRecords,
-  ) {
-    this.#folder = join(options.folder, 'warc');
-    this.#prefix = `${slug(options.crawl, 80) || 'crawl'}-${slug(options.workerId, 80)}`;
-    this.#rollBytes = options.warcRollBytes ?? ROLL_BYTES;
-    this.#records = records;
+  constructor(blobs: BlobStore, options: WarcOptions) {
+    this.#blobs = blobs;
+    this.#options = options;
   }
 
-  async add(fetched: Fetched): Promise<void> {
-    const exchange = await this.#records.exchange(fetched);
-    await this.#inTurn(async () => {
-      if (this.#bytes + exchange.length > this.#rollBytes) await this.#finishFile();
-      const file = this.#file ?? (await this.#beginFile());
-      await this.#append(file, exchange);
-    });
+  /** Resolves once the records are stored. */
+  add(exchange: Uint8Array): Promise<void> {
+    return this.#batcher.add(exchange);
   }
 
-  /** Callers share a sync that has not begun yet. */
-  flush(): Promise<void> {
-    this.#waitingSync ??= this.#inTurn(async () => {
-      this.#waitingSync = undefined;
-      if (this.#unsynced) await this.#file?.datasync();
-      this.#unsynced = false;
-    });
-    return this.#waitingSync;
-  }
-
-  close(): Promise<void> {
-    return this.#inTurn(() => this.#finishFile()).finally(() => this.#file?.close());
-  }
-
-  #inTurn(step: () => Promise<void>): Promise<void> {
-    this.#queue = this.#queue.then(step).catch((error: unknown) => {
-      throw cannotWrite(this.#folder, error);
-    });
-    return this.#queue;
-  }
-
-  async #append(file: FileHandle, records: Buffer): Promise<void> {
-    await file.appendFile(records);
-    this.#bytes += records.length;
-    this.#unsynced = true;
-  }
-
-  async #beginFile(): Promise<FileHandle> {
-    await mkdir(this.#folder, { recursive: true });
-    for (;;) {
-      const name = `${this.#prefix}-${String(this.#serial++).padStart(5, '0')}.warc.gz`;
-      try {
-        // An earlier process's file may end in a cut record, which would hide all that came after it.
-        this.#file = await open(join(this.#folder, name), 'ax');
-      } catch (error) {
-        if (codeOf(error) === 'EEXIST') continue;
-        throw error;
-      }
-      await this.#append(this.#file, await this.#records.info(name));
-      await Promise.all([syncFolder(this.#folder), syncFolder(dirname(this.#folder))]);
-      return this.#file;
+  async #write(exchanges: Uint8Array[]): Promise<void> {
+    const bytes = exchanges.reduce((sum, exchange) => sum + exchange.length, 0);
+    const file = this.#current;
+    // Forgotten until the write succeeds, so that nothing is ever written behind half a record.
+    this.#current = undefined;
+    if (file && this.#blobs.append && file.bytes + bytes <= (this.#options.rollBytes ?? ROLL_BYTES)) {
+      await this.#blobs.append(file.key, exchanges);
+      this.#current = { key: file.key, bytes: file.bytes + bytes };
+    } else {
+      this.#current = { key: await this.#beginFile(exchanges), bytes };
     }
   }
 
-  async #finishFile(): Promise<void> {
-    await this.#file?.datasync();
-    await this.#file?.close();
-    this.#file = undefined;
-    this.#bytes = 0;
+  /** An earlier process's file is passed over: it may end in a cut record, which would hide all that came after it. */
+  async #beginFile(exchanges: Uint8Array[]): Promise<string> {
+    const { crawl, workerId, userAgent } = this.#options;
+    const prefix = `${slug(crawl, 80) || 'crawl'}-${slug(workerId, 80)}`;
+    for (;;) {
+      const name = `${prefix}-${String(this.#serial++).padStart(5, '0')}.warc.gz`;
+      const key = `warc/${name}`;
+      if (await this.#blobs.create(key, [infoRecord(name, crawl, userAgent), ...exchanges])) return key;
+    }
   }
 }

@@ -1,76 +1,82 @@
 import { createHash, randomUUID } from 'node:crypto';
-import { promisify } from 'node:util';
-import { gzip } from 'node:zlib';
-import { authorityOf, pathOf } from '@trawl/core';
-import type { WARCRecord } from 'warcio';
-import type { Fetched } from '../fetched.ts';
-
-/** Makes WARC 1.1 records, each a gzip member of its own. */
-export interface WarcRecords {
-  info(filename: string): Promise<Buffer>;
-  /** The response and its request. */
-  exchange(fetched: Fetched): Promise<Buffer>;
-}
-
-type Header = [name: string, value: string];
+import { gzipSync } from 'node:zlib';
+import { authorityOf, type Header, type ProcessJob, pathOf, type RawResponse } from '@trawl/core';
 
 const SECRET = /^((proxy-)?(authorization|authentication-info)|(set-)?cookie2?)$/i;
 /** These describe the bytes on the wire, and the stored body is the decoded one. */
 const WIRE = /^(content-(length|encoding|md5|digest)|transfer-encoding|(repr-)?digest)$/i;
-const warcVersion = 'WARC/1.1';
+/** zlib's default of 6 takes about twice the CPU on HTML. */
+const GZIP_LEVEL = 2;
+const RECORD_END = Buffer.from('\r\n\r\n');
 
-export async function loadWarcRecords(about: { crawl: string; userAgent: string }): Promise<WarcRecords> {
-  const warcio = await import('warcio');
-  // zlib compresses on the thread pool; warcio's own gzip goes through web streams on this thread.
-  const compress = promisify(gzip);
-  const serialize = async (record: WARCRecord): Promise<Buffer> =>
-    compress(await warcio.WARCSerializer.serialize(record));
+/** The record that begins a file. */
+export function infoRecord(filename: string, crawl: string, userAgent: string): Buffer {
+  const fields: Header[] = [
+    ['software', 'trawl'],
+    ['format', 'WARC File Format 1.1'],
+    ['isPartOf', crawl],
+    ['http-header-user-agent', userAgent],
+  ];
+  const headers: Header[] = [
+    ['WARC-Type', 'warcinfo'],
+    ['WARC-Record-ID', recordId()],
+    ['WARC-Date', new Date().toISOString()],
+    ['WARC-Filename', filename],
+    ['Content-Type', 'application/warc-fields'],
+  ];
+  return record(headers, [Buffer.from(linesOf(fields))]);
+}
 
-  const http = (type: 'request' | 'response', fetched: Fetched, ids: Header[], head: Buffer, body: Buffer) => {
-    const warcHeaders: Header[] = [
+/** A response's record and its request's. `body` has its codings undone. */
+export function exchangeRecords({ raw, fetchedAt }: ProcessJob, body: Buffer): Uint8Array {
+  const http = (type: 'request' | 'response', ids: Header[], head: Buffer, payload: Buffer): Buffer => {
+    const headers: Header[] = [
+      ['WARC-Type', type],
       ...ids,
-      ['WARC-Block-Digest', digest(head, body)],
-      ['WARC-Payload-Digest', digest(body)],
+      ['WARC-Date', fetchedAt],
+      ['WARC-Target-URI', raw.url],
+      ['WARC-Block-Digest', digest(head, payload)],
+      ['WARC-Payload-Digest', digest(payload)],
+      ['Content-Type', `application/http; msgtype=${type}`],
     ];
-    const options = { type, url: fetched.finalUrl, date: fetched.fetchedAt, warcVersion, warcHeaders } as const;
-    const record = warcio.WARCRecord.create(options, [head, body]);
-    // The head is in the block already, byte for byte: warcio would write Latin-1 values as UTF-8.
-    record.httpHeaders = null;
-    return serialize(record);
+    return record(headers, [head, payload]);
   };
-
-  return {
-    info(filename: string): Promise<Buffer> {
-      const fields = {
-        software: 'trawl',
-        format: 'WARC File Format 1.1',
-        isPartOf: oneLine(about.crawl),
-        'http-header-user-agent': oneLine(about.userAgent),
-      };
-      return serialize(warcio.WARCRecord.createWARCInfo({ filename, warcVersion }, fields));
-    },
-    async exchange(fetched: Fetched): Promise<Buffer> {
-      const id = `<urn:uuid:${randomUUID()}>`;
-      const records = await Promise.all([
-        http('response', fetched, [['WARC-Record-ID', id]], responseHead(fetched), fetched.capture.body),
-        http('request', fetched, [['WARC-Concurrent-To', id]], requestHead(fetched), Buffer.alloc(0)),
-      ]);
-      return Buffer.concat(records);
-    },
-  };
+  const responseId = recordId();
+  const requestIds: Header[] = [
+    ['WARC-Record-ID', recordId()],
+    ['WARC-Concurrent-To', responseId],
+  ];
+  return Buffer.concat([
+    http('response', [['WARC-Record-ID', responseId]], responseHead(raw, body.length), body),
+    http('request', requestIds, requestHead(raw), Buffer.alloc(0)),
+  ]);
 }
 
-function requestHead({ finalUrl, capture }: Fetched): Buffer {
-  const others = capture.requestHeaders.filter(([name]) => name.toLowerCase() !== 'host');
-  const host = capture.requestHeaders.find((header) => !others.includes(header));
-  return headOf(`GET ${pathOf(finalUrl)} HTTP/1.1`, [host ?? ['Host', authorityOf(finalUrl)], ...others]);
+/** One WARC 1.1 record, as a gzip member of its own. */
+function record(headers: Header[], block: Buffer[]): Buffer {
+  const length = block.reduce((sum, part) => sum + part.length, 0);
+  const head = Buffer.from(`WARC/1.1\r\n${linesOf([...headers, ['Content-Length', `${length}`]])}\r\n`);
+  const chunkSize = Math.max(length >> 2, 1024);
+  return gzipSync(Buffer.concat([head, ...block, RECORD_END]), { level: GZIP_LEVEL, chunkSize });
 }
 
-function responseHead({ status, capture }: Fetched): Buffer {
-  const headers = capture.responseHeaders.map(
-    ([name, value]): Header => [WIRE.test(name) ? `X-Archive-Orig-${name}` : name, value],
-  );
-  return headOf(`HTTP/1.1 ${status} ${capture.statusText}`, [...headers, ['Content-Length', `${capture.body.length}`]]);
+function recordId(): string {
+  return `<urn:uuid:${randomUUID()}>`;
+}
+
+function linesOf(fields: Header[]): string {
+  return fields.map(([name, value]) => `${name}: ${oneLine(value)}\r\n`).join('');
+}
+
+function requestHead({ url, requestHeaders }: RawResponse): Buffer {
+  const others = requestHeaders.filter(([name]) => name.toLowerCase() !== 'host');
+  const host = requestHeaders.find((header) => !others.includes(header));
+  return headOf(`GET ${pathOf(url)} HTTP/1.1`, [host ?? ['Host', authorityOf(url)], ...others]);
+}
+
+function responseHead({ status, statusText, responseHeaders }: RawResponse, length: number): Buffer {
+  const headers = responseHeaders.map(([name, value]): Header => [WIRE.test(name) ? `X-Archive-Orig-${name}` : name, value]);
+  return headOf(`HTTP/1.1 ${status} ${statusText}`, [...headers, ['Content-Length', `${length}`]]);
 }
 
 function headOf(firstLine: string, headers: Header[]): Buffer {

@@ -1,0 +1,13 @@
+import { createHash } from 'node:crypto';
+import { authorityOf, pathOf, type Url } from '@trawl/core';
+import { slug } from '../slug.ts';
+
+const WINDOWS_DEVICE = /^(con|prn|aux|nul|com\d|lpt\d)$/;
+
+/** `markdown/example-com/docs-intro-<hash>.md`: the words are for people, and the hash keeps URLs apart. */
+export function markdownPath(url: Url): string {
+  const host = slug(authorityOf(url), 60) || 'host';
+  const words = slug(pathOf(url).replace(/%[0-9a-f]{2}|\.html?$/gi, '-'), 80) || 'index';
+  const hash = createHash('sha256').update(url).digest('hex').slice(0, 20);
+  return `markdown/${WINDOWS_DEVICE.test(host) ? `${host}-host` : host}/${words}-${hash}.md`;
+}

@@ -1,0 +1,71 @@
+import { type Failure, messageOf, type Processed, TrawlError } from '@trawl/core';
+import { type PageTask, STEPS } from './page-task.ts';
+import { ThreadPool } from './threads/pool.ts';
+import { isShortage, waitOutShortage } from './threads/shortage.ts';
+import { type Thread, ThreadEnded } from './threads/thread.ts';
+import { watchThread } from './threads/watch.ts';
+
+/** Reading takes linear time and gives the page's links, so a short `--process-timeout` does not cut it. */
+const MIN_READ_LIMIT_MS = 30_000;
+
+type Result = Processed | Failure;
+
+/** One worker's threads for pages. */
+export class PagePool {
+  readonly #pool: ThreadPool<PageTask, Result>;
+  readonly #limitMs: number;
+
+  constructor(entry: URL, size: number, limitMs: number) {
+    this.#pool = new ThreadPool({ entry, role: 'pages', size, growAfterMs: 0 });
+    this.#limitMs = limitMs;
+  }
+
+  /** A page whose step ends its thread is processed again without that step. `crawl` aborts with `cancel`. */
+  async process(crawl: AbortSignal, task: PageTask): Promise<Result> {
+    try {
+      return await waitOutShortage(() => this.#pool.run(crawl, (thread) => this.#runOn(thread, task)), crawl);
+    } catch (error) {
+      crawl.throwIfAborted();
+      const step = error instanceof ThreadEnded && !isShortage(error) ? STEPS[error.activity - 1] : undefined;
+      const reason = messageOf(error);
+      if (step === undefined) {
+        const advice = isShortage(error) ? 'Raise "ulimit -n", free some memory or lower --threads' : 'Mend that';
+        throw new TrawlError(`Cannot process pages on a thread (${reason}). ${advice}, then run the command again.`, {
+          cause: error,
+        });
+      }
+      if (step === 'read') return { kind: 'processed', handlerError: `reading the page: ${reason}` };
+      return this.process(crawl, { ...task, failedSteps: { ...task.failedSteps, [step]: reason } });
+    }
+  }
+
+  cancel(crawl: AbortSignal): void {
+    this.#pool.cancel(crawl);
+  }
+
+  close(): void {
+    this.#pool.close();
+  }
+
+  async #runOn(thread: Thread<PageTask, Result>, task: PageTask): Promise<Result> {
+    let spentMs = 0;
+    let readingMs = 0;
+    const stopWatching = watchThread(thread, ({ busyMs }) => {
+      const step = STEPS[thread.activity - 1];
+      if (step === undefined) return;
+      if (step === 'read') readingMs += busyMs;
+      else spentMs += busyMs;
+      const limitMs = step === 'read' ? Math.max(this.#limitMs, MIN_READ_LIMIT_MS) : this.#limitMs;
+      if ((step === 'read' ? readingMs : spentMs) >= limitMs) thread.end(`still busy after ${limitMs / 1000} s`);
+    });
+    try {
+      return await thread.call(task);
+    } catch (error) {
+      // A thread remembers an import that failed, so the next try needs a new one.
+      thread.end('the thread failed');
+      throw error;
+    } finally {
+      stopWatching();
+    }
+  }
+}

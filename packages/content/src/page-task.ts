@@ -1,0 +1,63 @@
+import { type Failure, messageOf, type Page, type Processed, type ProcessJob, type RawResponse } from '@trawl/core';
+
+export interface ReadOptions {
+  maxBytes: number;
+  agent: string;
+  assets: boolean;
+}
+
+/** Decompresses a response and, if it is a page, scans it. */
+export type Read = (
+  raw: RawResponse,
+  options: ReadOptions,
+) => { kind: 'read'; body: Buffer; page?: Page; html(): string | undefined } | Failure;
+
+/** The steps of a page's processing. While one runs, its index plus one is the thread's activity. */
+export const STEPS = ['read', 'parse', '--extract', '--markdown'] as const;
+export type Step = (typeof STEPS)[number];
+
+/** All that a thread needs to process one response. */
+export interface PageTask {
+  job: ProcessJob;
+  readOptions: ReadOptions;
+  extract: string[];
+  markdown: boolean;
+  warc: boolean;
+  /** The steps that ended a thread on an earlier try, each with the reason. They are left out. */
+  failedSteps: Partial<Record<Step, string>>;
+}
+
+const MAX_ERROR_LENGTH = 500;
+
+export function addHandlerError(processed: Pick<Processed, 'handlerError'>, step: string, error: unknown): void {
+  const message = `${step}: ${describe(error)}`.slice(0, MAX_ERROR_LENGTH);
+  processed.handlerError = processed.handlerError === undefined ? message : `${processed.handlerError}; ${message}`;
+}
+
+/** A handler can throw anything. */
+export function describe(error: unknown): string {
+  try {
+    return `${messageOf(error)}`;
+  } catch {
+    return 'threw a value that has no text';
+  }
+}
+
+/** A page that cannot be decoded has failed. Any other response was only read for the archive. */
+export function unreadable(raw: RawResponse, failure: Failure): Processed | Failure {
+  return raw.isPage ? failure : { kind: 'processed' };
+}
+
+/** Remembers a failure too, so that a page that cannot be parsed is tried once. */
+export function once<T>(make: () => T): () => T {
+  let made: { value: T } | { error: unknown } | undefined;
+  return () => {
+    try {
+      made ??= { value: make() };
+    } catch (error) {
+      made = { error };
+    }
+    if ('error' in made) throw made.error;
+    return made.value;
+  };
+}

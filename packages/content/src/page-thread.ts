@@ -1,0 +1,61 @@
+import type { Failure, Page, Processed } from '@trawl/core';
+import type { CheerioAPI } from 'cheerio';
+import { toData } from './data.ts';
+import { extract, parseField } from './extract.ts';
+import { loadMarkdownConverter } from './markdown/convert.ts';
+import { addHandlerError, once, type PageTask, type Read, STEPS, type Step, unreadable } from './page-task.ts';
+import { NO_ACTIVITY, serve, setActivity } from './threads/protocol.ts';
+import { isShortage } from './threads/shortage.ts';
+import { loadTreeParser } from './tree.ts';
+import { exchangeRecords } from './warc/records.ts';
+
+const treeParser = once(loadTreeParser);
+const markdownConverter = once(loadMarkdownConverter);
+
+/** Makes this thread one that processes pages. */
+export function servePages(read: Read): void {
+  serve(async (task: PageTask): Promise<Processed | Failure> => {
+    const { job } = task;
+    const response = runStep(task, 'read', () => read(job.raw, task.readOptions));
+    if (response.kind === 'failed') return unreadable(job.raw, response);
+    const { body, page } = response;
+    const processed: Processed = { kind: 'processed', bytes: body.length, page };
+    if (task.warc) processed.warc = exchangeRecords(job, body);
+    if (page === undefined || (task.extract.length === 0 && !task.markdown)) return processed;
+    return { ...processed, ...(await readTree(task, response.html() ?? body.toString(), page)) };
+  });
+}
+
+type TreeContent = Pick<Processed, 'data' | 'markdown' | 'handlerError'>;
+
+async function readTree(task: PageTask, html: string, page: Page): Promise<TreeContent> {
+  const parseTree = await treeParser();
+  const toMarkdown = task.markdown ? await markdownConverter() : undefined;
+  const tree = once(() => runStep(task, 'parse', () => parseTree(html)));
+  const content: TreeContent = {};
+
+  function onTree<T>(step: Step, work: ($: CheerioAPI) => T): T | undefined {
+    try {
+      const $ = tree();
+      return runStep(task, step, () => work($));
+    } catch (error) {
+      if (isShortage(error)) throw error;
+      addHandlerError(content, step, error);
+      return undefined;
+    }
+  }
+
+  if (task.extract.length > 0) content.data = onTree('--extract', ($) => toData(extract($, task.extract.map(parseField))));
+  if (toMarkdown) content.markdown = onTree('--markdown', ($) => toMarkdown($, task.job.url, page));
+  return content;
+}
+
+function runStep<T>({ failedSteps }: PageTask, step: Step, work: () => T): T {
+  if (failedSteps[step] !== undefined) throw new Error(failedSteps[step]);
+  setActivity(STEPS.indexOf(step) + 1);
+  try {
+    return work();
+  } finally {
+    setActivity(NO_ACTIVITY);
+  }
+}

@@ -1,0 +1,91 @@
+import { setMaxListeners } from 'node:events';
+import { agentToken, type Failure, type Plan, type Processed, type ProcessJob, type Processor } from '@trawl/core';
+import type { Handled, HandlerTask } from './handler.ts';
+import type { InlineReader } from './inline-reader.ts';
+import type { PagePool } from './page-pool.ts';
+import { addHandlerError } from './page-task.ts';
+
+/** A handler, wherever it runs. A crawl is known by the signal that aborts when it is abandoned. */
+export interface HandlerRunner {
+  handle(crawl: AbortSignal, task: HandlerTask, limitMs: number): Promise<Handled>;
+  leave?(crawl: AbortSignal): Promise<void>;
+}
+
+/** Decoded bytes of one crawl's pages that are with the handler at once. Each page may hold a tree, of 20 times that. */
+const MAX_HANDLER_BYTES = 6 * 1024 * 1024;
+
+export interface ProcessorOptions {
+  plan: () => Plan;
+  inline: InlineReader;
+  pool: PagePool;
+  handler: HandlerRunner | undefined;
+  limitMs: number;
+}
+
+/** Decides where each of a crawl's responses is processed. */
+export class CrawlProcessor implements Processor {
+  readonly #options: ProcessorOptions;
+  readonly #abandoned = new AbortController();
+  readonly #openJobs = new Set<(nothing: undefined) => void>();
+  readonly #waitingForHandler: (() => void)[] = [];
+  #handlerBytes = 0;
+
+  constructor(options: ProcessorOptions) {
+    this.#options = options;
+    setMaxListeners(0, this.#abandoned.signal);
+  }
+
+  process(job: ProcessJob): Promise<Processed | Failure | undefined> {
+    if (this.#abandoned.signal.aborted) return Promise.resolve(undefined);
+    return new Promise((resolve, reject) => {
+      this.#openJobs.add(resolve);
+      this.#process(job)
+        .then(resolve, reject)
+        .then(() => this.#openJobs.delete(resolve));
+    });
+  }
+
+  abandon(): void {
+    for (const resolve of this.#openJobs) resolve(undefined);
+    this.#abandoned.abort();
+    this.#options.pool.cancel(this.#abandoned.signal);
+  }
+
+  async close(): Promise<void> {
+    this.abandon();
+    await this.#options.handler?.leave?.(this.#abandoned.signal);
+  }
+
+  async #process(job: ProcessJob): Promise<Processed | Failure> {
+    const { plan, inline, pool, handler } = this.#options;
+    const { signal } = this.#abandoned;
+    const { extract, markdown, warc, maxBytes, assets, userAgent } = plan().settings;
+    const readOptions = { maxBytes, assets, agent: agentToken(userAgent) };
+    const keepsContent = extract.length > 0 || markdown || warc;
+    let result = keepsContent ? undefined : await inline.read(signal, job.raw, readOptions);
+    if (result === undefined) {
+      signal.throwIfAborted();
+      result = await pool.process(signal, { job, readOptions, extract, markdown, warc, failedSteps: {} });
+    }
+    if (handler === undefined || result.kind === 'failed' || result.page === undefined) return result;
+
+    const { data, links, error } = await this.#handle(handler, { job, readOptions }, result.bytes ?? 0);
+    if (data) result.data = { ...result.data, ...data };
+    if (links) result.links = links;
+    if (error !== undefined) addHandlerError(result, 'handler', error);
+    return result;
+  }
+
+  async #handle(handler: HandlerRunner, task: HandlerTask, bytes: number): Promise<Handled> {
+    while (this.#handlerBytes >= MAX_HANDLER_BYTES) {
+      await new Promise<void>((wake) => this.#waitingForHandler.push(wake));
+    }
+    this.#handlerBytes += bytes;
+    try {
+      return await handler.handle(this.#abandoned.signal, task, this.#options.limitMs);
+    } finally {
+      this.#handlerBytes -= bytes;
+      for (const wake of this.#waitingForHandler.splice(0)) wake();
+    }
+  }
+}
