@@ -27,7 +27,9 @@ test('a handler adds data and changes links', async () => {
   };
   const { keep } = await keeping({ handler, extract: ['h=h1', 'k=h1'] });
   const links = ['drop1', 'drop2', 'stay'].map((text) => ({ url: `https://shop.test/${text}`, text, nofollow: true }));
-  expect(await keep(`<h1>A</h1>${links.map(({ url, text }) => `<a href=${url} rel=nofollow>${text}</a>`).join('')}`)).toEqual({
+  expect(
+    await keep(`<h1>A</h1>${links.map(({ url, text }) => `<a href=${url} rel=nofollow>${text}</a>`).join('')}`),
+  ).toEqual({
     data: { h: 'a', k: 'A' },
     links: [links[2], { url: 'https://shop.test/new', text: 'New' }],
   });
@@ -47,7 +49,10 @@ test.each([
 ])('a handler function that %s marks its page', async (_, handler, message) => {
   const timeLimits = { busyMs: message.test('still busy') ? 50 : 5000, settleMs: 50 };
   const task = { job: jobOf(''), readOptions: { maxBytes: 1000, agent: 'trawl', assets: false } };
-  const handled = await new HandlerFunction(handler, readResponse, timeLimits).handle(new AbortController().signal, task);
+  const handled = await new HandlerFunction(handler, readResponse, timeLimits).handle(
+    new AbortController().signal,
+    task,
+  );
   expect(handled).toEqual({ error: expect.stringMatching(message) });
 });
 

@@ -3,8 +3,8 @@ import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync, inflateRawSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
-import { exchangeRecords } from '../../packages/content/src/warc/records.ts';
 import { WarcFiles } from '../../packages/content/src/warc/files.ts';
+import { exchangeRecords } from '../../packages/content/src/warc/records.ts';
 import { jobOf, keeping, scratchFolder } from './keeping.js';
 
 const digest = (bytes) => `sha256:${createHash('sha256').update(bytes).digest('hex')}`;

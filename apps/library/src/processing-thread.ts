@@ -6,7 +6,7 @@ const { role } = workerData as ThreadData;
 if (role === 'disk') {
   (await import('@trawl/content/storage/disk-thread')).serveDisk();
 } else {
-  const { readResponse } = await import('@trawl/web/read-page');
+  const { readResponse } = await import('@trawl/web');
   if (role === 'pages') (await import('@trawl/content/page-thread')).servePages(readResponse);
   else (await import('@trawl/content/handler-thread')).serveHandler(readResponse);
 }

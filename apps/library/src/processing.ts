@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { CrawlProcessor, type Handler, HandlerFile, HandlerFunction, InlineReader, PagePool } from '@trawl/content';
 import type { DiskPool } from '@trawl/content/storage/folder';
 import type { AllSettings, Log, Plan, Processor, Sink } from '@trawl/core';
-import { readResponse } from '@trawl/web/read-page';
+import { readResponse } from '@trawl/web';
 
 /** The build puts it beside every other file of dist/. */
 const THREAD_ENTRY = new URL('./processing-thread.js', import.meta.url);

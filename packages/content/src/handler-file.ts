@@ -84,7 +84,9 @@ export class HandlerFile {
 
   async #restartHost(): Promise<HandlerHost> {
     if ((await waitOutShortage(() => idOf(this.#path))) !== this.id) {
-      throw new TrawlError(printable(`The handler ${this.#path} has changed. Put it back, then run the command again.`));
+      throw new TrawlError(
+        printable(`The handler ${this.#path} has changed. Put it back, then run the command again.`),
+      );
     }
     return waitOutShortage(() => this.#startHost(this.#path));
   }

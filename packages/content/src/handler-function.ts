@@ -34,7 +34,12 @@ export class HandlerFunction {
     const parseTree = await this.#lastStart;
     crawl.throwIfAborted();
     const { busyMs, settleMs } = this.#limits;
-    const handler: Handler = (page) => giveUpAfter(settleMs, stopAfter(busyMs, () => this.#handler(page)), crawl);
+    const handler: Handler = (page) =>
+      giveUpAfter(
+        settleMs,
+        stopAfter(busyMs, () => this.#handler(page)),
+        crawl,
+      );
     const limitedParse: ParseTree = (html) => stopAfter(busyMs, () => parseTree(html));
     return waitOutShortage(() => runHandler(handler, task, this.#read, limitedParse), crawl);
   }

@@ -8,9 +8,7 @@ import { NO_ACTIVITY, serve, setActivity } from './threads/protocol.ts';
 import { loadTreeParser, type ParseTree } from './tree.ts';
 
 export type HandlerRequest =
-  | { kind: 'load'; path: string }
-  | { kind: 'page'; pageId: number; task: HandlerTask }
-  | { kind: 'exit' };
+  { kind: 'load'; path: string } | { kind: 'page'; pageId: number; task: HandlerTask } | { kind: 'exit' };
 
 /** How long the handler's own writes and timers may go on after the last page. */
 const DRAIN_MS = 1000;
@@ -28,7 +26,8 @@ export function serveHandler(read: Read): void {
   process.on('uncaughtException', (error) => {
     const finish = openPages.get(currentPage.getStore() ?? NO_ACTIVITY);
     if (finish) return finish({ error: describe(error) });
-    if (!hasWarned) parentPort?.postMessage({ warning: `The handler threw outside any open page (${describe(error)}).` });
+    if (!hasWarned)
+      parentPort?.postMessage({ warning: `The handler threw outside any open page (${describe(error)}).` });
     hasWarned = true;
   });
 
@@ -48,14 +47,13 @@ export function serveHandler(read: Read): void {
       // The thread's end is the answer.
       return new Promise(() => {});
     }
-    const parseTree = await loadTreeParser('full');
     const exported: unknown = await import(pathToFileURL(request.path).href).catch((error: unknown) => {
       throw error instanceof Error ? error : new Error(describe(error));
     });
     // CommonJS that was compiled from a module has its default export one level further down.
     const handler = [defaultOf(exported), defaultOf(defaultOf(exported))].find((value) => typeof value === 'function');
     if (handler === undefined) return { error: 'exports no function' };
-    loaded = { handler: handler as Handler, parseTree };
+    loaded = { handler: handler as Handler, parseTree: await loadTreeParser('full') };
     return {};
   });
 }

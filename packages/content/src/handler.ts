@@ -24,7 +24,12 @@ export interface Handled {
 }
 
 /** Gives one page to the handler. Rejects only if the machine lacks descriptors or memory. */
-export async function runHandler(handler: Handler, task: HandlerTask, read: Read, parseTree: ParseTree): Promise<Handled> {
+export async function runHandler(
+  handler: Handler,
+  task: HandlerTask,
+  read: Read,
+  parseTree: ParseTree,
+): Promise<Handled> {
   const response = read(task.job.raw, task.readOptions);
   if (response.kind === 'failed' || response.page === undefined) return {};
   const { body, page } = response;

@@ -45,7 +45,8 @@ async function readTree(task: PageTask, html: string, page: Page): Promise<TreeC
     }
   }
 
-  if (task.extract.length > 0) content.data = onTree('--extract', ($) => toData(extract($, task.extract.map(parseField))));
+  if (task.extract.length > 0)
+    content.data = onTree('--extract', ($) => toData(extract($, task.extract.map(parseField))));
   if (toMarkdown) content.markdown = onTree('--markdown', ($) => toMarkdown($, task.job.url, page));
   return content;
 }

@@ -17,9 +17,7 @@ export interface Call<Request> {
 }
 
 export type Reply<Result> =
-  | { id: number; result: Result }
-  | { id: number; error: { message: string; code?: string } }
-  | { warning: string };
+  { id: number; result: Result } | { id: number; error: { message: string; code?: string } } | { warning: string };
 
 export function setActivity(activity: number): void {
   Atomics.store((workerData as ThreadData).activity, 0, activity);

@@ -7,7 +7,9 @@ const RETRY_MS = 250;
 
 /** True if this machine lacked descriptors, threads or memory, which says nothing about a page. */
 export function isShortage(error: unknown): boolean {
-  return SHORTAGE.test(codeOf(error) ?? '') || (error instanceof RangeError && /allocation failed/.test(messageOf(error)));
+  return (
+    SHORTAGE.test(codeOf(error) ?? '') || (error instanceof RangeError && /allocation failed/.test(messageOf(error)))
+  );
 }
 
 /** Repeats `attempt` for about ten seconds while it fails with a shortage. */

@@ -75,7 +75,9 @@ function requestHead({ url, requestHeaders }: RawResponse): Buffer {
 }
 
 function responseHead({ status, statusText, responseHeaders }: RawResponse, length: number): Buffer {
-  const headers = responseHeaders.map(([name, value]): Header => [WIRE.test(name) ? `X-Archive-Orig-${name}` : name, value]);
+  const headers = responseHeaders.map(
+    ([name, value]): Header => [WIRE.test(name) ? `X-Archive-Orig-${name}` : name, value],
+  );
   return headOf(`HTTP/1.1 ${status} ${statusText}`, [...headers, ['Content-Length', `${length}`]]);
 }
 
