@@ -24,7 +24,10 @@ export function openWeb({ fetch, machine, credentials, ...settings } = {}) {
   async function get(url, more) {
     const outcome = await web.fetch({ url, purpose: 'page', trusted: false, allowPrivate: true, ...more });
     const { raw, release, ...rest } = outcome;
-    if (raw === undefined) return outcome;
+    if (raw === undefined) {
+      release?.();
+      return rest;
+    }
     const read = readResponse(raw, { maxBytes, assets, agent: agentToken(userAgent) });
     release?.();
     if (read.kind === 'failed') return raw.isPage ? read : rest;

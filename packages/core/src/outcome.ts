@@ -65,7 +65,7 @@ interface Response {
   bytes: number;
   /** For the `Processor`: set for every page, and with `--warc` for other responses too. */
   raw?: RawResponse;
-  /** Gives `raw`'s share of the memory budget back. Whoever gets the outcome must call it; more calls do no harm. */
+  /** Gives `raw`'s or a sitemap's share of the memory budget back. Whoever gets the outcome must call it; more calls do no harm. */
   release?(): void;
 }
 

@@ -1,34 +1,42 @@
-import type { Outcome, WebRequest } from '@trawl/core';
+import type { Answer, Outcome, Overload, Redirect, WebRequest } from '@trawl/core';
+import { Reservation } from './body/budget.ts';
 import { readerFor } from './body/choose.ts';
+import { estimateDecodedSize } from './body/preview.ts';
 import type { BodyReader, Control } from './body/reader.ts';
+import { Deadline } from './deadline.ts';
+import { findShortage } from './net/overload.ts';
 import { type Flow, type Head, outcomeOfError, type Receiver, Refusal, type Transport } from './net/transport.ts';
 import { type Reading, Reply } from './reply.ts';
 
-/** A longer delay overflows Node's timers, which then fire at once. */
-const MAX_TIMER_MS = 2 ** 31 - 1;
+type Result = Outcome | Overload;
 
 /** One request, from DNS to its outcome, under one deadline. Whatever happens, it calls `done` exactly once. */
 export class Exchange implements Receiver, Control {
   readonly #request: WebRequest;
   readonly #reading: Reading;
-  #done: ((outcome: Outcome) => void) | undefined;
+  readonly #reservation: Reservation;
+  readonly #deadline: Deadline;
+  #done: ((result: Result) => void) | undefined;
+  /** The transfer is over, though its outcome may still wait for memory. */
+  #finished = false;
   #flow: Flow | undefined;
   #reader: BodyReader | undefined;
   #status: number | undefined;
-  #timer: NodeJS.Timeout | undefined;
-  #deadline = 0;
-  /** What was left when the clock was stopped. */
-  #leftMs: number | undefined;
+  #memoryWait: Promise<void> | undefined;
+  #endMemoryWait: (() => void) | undefined;
 
-  constructor(request: WebRequest, reading: Reading, done: (outcome: Outcome) => void) {
+  constructor(request: WebRequest, reading: Reading, done: (result: Result) => void) {
     this.#request = request;
     this.#reading = reading;
     this.#done = done;
+    this.#reservation = new Reservation(reading.account);
+    this.#deadline = new Deadline(reading.clock, reading.settings.timeoutMs, () =>
+      this.fail(new Refusal('timeout', 'no whole answer in time')),
+    );
   }
 
   start(transport: Transport): void {
     const { url, allowPrivate } = this.#request;
-    this.#allow(this.#reading.settings.timeoutMs);
     try {
       this.#flow = transport.send({ url, allowPrivate, headers: this.#reading.headers.for(this.#request) }, this);
     } catch (error) {
@@ -37,10 +45,11 @@ export class Exchange implements Receiver, Control {
   }
 
   head(head: Head): void {
-    if (this.#done === undefined) return;
+    if (this.#finished) return;
     this.#status = head.status;
     try {
-      this.#reader = readerFor(new Reply(head, this.#request, this.#reading), this);
+      const reader = readerFor(new Reply(head, this.#request, this.#reading), this);
+      if (!this.#finished) this.#reader = reader;
     } catch (error) {
       this.fail(error);
     }
@@ -64,43 +73,74 @@ export class Exchange implements Receiver, Control {
   }
 
   fail(error: unknown): void {
-    if (this.#done !== undefined) this.finish(this.#reader?.fallback?.() ?? outcomeOfError(error, this.#status));
+    if (this.#finished) return;
+    const shortage = findShortage(error);
+    if (shortage !== undefined) this.abort({ kind: 'overload', detail: shortage.message });
+    else this.finish(this.#reader?.fallback?.() ?? outcomeOfError(error, this.#status));
   }
 
   finish(outcome: Outcome): void {
-    const done = this.#done;
-    if (done === undefined) return;
-    this.#done = undefined;
-    clearTimeout(this.#timer);
-    this.#flow?.abort();
-    this.#reader?.dispose?.();
-    this.#reader = undefined;
-    done(outcome);
+    if (this.#finished) return;
+    const isResponse = outcome.kind === 'answer' || outcome.kind === 'redirect';
+    if (isResponse && (outcome.raw !== undefined || 'sitemap' in outcome)) this.#handOver(outcome);
+    else this.abort(outcome);
+  }
+
+  /** Ends the exchange at any stage, with a result that holds no memory. */
+  abort(result: Result): void {
+    if (this.#done === undefined) return;
+    this.#endTransfer();
+    this.#reading.budget.release(this.#reservation);
+    this.#deliver(result);
   }
 
   resume(): void {
-    if (this.#leftMs !== undefined) this.#allow(this.#leftMs);
-    this.#flow?.resume();
+    if (this.#memoryWait === undefined) this.#flow?.resume();
   }
 
   hurry(ms: number): void {
-    this.#allow(Math.min(ms, this.#deadline - performance.now()));
+    this.#deadline.shorten(ms);
   }
 
-  stopClock(): void {
-    clearTimeout(this.#timer);
-    this.#leftMs ??= this.#deadline - performance.now();
+  reserve(bytes: number): Promise<void> | undefined {
+    const { budget } = this.#reading;
+    if (this.#finished || budget.add(this.#reservation, bytes)) return this.#memoryWait;
+    this.#memoryWait ??= new Promise((resolve) => {
+      this.#endMemoryWait = resolve;
+      this.#deadline.pause();
+      budget.wait(this.#reservation, () => {
+        this.#memoryWait = undefined;
+        this.#deadline.resume();
+        this.resume();
+        resolve();
+      });
+    });
+    return this.#memoryWait;
   }
 
-  #allow(ms: number): void {
-    if (this.#done === undefined) return;
-    clearTimeout(this.#timer);
-    this.#leftMs = undefined;
-    this.#deadline = performance.now() + ms;
-    this.#timer = setTimeout(expire, Math.max(1, Math.min(Math.ceil(ms), MAX_TIMER_MS)), this);
+  #handOver(outcome: Answer | Redirect): void {
+    const { budget, settings } = this.#reading;
+    const { raw } = outcome;
+    const decodedBytes = raw?.codings.length ? estimateDecodedSize(raw, settings.maxBytes) : 0;
+    const reservation = this.#reservation;
+    this.#endTransfer();
+    outcome.release = () => budget.release(reservation);
+    budget.handOver(reservation, decodedBytes, () => this.#deliver(outcome));
   }
-}
 
-function expire(exchange: Exchange): void {
-  exchange.fail(new Refusal('timeout', 'no whole answer in time'));
+  #endTransfer(): void {
+    if (this.#finished) return;
+    this.#finished = true;
+    this.#deadline.cancel();
+    this.#flow?.abort();
+    this.#reader?.dispose?.();
+    this.#reader = undefined;
+    this.#endMemoryWait?.();
+  }
+
+  #deliver(result: Result): void {
+    const done = this.#done;
+    this.#done = undefined;
+    done?.(result);
+  }
 }

@@ -1,11 +1,15 @@
 import { createRequire } from 'node:module';
+import { requireSpareDescriptors } from './net/overload.ts';
 
 const require = createRequire(import.meta.url);
 
 function lazy<Library>(name: string): () => Library {
   let library: Library | undefined;
   return () => {
-    library ??= require(name) as Library;
+    if (library === undefined) {
+      requireSpareDescriptors(1);
+      library = require(name) as Library;
+    }
     return library;
   };
 }
@@ -15,6 +19,7 @@ export const entities = lazy<typeof import('entities/decode')>('entities/decode'
 export const htmlparser = lazy<typeof import('htmlparser2')>('htmlparser2');
 export const iconv = lazy<typeof import('iconv-lite')>('iconv-lite');
 export const sniffer = lazy<typeof import('encoding-sniffer/sniffer')>('encoding-sniffer/sniffer');
+export const lruCache = lazy<typeof import('lru-cache')>('lru-cache');
 export const toughCookie = lazy<typeof import('tough-cookie')>('tough-cookie');
 export const nodeHttp = lazy<typeof import('node:http')>('node:http');
 export const nodeTls = lazy<typeof import('node:tls')>('node:tls');

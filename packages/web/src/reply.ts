@@ -8,8 +8,9 @@ import {
   type Redirect,
   type WebRequest,
 } from '@trawl/core';
-import type { Budget } from './body/held.ts';
+import type { Account, Budget } from './body/budget.ts';
 import { chainAfter } from './cookies.ts';
+import type { LoopClock } from './deadline.ts';
 import { MAX_HREF_LENGTH } from './html/resolver.ts';
 import type { Head } from './net/transport.ts';
 import type { RequestHeaders } from './request-headers.ts';
@@ -17,10 +18,12 @@ import { type Facts, factsOf, retryAfterMs } from './response-headers.ts';
 
 /** What every exchange of one `Web` shares. */
 export interface Reading {
-  settings: WebSettings;
+  settings: Omit<WebSettings, 'proxy' | 'concurrency'>;
   agent: string;
   headers: RequestHeaders;
   budget: Budget;
+  account: Account;
+  clock: LoopClock;
 }
 
 /** The head of an answer, and the outcomes that it makes with each kind of body. */

@@ -1,14 +1,14 @@
 import type { Answer, Outcome, Redirect } from '@trawl/core';
-import { Refusal } from '../net/transport.ts';
 import type { Reply } from '../reply.ts';
-import { decodeBody, tooLarge } from './codings.ts';
+import { tooLarge } from './codings.ts';
 import { HeldBody } from './held.ts';
+import { decodesPast } from './preview.ts';
 import type { BodyReader, Control } from './reader.ts';
 
 /** Reading this much is cheaper than a new connection. */
 const DRAIN_BYTES = 64 * 1024;
 const DRAIN_MS = 100;
-const FIRST_CHECK_BYTES = 64 * 1024;
+const FIRST_CHECK_BYTES = 128 * 1024;
 
 /** For a body that nobody wants: a small, prompt one is drained to keep the connection, and any other is dropped. */
 export function discarding(reply: Reply, control: Control): BodyReader {
@@ -27,22 +27,29 @@ export function discarding(reply: Reply, control: Control): BodyReader {
   };
 }
 
-/** Holds a whole body, within `maxBytes` and the shared budget. */
-export class Whole {
-  readonly #held = new HeldBody();
+/** Holds a whole body as it came over the wire, within `maxBytes` and the memory budget. */
+export class WireBody {
+  readonly #held: HeldBody;
   readonly #reply: Reply;
   readonly #control: Control;
+  readonly #onTooLarge: (error: Error) => void;
   readonly #limit: number;
   readonly #wireLimit: number;
   #nextCheck = FIRST_CHECK_BYTES;
-  #released = false;
 
-  constructor(reply: Reply, control: Control) {
+  /** `onTooLarge` hears of a compressed body that is found, in the background, to decode past the limit. */
+  constructor(reply: Reply, control: Control, onTooLarge = (error: Error): void => control.fail(error)) {
     this.#reply = reply;
     this.#control = control;
+    this.#onTooLarge = onTooLarge;
     this.#limit = reply.reading.settings.maxBytes;
     // Compression makes a body that does not compress a little longer.
     this.#wireLimit = reply.facts.codings.length === 0 ? this.#limit : this.#limit * 1.01 + 1024;
+    this.#held = new HeldBody(Math.min(reply.facts.length ?? 0, this.#limit));
+  }
+
+  get bytes(): Buffer {
+    return this.#held.bytes;
   }
 
   /** Refuses a body that is declared too large before any of it is read. */
@@ -50,55 +57,39 @@ export class Whole {
     if ((this.#reply.facts.length ?? 0) > this.#wireLimit) throw tooLarge(this.#limit);
   }
 
+  /** False asks for a pause. */
   add(chunk: Buffer): boolean {
-    if (this.#released) return true;
     const held = this.#held;
-    const { facts, reading } = this.#reply;
+    const { codings, length } = this.#reply.facts;
+    if (held.size + chunk.length > this.#wireLimit) throw tooLarge(this.#limit);
     held.add(chunk);
-    const hasRoom = reading.budget.take(held, chunk.length, () => this.#control.resume());
-    if (held.size > this.#wireLimit) throw tooLarge(this.#limit);
-    if (held.size >= this.#nextCheck && facts.codings.length > 0 && facts.length === undefined) {
+    if (held.size >= this.#nextCheck && codings.length > 0 && length === undefined) {
       // An endless compressed body passes the limit long before its wire bytes do.
       this.#nextCheck = held.size * 4;
-      decodeBody(held.bytes, facts.codings, this.#limit, true);
+      void decodesPast(held.bytes, codings, this.#limit).then((isPast) => {
+        if (isPast) this.#onTooLarge(tooLarge(this.#limit));
+      });
     }
-    if (hasRoom || held.size === facts.length) return true;
-    this.#control.stopClock();
-    return false;
-  }
-
-  body(): Buffer {
-    const { codings, length } = this.#reply.facts;
-    try {
-      return decodeBody(this.#held.bytes, codings, this.#limit);
-    } catch (error) {
-      // Without a length, a compressed stream that stops short is the only sign of a broken connection.
-      const stopsShort = error instanceof Refusal && error.message === 'unexpected end of file';
-      throw stopsShort && length === undefined ? new Refusal('truncated', error) : error;
-    }
-  }
-
-  release(): void {
-    if (!this.#released) this.#reply.reading.budget.release(this.#held);
-    this.#released = true;
+    // A parser paused on the last byte would take the server's hanging up for a cut.
+    return this.#control.reserve(chunk.length) === undefined || held.size === length;
   }
 }
 
-/** The outcome with its body kept. */
-export function captured(outcome: Answer | Redirect, reply: Reply, body: Buffer): Outcome {
-  return { ...outcome, bytes: body.length, raw: reply.raw(body, []) };
+/** The outcome with its body kept. The size of a compressed body is known only once it is processed. */
+export function captured(outcome: Answer | Redirect, reply: Reply, wire: Buffer): Outcome {
+  const { codings } = reply.facts;
+  return { ...outcome, bytes: codings.length === 0 ? wire.length : outcome.bytes, raw: reply.raw(wire, codings) };
 }
 
 /** For a body that is only kept. Whatever goes wrong with it costs the capture and leaves the outcome. */
 export function capturing(reply: Reply, control: Control): BodyReader {
-  const whole = new Whole(reply, control);
+  const body = new WireBody(reply, control);
   return {
     data(chunk) {
-      whole.checkLength();
-      return whole.add(chunk);
+      body.checkLength();
+      return body.add(chunk);
     },
-    end: () => control.finish(captured(reply.bare(), reply, whole.body())),
+    end: () => control.finish(captured(reply.bare(), reply, body.bytes)),
     fallback: () => reply.bare(),
-    dispose: () => whole.release(),
   };
 }

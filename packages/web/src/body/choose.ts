@@ -1,11 +1,11 @@
 import { Readable } from 'node:stream';
 import type { Outcome } from '@trawl/core';
 import type { Reply } from '../reply.ts';
-import { Entries, MAX_SITEMAP_BYTES } from '../sitemap/entries.ts';
+import { Entries } from '../sitemap/entries.ts';
 import { readSitemap } from '../sitemap/read.ts';
-import { captured, capturing, discarding, Whole } from './buffered.ts';
-import { decodeBody } from './codings.ts';
+import { captured, capturing, discarding, WireBody } from './buffered.ts';
 import { HeldBody } from './held.ts';
+import { decodedStart } from './preview.ts';
 import type { BodyReader, Control } from './reader.ts';
 import { isHtmlType, looksLikeHtml, looksLikeSitemap, maybeSitemapType, SNIFF_BYTES } from './sniff.ts';
 import { robotsReader, seedFileReader, sitemapReader } from './streamed.ts';
@@ -35,28 +35,37 @@ function fileReader(reply: Reply, control: Control): BodyReader {
 }
 
 function pageReader(reply: Reply, control: Control): BodyReader {
-  const whole = new Whole(reply, control);
-  whole.checkLength();
+  const body = new WireBody(reply, control);
+  body.checkLength();
   return {
-    data: (chunk) => whole.add(chunk),
+    data: (chunk) => body.add(chunk),
     end() {
-      const body = whole.body();
-      if (reply.request.purpose !== 'seed' || !looksLikeSitemap(body)) return control.finish(reply.page(body, []));
-      sitemapOrPage(reply, body).then(
+      const { codings } = reply.facts;
+      const start = reply.request.purpose === 'seed' ? seedStart(body.bytes, codings) : undefined;
+      if (start === undefined || !looksLikeSitemap(start)) return control.finish(reply.page(body.bytes, codings));
+      sitemapOrPage(reply, control, body.bytes).then(
         (outcome) => control.finish(outcome),
         (error: unknown) => control.fail(error),
       );
     },
-    dispose: () => whole.release(),
   };
 }
 
-async function sitemapOrPage(reply: Reply, body: Buffer): Promise<Outcome> {
-  const entries = new Entries(reply.request.url);
-  await readSitemap(Readable.from([body]), [], false, entries);
-  if (!entries.recognised) return reply.page(body, []);
-  const answer = { ...reply.answer(body.length), sitemap: entries.sitemap };
-  return reply.reading.settings.capture === 'all' ? captured(answer, reply, body) : answer;
+function seedStart(wire: Buffer, codings: string[]): Buffer | undefined {
+  try {
+    return decodedStart(wire, codings);
+  } catch {
+    return undefined; // Damage is named when the page is processed.
+  }
+}
+
+async function sitemapOrPage(reply: Reply, control: Control, wire: Buffer): Promise<Outcome> {
+  const { codings } = reply.facts;
+  const entries = new Entries(reply.request.url, (bytes) => control.reserve(bytes));
+  const bytes = await readSitemap(Readable.from([wire]), codings, false, entries);
+  if (!entries.recognised) return reply.page(wire, codings);
+  const answer = { ...reply.answer(bytes), sitemap: entries.sitemap };
+  return reply.reading.settings.capture === 'all' ? captured(answer, reply, wire) : answer;
 }
 
 /** For a body without a type: looks at its start, then hands all of it to the right reader. */
@@ -65,12 +74,11 @@ function sniffingReader(reply: Reply, control: Control): BodyReader {
   let reader: BodyReader | undefined;
   let nextLook = SNIFF_BYTES;
 
-  function handOver(decoded: Buffer): boolean {
-    reader = (looksLikeHtml(decoded) ? pageReader : fileReader)(reply, control);
+  /** A start that expands too far to look at is left to the processor, which has the size limit. */
+  function handOver(decoded: Buffer | undefined): boolean {
+    reader = (decoded === undefined || looksLikeHtml(decoded) ? pageReader : fileReader)(reply, control);
     return start.size === 0 || reader.data(start.bytes);
   }
-  const limit = Math.max(reply.reading.settings.maxBytes, MAX_SITEMAP_BYTES);
-  const decodedStart = (): Buffer => decodeBody(start.bytes, reply.facts.codings, limit, true);
 
   return {
     data(chunk) {
@@ -79,11 +87,12 @@ function sniffingReader(reply: Reply, control: Control): BodyReader {
       if (start.size < nextLook) return true;
       // A compressed body may give nothing until a whole block has come.
       nextLook = start.size * 2;
-      const decoded = decodedStart();
-      return decoded.length < SNIFF_BYTES && start.size < MAX_SNIFFED_WIRE_BYTES ? true : handOver(decoded);
+      const decoded = decodedStart(start.bytes, reply.facts.codings);
+      const needsMore = decoded !== undefined && decoded.length < SNIFF_BYTES && start.size < MAX_SNIFFED_WIRE_BYTES;
+      return needsMore || handOver(decoded);
     },
     end() {
-      if (reader === undefined) handOver(decodedStart());
+      if (reader === undefined) handOver(decodedStart(start.bytes, reply.facts.codings));
       reader?.end();
     },
     fallback: () => reader?.fallback?.(),

@@ -18,6 +18,9 @@ export interface Control {
   resume(): void;
   /** Brings the deadline forward to this long from now. */
   hurry(ms: number): void;
-  /** Stops the deadline's clock until `resume`: waiting for memory is not the server's fault. */
-  stopClock(): void;
+  /**
+   * Counts bytes against the memory budget. A promise means that reading must pause until it resolves. The deadline
+   * pauses too, since waiting for memory is not the server's fault.
+   */
+  reserve(bytes: number): Promise<void> | undefined;
 }

@@ -1,9 +1,10 @@
 import { Readable } from 'node:stream';
 import { type Answer, MAX_ROBOTS_BYTES } from '@trawl/core';
+import { findShortage } from '../net/overload.ts';
 import type { Reply } from '../reply.ts';
 import { Entries } from '../sitemap/entries.ts';
 import { readSitemap } from '../sitemap/read.ts';
-import { captured, Whole } from './buffered.ts';
+import { captured, WireBody } from './buffered.ts';
 import { HeldBody } from './held.ts';
 import type { BodyReader, Control } from './reader.ts';
 import { type Chunks, withoutCodings } from './stream.ts';
@@ -36,7 +37,7 @@ export function robotsReader(reply: Reply, control: Control): BodyReader {
 }
 
 export function sitemapReader(reply: Reply, control: Control): BodyReader {
-  const entries = new Entries(reply.request.url);
+  const entries = new Entries(reply.request.url, (bytes) => control.reserve(bytes));
   return streaming(reply, control, async (wire) => {
     const bytes = await readSitemap(wire, reply.facts.codings, true, entries);
     control.finish(entries.recognised ? { ...reply.answer(bytes), sitemap: entries.sitemap } : reply.bare());
@@ -45,30 +46,32 @@ export function sitemapReader(reply: Reply, control: Control): BodyReader {
 
 /** For a seed that is not HTML. Unless it proves to be a sitemap, it ends as any other file does. */
 export function seedFileReader(reply: Reply, control: Control): BodyReader {
-  const entries = new Entries(reply.request.url);
-  let whole = reply.reading.settings.capture === 'all' ? new Whole(reply, control) : undefined;
+  const entries = new Entries(reply.request.url, (bytes) => control.reserve(bytes));
+  let capture = reply.reading.settings.capture === 'all' ? new WireBody(reply, control, dropCapture) : undefined;
   let answer: Answer | undefined;
   let ended = false;
 
-  /** Does something for the capture, and gives the capture up if that fails. */
-  function keeping<Result>(step: (body: Whole) => Result): Result | undefined {
+  function dropCapture(): void {
+    capture = undefined;
+    settle();
+  }
+  function addToCapture(chunk: Buffer): boolean {
     try {
-      return whole && step(whole);
+      return capture?.add(chunk) ?? true;
     } catch {
-      whole?.release();
-      whole = undefined;
-      return undefined;
+      dropCapture();
+      return true;
     }
   }
   function settle(): void {
-    if (answer === undefined || (whole !== undefined && !ended)) return;
-    const body = keeping((kept) => kept.body());
-    control.finish(body === undefined ? answer : captured(answer, reply, body));
+    if (answer === undefined) return;
+    if (capture === undefined) control.finish(answer);
+    else if (ended) control.finish(captured(answer, reply, capture.bytes));
   }
 
   const reader = streaming(reply, control, async (wire) => {
     const bytes = await readSitemap(wire, reply.facts.codings, false, entries).catch((error: unknown) => {
-      if (entries.recognised) throw error;
+      if (entries.recognised || findShortage(error) !== undefined) throw error;
       return 0;
     });
     answer = reply.answer(entries.recognised ? bytes : (reply.facts.length ?? 0));
@@ -78,8 +81,7 @@ export function seedFileReader(reply: Reply, control: Control): BodyReader {
   });
   return {
     data(chunk) {
-      const hasRoom = keeping((kept) => kept.add(chunk)) ?? true;
-      settle();
+      const hasRoom = addToCapture(chunk);
       return (answer !== undefined || reader.data(chunk)) && hasRoom;
     },
     end() {
@@ -88,9 +90,6 @@ export function seedFileReader(reply: Reply, control: Control): BodyReader {
       settle();
     },
     fallback: () => answer ?? (entries.recognised ? undefined : reply.bare()),
-    dispose() {
-      reader.dispose?.();
-      whole?.release();
-    },
+    dispose: () => reader.dispose?.(),
   };
 }

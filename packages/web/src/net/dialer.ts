@@ -1,11 +1,12 @@
-import { connect, isIP, type Socket } from 'node:net';
+import { connect, isIP, type LookupFunction, type Socket } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
-import type { SecureContext } from 'node:tls';
-import { BoundedMap } from '../bounded-map.ts';
-import { nodeHttp, nodeTls } from '../libraries.ts';
+import { codeOf, type WebSettings } from '@trawl/core';
+import { nodeHttp } from '../libraries.ts';
 import { isLocalName, isPrivateAddress } from './address.ts';
-import type { Names } from './names.ts';
+import { type Names, parsePins } from './names.ts';
+import { findShortage } from './overload.ts';
 import type { Endpoint, ProxyServer } from './proxies.ts';
+import type { TlsClient } from './tls.ts';
 import { Refusal } from './transport.ts';
 
 export interface Route extends Endpoint {
@@ -13,7 +14,7 @@ export interface Route extends Endpoint {
   allowPrivate: boolean;
 }
 
-const NEXT_ADDRESS_MS = 250;
+const NEXT_ADDRESS_MS = 500;
 const MAX_ADDRESSES = 6;
 /** Behind a proxy there may be no DNS at all. */
 const PROXIED_LOOKUP_MS = 1000;
@@ -39,16 +40,19 @@ export class Attempt {
 
 /** Opens sockets, and is the one place where addresses are checked: it connects to the very ones that it checked. */
 export class Dialer {
+  /** Equal for dialers whose sockets and TLS sessions are interchangeable. */
+  readonly profile: string;
   readonly #names: Names;
+  readonly #tls: TlsClient;
   readonly #insecure: boolean;
-  readonly #ca: string | undefined;
-  readonly #sessions = new BoundedMap<Buffer>(500);
-  #context: SecureContext | undefined;
+  readonly #pins: Map<string, string[]>;
 
-  constructor(names: Names, insecure: boolean, ca: string | undefined) {
+  constructor(names: Names, tls: TlsClient, { insecure, resolve }: Pick<WebSettings, 'insecure' | 'resolve'>) {
+    this.profile = JSON.stringify([insecure, ...resolve]);
     this.#names = names;
+    this.#tls = tls;
     this.#insecure = insecure;
-    this.#ca = ca;
+    this.#pins = parsePins(resolve);
   }
 
   /** A socket ready for HTTP. For an http URL behind a proxy, it leads to the proxy. */
@@ -61,43 +65,38 @@ export class Dialer {
   }
 
   async #direct(to: Endpoint, allowPrivate: boolean, attempt: Attempt): Promise<Socket> {
-    const found = await this.#names.addressesOf(to.host, to.port).catch(refuse('dns'));
+    const found = await this.#addressesOf(to).catch(refuse('dns'));
     if (found.length === 0) throw new Refusal('dns', `${to.host} has no address`);
     const allowed = allowPrivate ? found : found.filter((address) => !isPrivateAddress(address));
     if (allowed.length === 0) throw new Refusal('private-address');
-    const socket = await connectToAny(byTurns(allowed), to.port, attempt).catch(refuse('connect'));
+    const socket = await connectToAny(allowed, to.port, attempt).catch(refuse('connect'));
     return to.secure ? this.#secure(socket, to, attempt) : socket;
   }
 
+  async #addressesOf({ host, port }: Endpoint): Promise<string[]> {
+    return this.#pins.get(`${host}:${port}`) ?? this.#pins.get(`*:${port}`) ?? this.#names.addressesOf(host);
+  }
+
   /** The proxy picks the address, so this goes by the name and by what it means here. */
-  async #seemsPrivate({ host, port }: Endpoint): Promise<boolean> {
-    if (isLocalName(host)) return true;
-    const found = this.#names.addressesOf(host, port).catch((): string[] => []);
+  async #seemsPrivate(to: Endpoint): Promise<boolean> {
+    if (isLocalName(to.host)) return true;
+    const found = this.#addressesOf(to).catch((error: unknown): string[] => {
+      if (findShortage(error) !== undefined) throw error;
+      return [];
+    });
     return (await Promise.race([found, sleep(PROXIED_LOOKUP_MS, [], { ref: false })])).some(isPrivateAddress);
   }
 
   #secure(plain: Socket, { host, port }: Endpoint, attempt: Attempt): Promise<Socket> {
-    const key = `${host}:${port}`;
-    this.#context ??= nodeTls().createSecureContext({ ca: this.#ca });
+    const sessionKey = `${this.profile}${host}:${port}`;
     return new Promise<Socket>((resolve, reject) => {
-      const socket = attempt.open(() =>
-        nodeTls().connect({
-          socket: plain,
-          host,
-          servername: isIP(host) === 0 ? host.replace(/\.$/, '') : undefined,
-          secureContext: this.#context,
-          session: this.#sessions.get(key),
-          rejectUnauthorized: !this.#insecure,
-          ALPNProtocols: ['http/1.1'],
-        }),
-      );
-      socket.on('session', (session: Buffer) => this.#sessions.set(key, session));
+      const socket = attempt.open(() => this.#tls.connect(plain, { host, insecure: this.#insecure, sessionKey }));
       socket.once('secureConnect', () => resolve(socket)).once('error', reject);
       socket.once('close', () => reject('closed during the handshake'));
     }).catch((error: unknown) => {
-      this.#sessions.delete(key);
+      this.#tls.forget(sessionKey);
       // A connection that broke says nothing about the certificate, and is worth another try.
-      throw new Refusal((error as NodeJS.ErrnoException).code === 'ECONNRESET' ? 'connect' : 'tls', error);
+      throw new Refusal(codeOf(error) === 'ECONNRESET' ? 'connect' : 'tls', error);
     });
   }
 }
@@ -108,49 +107,39 @@ function refuse(reason: 'dns' | 'connect'): (error: unknown) => never {
   };
 }
 
-/** Alternates the families, so that a broken one costs one step. */
-function byTurns(addresses: string[]): string[] {
-  const v4 = addresses.filter((address) => isIP(address) === 4);
-  const v6 = addresses.filter((address) => isIP(address) === 6);
-  const mixed = addresses.flatMap((_, i) => [...v4.slice(i, i + 1), ...v6.slice(i, i + 1)]);
-  return mixed.slice(0, MAX_ADDRESSES);
+async function connectToAny(addresses: string[], port: number, attempt: Attempt): Promise<Socket> {
+  try {
+    return await connectInOrder(addresses, port, attempt);
+  } catch (error) {
+    // Node abandons each address but the last after `NEXT_ADDRESS_MS`. A distant server may be the only one that works.
+    const errors: (Error & { address?: string })[] = error instanceof AggregateError ? error.errors : [];
+    const slow = errors.find((each) => codeOf(each) === 'ETIMEDOUT')?.address;
+    if (slow === undefined) throw error;
+    return connectInOrder([slow], port, attempt);
+  }
 }
 
-/** Starts the next address while a slow one goes on. Node's own way gives up on each after 250 ms. */
-function connectToAny(addresses: string[], port: number, attempt: Attempt): Promise<Socket> {
+/** `autoSelectFamily` alternates the families. IPv4 goes first, since it is broken less often. */
+function connectInOrder(addresses: string[], port: number, attempt: Attempt): Promise<Socket> {
+  const found = addresses.map((address) => ({ address, family: isIP(address) }));
+  const candidates = [4, 6].flatMap((wanted) =>
+    found.filter(({ family }) => family === wanted).slice(0, MAX_ADDRESSES),
+  );
+  const lookup: LookupFunction = (_host, _options, done) => process.nextTick(done, null, candidates);
   return new Promise((resolve, reject) => {
-    const waiting = [...addresses];
-    const racing = new Set<Socket>();
-    let timer: NodeJS.Timeout | undefined;
-    let firstError: unknown;
-    const next = (): void => {
-      clearTimeout(timer);
-      const host = waiting.shift();
-      if (host === undefined) {
-        if (racing.size === 0) reject(firstError);
-        return;
-      }
-      let socket: Socket;
-      try {
-        socket = attempt.open(() => connect({ host, port, noDelay: true }));
-      } catch (error) {
-        reject(error);
-        return;
-      }
-      racing.add(socket);
-      if (waiting.length > 0) timer = setTimeout(next, NEXT_ADDRESS_MS);
-      socket.once('error', (error) => {
-        firstError ??= error;
-      });
-      socket.once('close', () => racing.delete(socket) && next());
-      socket.once('connect', () => {
-        clearTimeout(timer);
-        for (const other of racing) if (other !== socket) other.destroy();
-        racing.clear();
-        resolve(socket);
-      });
-    };
-    next();
+    const socket = attempt.open(() =>
+      connect({
+        // Node calls `lookup` for any name, and skips it for an address.
+        host: addresses.length === 1 ? addresses[0] : 'checked.invalid',
+        port,
+        lookup,
+        noDelay: true,
+        autoSelectFamily: true,
+        autoSelectFamilyAttemptTimeout: NEXT_ADDRESS_MS,
+      }),
+    );
+    socket.once('connect', () => resolve(socket)).once('error', reject);
+    socket.once('close', () => reject('closed while connecting'));
   });
 }
 

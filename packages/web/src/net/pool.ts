@@ -1,6 +1,6 @@
 import { originOf } from '@trawl/core';
 import type { Client, Dispatcher } from 'undici';
-import { copyOf } from '../bounded-map.ts';
+import { copyOf } from '../cache.ts';
 import { undiciClient } from '../libraries.ts';
 import { Attempt, type Dialer, type Route } from './dialer.ts';
 import { addressed, MAX_HEADER_BYTES, type Router } from './route.ts';
@@ -9,6 +9,12 @@ import type { Flow, Outgoing, Receiver, Transport } from './transport.ts';
 /** Shared, since the error that undici would make costs 30 µs for its stack, on every socket that is closed. */
 const DROPPED = new Error('the connection was dropped');
 
+/** After an overload, this many sockets fewer are kept open, which leaves descriptors for files and the store. */
+const HEADROOM_SOCKETS = 24;
+const MIN_SOCKETS = 8;
+const SHRINK_MS = 10_000;
+const AT_SOCKET_LIMIT = Object.assign(new Error('this process is near its limit of open files'), { code: 'EMFILE' });
+
 /** One socket at most, with one request on it at most. */
 class Connection {
   readonly key: string;
@@ -16,10 +22,10 @@ class Connection {
   readonly client: Client;
   #attempt: Attempt | undefined;
 
-  constructor(key: string, route: Route, dialer: Dialer) {
+  constructor(key: string, origin: string, route: Route, dialer: Dialer) {
     this.key = key;
     this.route = route;
-    this.client = new (undiciClient())(key.slice(1), {
+    this.client = new (undiciClient())(origin, {
       connect: (_, done) => {
         this.#attempt = new Attempt();
         dialer.dial(route, this.#attempt).then(
@@ -42,28 +48,39 @@ class Connection {
 }
 
 /** undici's clients, kept alive between requests. Its own Agent bounds neither origins nor idle sockets. */
-export class Pool implements Transport {
-  readonly #dialer: Dialer;
+export class Pool {
   readonly #route: Router;
   readonly #maxIdle: number;
-  /** By origin and leave to be private, so that a socket never serves a request that could not have opened it. */
+  /** Keyed by dialer profile, `allowPrivate` and origin: a socket never serves a request that could not have opened it. */
   readonly #idleByKey = new Map<string, Connection[]>();
   /** The longest idle first. */
   readonly #idle = new Set<Connection>();
+  /** Idle and busy. */
+  #connections = 0;
+  #maxConnections = 0;
+  #shrunkUntil = 0;
 
-  constructor(dialer: Dialer, route: Router, maxIdle: number) {
-    this.#dialer = dialer;
+  constructor(route: Router, maxIdle: number) {
     this.#route = route;
     this.#maxIdle = maxIdle;
   }
 
-  send(outgoing: Outgoing, receiver: Receiver): Flow {
-    const key = (outgoing.allowPrivate ? '+' : '-') + originOf(outgoing.url);
-    const connection = this.#take(key, -1) ?? this.#open(key, outgoing);
-    const { path, headers } = addressed(outgoing, connection.route);
-    const call = new Call(this, connection, receiver);
-    connection.client.dispatch({ method: 'GET', path, headers }, call);
-    return call;
+  transport(dialer: Dialer): Transport {
+    return { send: (outgoing, receiver) => this.#send(dialer, outgoing, receiver) };
+  }
+
+  /** Frees the idle sockets, and for a while keeps the number of all sockets below what proved too many. */
+  shrink(): void {
+    if (performance.now() >= this.#shrunkUntil) {
+      this.#maxConnections = Math.max(MIN_SOCKETS, this.#connections - HEADROOM_SOCKETS);
+      this.#shrunkUntil = performance.now() + SHRINK_MS;
+    }
+    this.close();
+  }
+
+  discard(connection: Connection): void {
+    this.#connections--;
+    connection.destroy();
   }
 
   release(connection: Connection): void {
@@ -71,19 +88,38 @@ export class Pool implements Transport {
     if (siblings === undefined) this.#idleByKey.set(connection.key, [connection]);
     else siblings.push(connection);
     this.#idle.add(connection);
-    if (this.#idle.size <= this.#maxIdle) return;
-    const [oldest = connection] = this.#idle;
-    this.#take(oldest.key, 0)?.destroy();
+    if (this.#idle.size > this.#maxIdle) this.#discardOldestIdle();
   }
 
   close(): void {
-    for (const connection of this.#idle) connection.destroy();
+    for (const connection of this.#idle) this.discard(connection);
     this.#idle.clear();
     this.#idleByKey.clear();
   }
 
-  #open(key: string, outgoing: Outgoing): Connection {
-    return new Connection(copyOf(key), this.#route(outgoing), this.#dialer);
+  #send(dialer: Dialer, outgoing: Outgoing, receiver: Receiver): Flow {
+    const key = dialer.profile + (outgoing.allowPrivate ? '+' : '-') + originOf(outgoing.url);
+    const connection = this.#take(key, -1) ?? this.#open(key, outgoing, dialer);
+    const { path, headers } = addressed(outgoing, connection.route);
+    const call = new Call(this, connection, receiver);
+    connection.client.dispatch({ method: 'GET', path, headers }, call);
+    return call;
+  }
+
+  #open(key: string, outgoing: Outgoing, dialer: Dialer): Connection {
+    if (this.#connections >= this.#maxConnections && performance.now() < this.#shrunkUntil) {
+      if (this.#idle.size === 0) throw AT_SOCKET_LIMIT;
+      this.#discardOldestIdle();
+    }
+    const connection = new Connection(copyOf(key), copyOf(originOf(outgoing.url)), this.#route(outgoing), dialer);
+    this.#connections++;
+    return connection;
+  }
+
+  #discardOldestIdle(): void {
+    const [oldest] = this.#idle;
+    const connection = oldest && this.#take(oldest.key, 0);
+    if (connection !== undefined) this.discard(connection);
   }
 
   /** The origin's longest idle connection (0) or its latest (-1), which is the likeliest to be alive. */
@@ -143,7 +179,7 @@ class Call implements Dispatcher.DispatchHandler, Flow {
   }
 
   abort(): void {
-    this.#connection?.destroy();
+    if (this.#connection !== undefined) this.#pool.discard(this.#connection);
     this.#connection = undefined;
   }
 }

@@ -2,7 +2,7 @@ import { codeOf, type FailReason, type Failure, messageOf, type Outcome, type Ur
 
 export interface Outgoing {
   url: Url;
-  /** Names and values by turns. */
+  /** Flat: `[name, value, name, value, ...]`. */
   headers: string[];
   allowPrivate: boolean;
 }
@@ -10,7 +10,7 @@ export interface Outgoing {
 export interface Head {
   status: number;
   statusText: string;
-  /** Names and values by turns, in Latin-1. */
+  /** Flat: `[name, value, name, value, ...]`, in Latin-1. */
   headers: string[];
   /** The head is from a WHATWG `Response`: its codings are undone, and its type may be a mere default. */
   fromFetch?: true;
@@ -41,12 +41,13 @@ export class Refusal extends Error {
   readonly reason: FailReason | 'private-address';
 
   constructor(reason: FailReason | 'private-address', cause?: unknown) {
-    super(cause === undefined ? reason : detailOf(cause));
+    super(cause === undefined ? reason : detailOf(cause), { cause });
     this.reason = reason;
   }
 }
 
 function detailOf(error: unknown): string {
+  if (error instanceof AggregateError && error.errors.length > 0) return detailOf(error.errors[0]);
   const code = codeOf(error);
   // OpenSSL's messages are a dump of its error stack.
   return code?.startsWith('ERR_SSL_') ? code : (messageOf(error) || code || 'no reason given').slice(0, 200);

@@ -1,8 +1,14 @@
 import { parseUrl, type Sitemap, type Url } from '@trawl/core';
+import { copyOf } from '../cache.ts';
 import { MAX_HREF_LENGTH } from '../html/resolver.ts';
 
 export const MAX_SITEMAP_URLS = 50_000;
 export const MAX_SITEMAP_BYTES = 50 * 1024 * 1024;
+/** What a URL costs beside its characters: a string's header, and its places in a set and a list. */
+const URL_OVERHEAD_BYTES = 80;
+
+/** Counts bytes against the memory budget, and gives a promise if reading must wait. */
+type Reserve = (bytes: number) => Promise<void> | undefined;
 
 /** Gathers the distinct URLs of one sitemap, up to the protocol's limits. */
 export class Entries {
@@ -11,11 +17,21 @@ export class Entries {
   recognised: boolean | undefined;
   readonly #base: Url;
   readonly #seen = new Set<Url>();
+  readonly #reserve: Reserve;
+  #unreservedBytes = 0;
   #characters = 0;
   #refused = 0;
 
-  constructor(base: Url) {
+  constructor(base: Url, reserve: Reserve) {
     this.#base = base;
+    this.#reserve = reserve;
+  }
+
+  /** Counts the URLs added since the last call against the memory budget. */
+  reserveMemory(): Promise<void> | undefined {
+    const bytes = this.#unreservedBytes;
+    this.#unreservedBytes = 0;
+    return this.#reserve(bytes);
   }
 
   get done(): boolean {
@@ -34,8 +50,10 @@ export class Entries {
     if (isFull || this.#characters > MAX_SITEMAP_BYTES || this.#refused > MAX_SITEMAP_URLS) {
       this.sitemap.cut = true;
     } else if (isNew) {
-      this.#seen.add(url);
-      this.sitemap[list].push(url);
+      const copy = copyOf(url) as Url;
+      this.#seen.add(copy);
+      this.sitemap[list].push(copy);
+      this.#unreservedBytes += url.length + URL_OVERHEAD_BYTES;
     }
   }
 }

@@ -1,3 +1,4 @@
+import { setImmediate as nextTurn } from 'node:timers/promises';
 import { isGzip } from '../body/sniff.ts';
 import { type Chunks, decompressed, peek, withoutCodings } from '../body/stream.ts';
 import { decoderFor, sniffEncoding } from '../html/charset.ts';
@@ -6,6 +7,8 @@ import { isUrlList, textParser } from './text.ts';
 import { xmlParser } from './xml.ts';
 
 const MAX_GZIP_LAYERS = 3;
+/** The most that is parsed in one turn of the event loop. */
+const SLICE_BYTES = 64 * 1024;
 const START_BYTES = 1024;
 /** How far into an XML file its root may be. */
 const MAX_PROLOG_BYTES = 256 * 1024;
@@ -30,13 +33,29 @@ export async function readSitemap(wire: Chunks, codings: string[], named: boolea
   const parser = isXml ? xmlParser(entries) : textParser(entries);
   const decoder = decoderFor(encoding);
   let bytes = 0;
-  for await (const chunk of chunks) {
+  for await (const chunk of inSlices(chunks)) {
     if (!entries.done) parser.write(decoder.write(chunk.subarray(0, MAX_SITEMAP_BYTES - bytes)));
     bytes += chunk.length;
     if (bytes > MAX_PROLOG_BYTES) entries.recognised ??= false;
     if (bytes > MAX_SITEMAP_BYTES) entries.sitemap.cut = true;
+    await entries.reserveMemory();
     if (entries.done) return bytes;
   }
   parser.end();
   return bytes;
+}
+
+async function* inSlices(chunks: Chunks): Chunks {
+  let sinceTurn = 0;
+  for await (const chunk of chunks) {
+    for (let at = 0; at < chunk.length; at += SLICE_BYTES) {
+      if (sinceTurn >= SLICE_BYTES) {
+        sinceTurn = 0;
+        await nextTurn();
+      }
+      const slice = chunk.subarray(at, at + SLICE_BYTES);
+      sinceTurn += slice.length;
+      yield slice;
+    }
+  }
 }
