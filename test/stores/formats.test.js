@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Redis } from 'ioredis';
 import { expect, onTestFinished, test } from 'vitest';
-import { STATE_VERSION } from '../../packages/core/src/index.ts';
+import { STATE_VERSION, storedSettings } from '../../packages/core/src/index.ts';
 import { Database } from '../../packages/embedded/src/database.ts';
 import { FolderLock, Reporter } from '../../packages/reporter/src/index.ts';
 import { sharedRedis } from '../support/redis.js';
@@ -60,6 +60,12 @@ const FORMS = {
   },
 };
 
+const linesOf = (path) =>
+  readFileSync(path, 'utf8')
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line));
+
 function client() {
   const made = new Redis(redis.url, { protocol: 2 });
   onTestFinished(() => made.disconnect());
@@ -94,11 +100,6 @@ test.runIf(process.env.WRITE_FORMAT).each(['embedded', 'redis'])('writes the %s 
 
 test.each(['embedded', 'redis'])('a crawl that the %s store kept in format 1 can be finished', async (kind) => {
   const opened = await openStore(kind, redis);
-  const linesOf = (path) =>
-    readFileSync(path, 'utf8')
-      .trim()
-      .split('\n')
-      .map((line) => JSON.parse(line));
   const folder = join(opened.dir, 'old');
   await redis.call('FLUSHALL');
   await FORMS[kind].load(join(opened.dir, '.trawl', 'old'), linesOf(fixture(1, `${kind}.jsonl`)));
@@ -113,3 +114,25 @@ test.each(['embedded', 'redis'])('a crawl that the %s store kept in format 1 can
   expect(visits.sort()).toEqual(at(' 0 1', 'a 1 1', 'b 1 2', 'c 1 1', 'd 1 1'));
   expect(await run.report()).toMatchObject({ state: 'finished', ok: 5, duplicates: 21, remaining: 0 });
 });
+
+test.each(['embedded', 'redis'])(
+  'a plan in the %s store gets the default of each setting that it lacks',
+  async (kind) => {
+    const opened = await openStore(kind, redis);
+    const rows = linesOf(fixture(1, `${kind}.jsonl`));
+    const planRow = rows.find((row) => /(^|:)plan$/.test(row.at(-2)));
+    const stored = JSON.parse(planRow.pop());
+    // As if these had been added since.
+    delete stored.settings.retries;
+    delete stored.settings.dropParam;
+    planRow.push(JSON.stringify(stored));
+    await redis.call('FLUSHALL');
+    await FORMS[kind].load(join(opened.dir, '.trawl', 'old'), rows);
+
+    const crawl = await opened.store.open('old');
+    onTestFinished(() => crawl.close());
+    const expected = storedSettings({ trimResults: true });
+    expect((await crawl.frontier.plan()).settings).toEqual(expected);
+    expect((await crawl.frontier.revise((plan) => plan)).settings).toEqual(expected);
+  },
+);

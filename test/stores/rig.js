@@ -31,7 +31,9 @@ export async function openStore(kind, redis) {
 }
 
 export const page = (...urls) => ({
-  ...{ kind: 'answer', status: 200, bytes: 1 },
+  kind: 'answer',
+  status: 200,
+  bytes: 1,
   page: { title: '', hash: '', assets: [], links: urls.map((url) => ({ url, text: '' })) },
 });
 export const redirectTo = (to) => ({ kind: 'redirect', status: 301, bytes: 0, to });
@@ -91,7 +93,11 @@ export async function playOn(crawl, clock) {
   }
 
   return {
-    ...{ crawl, frontier, plan, turn, drain },
+    crawl,
+    frontier,
+    plan,
+    turn,
+    drain,
     resume: (changes) => frontier.start({ ...plan, settings: Object.assign(plan.settings, changes) }),
     report: async () => progressOf(crawl.name, plan, await frontier.snapshot()).report,
     async visits() {

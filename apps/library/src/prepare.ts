@@ -1,4 +1,4 @@
-import { isLive, laterPlan, newPlan, seed, type Wish } from '@trawl/coordinator';
+import { type CrawlRequest, isLive, laterPlan, newPlan, seed } from '@trawl/coordinator';
 import { type Plan, type Store, type StoredCrawl, TrawlError, UsageError } from '@trawl/core';
 import { deleteResults, readCursor, setResultsAside } from '@trawl/reporter';
 import { type Context, noSuchCrawl } from './stores.ts';
@@ -18,22 +18,22 @@ export async function prepare(
   store: Store,
   name: string,
   folder: string | undefined,
-  wish: Wish,
+  request: CrawlRequest,
   context: Context,
 ): Promise<Prepared> {
   const { settings, log } = context;
-  const { seeds } = wish;
+  const { seeds } = request;
   if (settings.fresh && seeds !== undefined) await startOver(store, name, folder);
   let crawl = await store.open(name);
   if (crawl === undefined) {
     if (seeds === undefined) throw noSuchCrawl(name, settings);
     if (folder !== undefined && readCursor(folder) !== undefined) throw unknownResults(folder);
     if (folder !== undefined) setResultsAside(folder, true, log);
-    crawl = await store.create(name, newPlan(wish, seeds, store.shared));
+    crawl = await store.create(name, newPlan(request, seeds, store.shared));
   }
   try {
-    const plan = laterPlan(name, await crawl.frontier.plan(), wish, store.shared);
-    if (plan.handler !== undefined && wish.handler === undefined && settings.workers > 0 && !settings.detach) {
+    const plan = laterPlan(name, await crawl.frontier.plan(), request, store.shared);
+    if (plan.handler !== undefined && request.handler === undefined && settings.workers > 0 && !settings.detach) {
       throw new UsageError(
         `Crawl "${name}" was started with the handler ${plan.handler.split('@')[0]}. Give --handler again.`,
       );

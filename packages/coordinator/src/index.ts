@@ -1,4 +1,4 @@
-export { laterPlan, newPlan, type Wish } from './planning.ts';
+export { type CrawlRequest, type CrawlRequest as Wish, laterPlan, newPlan } from './planning.ts';
 export { SeedList } from './seed-list.ts';
 export { nameFor, seed } from './seeding.ts';
 export { type Adjustment, adjust, isLive } from './steering.ts';

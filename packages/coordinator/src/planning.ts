@@ -14,7 +14,7 @@ import {
 import type { SeedList } from './seed-list.ts';
 
 /** What the user asks of a run. */
-export interface Wish {
+export interface CrawlRequest {
   given: Given;
   /** Missing for `resume`. */
   seeds?: SeedList;
@@ -31,7 +31,11 @@ function flagsOf({ headers, user, seedUsers, cookieFile }: Credentials): string[
   ];
 }
 
-export function newPlan({ given, credentials, handler }: Wish, seeds: SeedList, keepsCredentials: boolean): Plan {
+export function newPlan(
+  { given, credentials, handler }: CrawlRequest,
+  seeds: SeedList,
+  keepsCredentials: boolean,
+): Plan {
   return {
     settings: storedSettings(given),
     seeds: seeds.summary,
@@ -44,18 +48,18 @@ export function newPlan({ given, credentials, handler }: Wish, seeds: SeedList, 
 }
 
 /** The plan for another run of a stored crawl. What would make it a different crawl is refused. */
-export function laterPlan(name: string, stored: Plan, wish: Wish, keepsCredentials: boolean): Plan {
+export function laterPlan(name: string, stored: Plan, request: CrawlRequest, keepsCredentials: boolean): Plan {
   const refuse = (difference: string): never => {
     throw new UsageError(
       `Crawl "${name}" ${difference}. Choose another --name, or start it over with "trawl crawl --fresh".`,
     );
   };
-  if (wish.seeds !== undefined && wish.seeds.summary.digest !== stored.seeds.digest)
-    refuse(seedDifference(stored, wish.seeds));
+  if (request.seeds !== undefined && request.seeds.summary.digest !== stored.seeds.digest)
+    refuse(seedDifference(stored, request.seeds));
 
   const settings = { ...stored.settings };
   for (const key of Object.keys(settings) as (keyof Settings)[]) {
-    const wanted = wish.given[key];
+    const wanted = request.given[key];
     if (wanted === undefined || isSame(wanted, settings[key])) continue;
     if (SETTINGS[key].kind === 'changeable') Object.assign(settings, { [key]: wanted });
     else if (key !== 'exclude' || !isSame(wanted, [...settings.exclude, ...stored.addedExcludes])) {
@@ -63,7 +67,7 @@ export function laterPlan(name: string, stored: Plan, wish: Wish, keepsCredentia
     }
   }
 
-  const flags = flagsOf(wish.credentials);
+  const flags = flagsOf(request.credentials);
   const missing = stored.credentialFlags.filter((flag) => !flags.includes(flag));
   if (!keepsCredentials && missing.length > 0) {
     throw new UsageError(
@@ -73,9 +77,9 @@ export function laterPlan(name: string, stored: Plan, wish: Wish, keepsCredentia
   return {
     ...stored,
     settings,
-    credentials: keepsCredentials ? merged(stored.credentials ?? NO_CREDENTIALS, wish.credentials) : undefined,
+    credentials: keepsCredentials ? merged(stored.credentials ?? NO_CREDENTIALS, request.credentials) : undefined,
     credentialFlags: [...flags, ...missing],
-    handler: wish.handler ?? stored.handler,
+    handler: request.handler ?? stored.handler,
   };
 }
 

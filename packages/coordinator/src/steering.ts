@@ -1,4 +1,4 @@
-import { type Frontier, type HostLimits, LinkFilter, type Snapshot } from '@trawl/core';
+import { type Frontier, type HostLimits, LinkFilter, type Plan, type Snapshot } from '@trawl/core';
 
 export interface Adjustment {
   /** Without it, `limits` are the crawl's own. */
@@ -7,17 +7,18 @@ export interface Adjustment {
   exclude: string[];
 }
 
+function adjusted(plan: Plan, { host, limits, exclude }: Adjustment): Plan {
+  const addedExcludes = [...new Set([...plan.addedExcludes, ...exclude])];
+  if (host === undefined) return { ...plan, addedExcludes, settings: { ...plan.settings, ...limits } };
+  const byHost = new Map(plan.hostLimits);
+  byHost.set(host, { ...byHost.get(host), ...limits });
+  return { ...plan, addedExcludes, hostLimits: [...byHost] };
+}
+
 /** Changes a crawl while it runs, and says how many waiting URLs were dropped. */
-export async function adjust(frontier: Frontier, { host, limits, exclude }: Adjustment): Promise<number> {
-  const plan = await frontier.plan();
-  if (host === undefined) Object.assign(plan.settings, limits);
-  else {
-    const byHost = new Map(plan.hostLimits);
-    plan.hostLimits = [...byHost.set(host, { ...byHost.get(host), ...limits })];
-  }
-  plan.addedExcludes = [...new Set([...plan.addedExcludes, ...exclude])];
-  await frontier.revise(plan);
-  if (exclude.length === 0) return 0;
+export async function adjust(frontier: Frontier, adjustment: Adjustment): Promise<number> {
+  const plan = await frontier.revise((stored) => adjusted(stored, adjustment));
+  if (adjustment.exclude.length === 0) return 0;
   const filter = new LinkFilter(plan);
   return frontier.drop(({ url, sitemap, note }) => !sitemap && !note.seed && filter.excludes(url));
 }

@@ -1,12 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import { brotliCompressSync, brotliDecompressSync, constants } from 'node:zlib';
 import { encodeEntry, placeOf, type Rank } from './entry.ts';
-import { Fingerprints } from './fingerprints.ts';
-import type { Claim, Control, Counts, Lease } from './frontier.ts';
+import { KnownLinks } from './known-links.ts';
+import type { Counts, Lease } from './lease.ts';
 import type { SiteOf } from './scope.ts';
 import { hostOf, type Url } from './url.ts';
 import type { Found, Verdict } from './verdict.ts';
 import { lineOf } from './visit.ts';
+
+export { KnownLinks };
 
 /** New URLs that share a host and a rank. */
 export interface Group {
@@ -32,43 +34,13 @@ export interface Batch {
   counts: Counts;
   visits: Buffer | undefined;
   /** For `KnownLinks.learn`. */
-  era: number;
+  connectionEpoch: number;
   learnt: Map<string, Rank>;
 }
 
 export interface Settlement {
   lease: Lease;
   verdict: Verdict;
-}
-
-// Fills a table of 12 MB.
-const MOST_KNOWN = 750_000;
-
-/** Links that the store is known to hold at some rank or better. They are counted, and not sent again. */
-export class KnownLinks {
-  era = 0;
-  readonly #ranks = new Fingerprints();
-
-  holds(key: string, rank: Rank): boolean {
-    const best = this.#ranks.get(key);
-    return best >= 0 && best <= rank;
-  }
-
-  /** Only for a batch that the store applied whole. */
-  learn(batch: Batch): void {
-    if (batch.era !== this.era) return;
-    for (const [key, rank] of batch.learnt) {
-      if (this.#ranks.size >= MOST_KNOWN) this.#ranks.clear();
-      this.#ranks.set(key, rank);
-    }
-  }
-
-  /** A store that was out of reach may have come back without its last writes. */
-  enterEra(era: number): void {
-    if (era === this.era) return;
-    this.era = era;
-    this.#ranks.clear();
-  }
 }
 
 export function batchOf(settlements: Settlement[], known: KnownLinks, siteOf: SiteOf): Batch {
@@ -81,21 +53,6 @@ export function seedBatch(seeds: Url[], roots: string[], siteOf: SiteOf): Batch 
   const builder = new BatchBuilder(new KnownLinks(), siteOf);
   builder.add({ urls: seeds, rank: 0, sitemap: false, from: null, note: { seed: true }, counted: false });
   return { ...builder.finish(), roots };
-}
-
-export function refusedClaim(result: 'repeated' | 'lost', batch: Batch, control: Control): Claim {
-  const counts = result === 'repeated' ? batch.counts : {};
-  return {
-    result,
-    control,
-    counts,
-    leases: [],
-    closed: result === 'lost',
-    more: false,
-    retryInMs: -1,
-    sweep: true,
-    answered: false,
-  };
 }
 
 class BatchBuilder {
@@ -116,7 +73,7 @@ class BatchBuilder {
       roots: [],
       counts: {},
       visits: undefined,
-      era: known.era,
+      connectionEpoch: known.connectionEpoch,
       learnt: new Map(),
     };
   }

@@ -19,15 +19,15 @@ export class Fingerprints {
   #low = 0;
   #high = 0;
 
-  /** -1 when the key is absent. */
-  get(key: string): number {
-    this.#hash(key);
+  /** -1 when the key is absent. The same key in another namespace is another key. */
+  get(key: string, namespace = 0): number {
+    this.#hash(key, namespace);
     return (this.#slots[this.#find() + 2] as number) - 1;
   }
 
-  set(key: string, value: number): void {
+  set(key: string, value: number, namespace = 0): void {
     if (this.size * FIELDS > this.#slots.length * 0.75) this.#grow();
-    this.#hash(key);
+    this.#hash(key, namespace);
     if (this.#put(value + 1)) this.size++;
   }
 
@@ -43,9 +43,9 @@ export class Fingerprints {
     this.size = 0;
   }
 
-  #hash(key: string): void {
-    let low = this.#lowSeed;
-    let high = this.#highSeed;
+  #hash(key: string, namespace: number): void {
+    let low = this.#lowSeed ^ Math.imul(namespace, 0xc2b2ae3d);
+    let high = this.#highSeed ^ Math.imul(namespace, 0x27d4eb2f);
     for (let i = 0; i < key.length; i++) {
       const code = key.charCodeAt(i);
       low = Math.imul(low ^ code, 0x9e3779b1);

@@ -1,9 +1,12 @@
 import type { Batch, Settlement } from './batch.ts';
 import type { Entry } from './entry.ts';
+import type { Counts, Lease } from './lease.ts';
 import type { FailReason } from './outcome.ts';
 import type { Plan } from './plan.ts';
 import type { RobotsRules } from './robots.ts';
 import type { SiteOf } from './scope.ts';
+
+export type { Counts, Lease };
 
 /** A turn that has not been heard from for this long loses its leases. */
 export const LEASE_MS = 10_000;
@@ -13,14 +16,6 @@ export const MEMBER_MS = 5000;
 export const OFFER_MS = 3000;
 /** A URL that has lost this many leases may be what kills workers, so it is leased alone. */
 export const LOSSES_UNTIL_ALONE = 2;
-
-export interface Lease extends Entry {
-  /** Unique within its turn. */
-  id: string;
-  losses: number;
-}
-
-export type Counts = Record<string, number>;
 
 /** One call of a turn: settles a batch, renews the turn's leases, and claims more. */
 export interface Exchange {
@@ -62,6 +57,21 @@ export interface Claim {
   control: Control;
 }
 
+export function refusedClaim(result: 'repeated' | 'lost', batch: Batch, control: Control): Claim {
+  const counts = result === 'repeated' ? batch.counts : {};
+  return {
+    result,
+    control,
+    counts,
+    leases: [],
+    closed: result === 'lost',
+    more: false,
+    retryInMs: -1,
+    sweep: true,
+    answered: false,
+  };
+}
+
 /** What a worker must know before each request. */
 export interface Control {
   /** Not yet sealed, cancelled, out of time, or ended. */
@@ -71,6 +81,8 @@ export interface Control {
   revision: number;
   rootCount: number;
   /** Grows when the store may have lost writes, after which a copy of the plan or the roots proves nothing. */
+  connectionEpoch?: number;
+  /** @deprecated The same as `connectionEpoch`. */
   era?: number;
 }
 
@@ -154,8 +166,11 @@ export interface Frontier {
   seed(batch: Batch): Promise<void>;
   /** Begins a run under `plan`: seals, lifts a stop, unparks hosts and looks at every site again. */
   start(plan: Plan): Promise<void>;
-  /** Replaces the plan in mid-run. Its limits apply from the next `start`. */
-  revise(plan: Plan): Promise<void>;
+  /**
+   * Changes the plan in mid-run, and gives the new one. Its limits apply from the next `start`. `change` may be called
+   * again, on a newer plan or on its own result.
+   */
+  revise(change: (plan: Plan) => Plan): Promise<Plan>;
   cancel(): Promise<void>;
   plan(): Promise<Plan>;
   control(): Promise<Control>;

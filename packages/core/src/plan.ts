@@ -1,4 +1,4 @@
-import type { Settings } from './settings.ts';
+import { type Settings, storedSettings } from './settings.ts';
 import type { Credentials } from './web.ts';
 
 export interface HostLimits {
@@ -20,6 +20,12 @@ export interface Plan {
   /** From `trawl set`. */
   addedExcludes: string[];
   hostLimits: [host: string, limits: HostLimits][];
+}
+
+/** Reads a stored plan. A setting that was added after it was stored gets its default. */
+export function parsePlan(stored: string): Plan {
+  const plan: Plan = JSON.parse(stored);
+  return { ...plan, settings: storedSettings(plan.settings) };
 }
 
 export const NO_CREDENTIALS: Credentials = { headers: [], seedUsers: {} };

@@ -1,4 +1,5 @@
 import { isIP } from 'node:net';
+import { UsageError } from './errors.ts';
 
 /** Each parser reads one value as people type it, or throws the end of a sentence that starts with the flag. */
 export class BadValue extends Error {}
@@ -139,4 +140,12 @@ export function failRule(text: string): FailRule {
   const [, kind, most = '0'] = /^(errors|broken-links|redirect-loops|incomplete)(?::(\d+))?$/.exec(text) ?? [];
   if (kind !== undefined) return { kind: kind as FailRule['kind'], most: Number(most) };
   throw new BadValue('errors, broken-links, redirect-loops or incomplete, with :N to allow N');
+}
+
+/** A name becomes a folder and part of a Redis key. */
+export function checkName(name: string): string {
+  if (/^[\p{L}\p{N}_][\p{L}\p{M}\p{N}._-]*$/u.test(name) && Buffer.byteLength(name) <= 200) return name;
+  throw new UsageError(
+    `"${name.slice(0, 80)}" cannot be a crawl's name. Use a plain file name: letters, digits, ".", "_" and "-", starting with a letter or digit.`,
+  );
 }

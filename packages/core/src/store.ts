@@ -1,8 +1,10 @@
-import { TrawlError, UsageError } from './errors.ts';
+import { TrawlError } from './errors.ts';
 import type { Frontier, Offer } from './frontier.ts';
 import type { Pacer } from './pacer.ts';
 import type { Plan } from './plan.ts';
 import type { Progress } from './report.ts';
+
+export { checkName } from './setting-values.ts';
 
 /** The version of a crawl's state, in Redis and in the embedded store. */
 export const STATE_VERSION = 1;
@@ -76,13 +78,5 @@ export function checkStateVersion(name: string, version: number): void {
   if (version <= STATE_VERSION) return;
   throw new NewerFormatError(
     `Crawl "${name}" is stored in format ${version}, and this trawl reads up to ${STATE_VERSION}. Upgrade trawl.`,
-  );
-}
-
-/** A name becomes a folder and part of a Redis key. */
-export function checkName(name: string): string {
-  if (/^[\p{L}\p{N}_][\p{L}\p{M}\p{N}._-]*$/u.test(name) && Buffer.byteLength(name) <= 200) return name;
-  throw new UsageError(
-    `"${name.slice(0, 80)}" cannot be a crawl's name. Use a plain file name: letters, digits, ".", "_" and "-", starting with a letter or digit.`,
   );
 }

@@ -39,10 +39,31 @@ export interface StoredState {
 
 export function newState(plan: Plan, now: number): StoredState {
   return {
-    ...{ limits: limitsOf(plan), revision: 0, rootCount: 0, sealed: false, stop: '', deadline: 0, endedAt: 0 },
-    ...{ paid: 0, waiting: 0, leased: 0, busy: 0, rescanning: false, rescanned: '', siteBudgetSpent: false },
-    ...{ lanes: 1, peakWorkers: 0, createdAt: now, startedAt: now, aliveAt: now, progressAt: now, spentMs: 0 },
-    ...{ answeredHosts: 0, trimmed: 0, trimmedId: '', trimmedTo: '' },
+    limits: limitsOf(plan),
+    revision: 0,
+    rootCount: 0,
+    sealed: false,
+    stop: '',
+    deadline: 0,
+    endedAt: 0,
+    paid: 0,
+    waiting: 0,
+    leased: 0,
+    busy: 0,
+    rescanning: false,
+    rescanned: '',
+    siteBudgetSpent: false,
+    lanes: 1,
+    peakWorkers: 0,
+    createdAt: now,
+    startedAt: now,
+    aliveAt: now,
+    progressAt: now,
+    spentMs: 0,
+    answeredHosts: 0,
+    trimmed: 0,
+    trimmedId: '',
+    trimmedTo: '',
   };
 }
 
@@ -57,7 +78,15 @@ export function snapshotOf(state: StoredState, gathered: Gathered): Snapshot {
   const isLive = state.endedAt === 0 && gathered.members.length > 0;
   return {
     ...gathered,
-    ...{ sealed, stop, waiting, leased, busy, siteBudgetSpent, peakWorkers, createdAt, progressAt },
+    sealed,
+    stop,
+    waiting,
+    leased,
+    busy,
+    siteBudgetSpent,
+    peakWorkers,
+    createdAt,
+    progressAt,
     ended: state.endedAt > 0,
     answeredHosts: state.answeredHosts,
     budgetSpent: limits.maxPages >= 0 && state.paid >= limits.maxPages,

@@ -1,5 +1,5 @@
 import { depthOf, type Entry, NO_DEPTH, type Note, Tier, tierOf } from './entry.ts';
-import type { Counts, Lease } from './frontier.ts';
+import type { Counts, Lease } from './lease.ts';
 import type { Url } from './url.ts';
 import type { Visit, VisitOutcome } from './visit.ts';
 

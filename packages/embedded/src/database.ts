@@ -2,8 +2,9 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { type Clock, codeOf, messageOf, StoreFullError, TrawlError } from '@trawl/core';
 import { type Database as Lmdb, open, type RootDatabase } from 'lmdb';
-import { Latch } from './latch.ts';
+import { ProcessMutex } from './process-mutex.ts';
 import { checkRoomForFile, reserve, roomFor } from './reserve.ts';
+import { advance, NEW_CLOCK, type StoreClock } from './store-clock.ts';
 
 // Sorts after every character that a key can hold.
 const AFTER = '\x7f';
@@ -24,26 +25,27 @@ export class Database {
   readonly #root: RootDatabase;
   readonly #text: Lmdb<string, string>;
   readonly #clock: Clock | undefined;
-  readonly #latch: Latch;
+  readonly #mutex: ProcessMutex;
+  #now = 0;
   #reserved = 0;
   #commitFailed = false;
 
   static async open(folder: string, clock?: Clock): Promise<Database> {
-    let latch: Latch | undefined;
+    let mutex: ProcessMutex | undefined;
     try {
       if (!existsSync(join(folder, `${FILE}-lock`))) checkRoomForFile(folder);
-      const opened = Latch.open(join(folder, 'state-latch.mdb'));
-      latch = opened;
-      return await opened.share(() => new Database(folder, opened, clock));
+      const opened = ProcessMutex.open(join(folder, 'state-latch.mdb'));
+      mutex = opened;
+      return await opened.runExclusive(() => new Database(folder, opened, clock));
     } catch (error) {
-      await latch?.close();
+      await mutex?.close();
       throw storeFault(folder, error);
     }
   }
 
-  private constructor(folder: string, latch: Latch, clock: Clock | undefined) {
+  private constructor(folder: string, mutex: ProcessMutex, clock: Clock | undefined) {
     this.folder = folder;
-    this.#latch = latch;
+    this.#mutex = mutex;
     this.#clock = clock;
     // An event turn's batch has a promise that nobody can catch, so a failed commit would crash the process.
     this.#root = open({ path: join(folder, FILE), eventTurnBatching: false, ...FREE_LIST });
@@ -51,9 +53,9 @@ export class Database {
     this.visits = this.#root.openDB('visits', { encoding: 'binary' });
   }
 
-  /** The wall clock, since processes share it. */
+  /** When the current step began, on a clock that never goes back. */
   now(): number {
-    return Math.floor(this.#clock?.now() ?? Date.now());
+    return this.#now;
   }
 
   /** As `change`, but refused unless the disk has room for `bytes` more, and some to spare. */
@@ -64,10 +66,17 @@ export class Database {
     });
   }
 
-  /** Runs `step` alone and resolves once it is committed. The flush to disk follows, off the main thread. */
+  /**
+   * Runs `step` alone and resolves once it is committed. The flush to disk follows, off the main thread.
+   * Steps share a commit, so each is a child transaction, which is rolled back if it throws.
+   */
   async change<T>(step: () => T): Promise<T> {
+    const timedStep = (): T => {
+      this.put('clock', JSON.stringify(this.#readClock()));
+      return step();
+    };
     try {
-      return await this.#latch.share(() => this.#root.transaction(step));
+      return await this.#mutex.runExclusive(() => this.#root.childTransaction(timedStep));
     } catch (error) {
       if (!(error instanceof Error && 'commitError' in error)) throw error;
       this.#commitFailed = true;
@@ -78,6 +87,7 @@ export class Database {
   /** Runs `step` on what is committed by now, in any process. */
   async read<T>(step: () => T): Promise<T> {
     this.#root.resetReadTxn();
+    this.#readClock();
     return step();
   }
 
@@ -114,8 +124,14 @@ export class Database {
 
   async close(): Promise<void> {
     // lmdb would wait for ever for the failed commit to be flushed.
-    if (!this.#commitFailed) await this.#latch.share(() => this.#root.close());
-    await this.#latch.close();
+    if (!this.#commitFailed) await this.#mutex.runExclusive(() => this.#root.close());
+    await this.#mutex.close();
+  }
+
+  #readClock(): StoreClock {
+    const clock = advance(this.json<StoreClock>('clock') ?? NEW_CLOCK, Math.floor(this.#clock?.now() ?? Date.now()));
+    this.#now = clock.now;
+    return clock;
   }
 
   #makeRoom(bytes: number): void {

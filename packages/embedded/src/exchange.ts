@@ -74,7 +74,13 @@ export function applyExchange(db: Database, exchange: Exchange, batch: Batch): C
   order.save();
 
   return {
-    ...{ result: 'applied', leases, closed, more, sweep: order.woke, answered: host.answered, counts: batch.counts },
+    result: 'applied',
+    leases,
+    closed,
+    more,
+    sweep: order.woke,
+    answered: host.answered,
+    counts: batch.counts,
     retryInMs: retryAt === undefined ? -1 : Math.max(0, retryAt - now),
     control: controlOf(state),
   };

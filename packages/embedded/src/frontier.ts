@@ -15,6 +15,7 @@ import {
   limitsOf,
   type Member,
   type Plan,
+  parsePlan,
   type RobotsLookup,
   type RobotsRecord,
   type Snapshot,
@@ -33,6 +34,8 @@ interface StoredRobots {
   record: RobotsRecord;
   freshUntil: number;
 }
+
+const readPlan = (db: Database): Plan => parsePlan(db.get('plan') as string);
 
 export class EmbeddedFrontier implements Frontier {
   readonly #db: Database;
@@ -78,11 +81,13 @@ export class EmbeddedFrontier implements Frontier {
     });
   }
 
-  revise(plan: Plan): Promise<void> {
+  revise(change: (plan: Plan) => Plan): Promise<Plan> {
     return this.#change(({ db, state }) => {
+      const plan = change(readPlan(db));
       db.put('plan', JSON.stringify(plan));
       state.revision++;
       state.limits.hostConcurrency = plan.settings.hostConcurrency;
+      return plan;
     });
   }
 
@@ -95,7 +100,7 @@ export class EmbeddedFrontier implements Frontier {
   }
 
   plan(): Promise<Plan> {
-    return this.#db.read(() => this.#db.json<Plan>('plan') as Plan);
+    return this.#db.read(() => readPlan(this.#db));
   }
 
   control(): Promise<Control> {
@@ -201,11 +206,12 @@ export class EmbeddedFrontier implements Frontier {
     return this.#db.rows('throttled ').flatMap(({ key, value }) => (Number(value) > this.#db.now() ? [key] : []));
   }
 
-  #change(step: (order: Order) => void, bytes = 0): Promise<void> {
+  #change<T>(step: (order: Order) => T, bytes = 0): Promise<T> {
     return this.#db.write(() => {
       const order = new Order(this.#db);
-      step(order);
+      const result = step(order);
       order.save();
+      return result;
     }, bytes);
   }
 }

@@ -8,15 +8,17 @@ import {
   HORIZON_MS,
   type Hold,
   type HostHealth,
+  isDown,
   type Pacer,
   PERMIT_MS,
   STARVING_MS,
 } from '@trawl/core';
 import { open, type RootDatabase } from 'lmdb';
-import { storeFault } from './database.ts';
+import { type Database, storeFault } from './database.ts';
+import { advance, NEW_CLOCK, type StoreClock } from './store-clock.ts';
 
 const FILE = 'pacer.mdb';
-const LATCH = 'pacer-latch.mdb';
+const MUTEX_FILE = 'pacer-latch.mdb';
 
 interface Holder {
   want: number;
@@ -30,20 +32,28 @@ interface HostState {
   holders: Record<string, Holder>;
   lastSlot?: number;
   health: HostHealth;
+  clock: StoreClock;
 }
+
+type Pause = Pick<HostState, 'health' | 'clock'>;
+
+const isThrottled = (health: HostHealth, now: number): boolean => health.pausedUntil > now && !isDown(health);
 
 /**
  * The pacer for one crawl's workers on one machine. It has a file of its own, which is never flushed, because it
- * changes with every request; each run starts that file anew, since a power cut may have damaged it.
+ * changes with every request; each run starts that file anew, since a power cut may have damaged it. A pause that a
+ * host asked for must outlast that, so it is copied to the crawl's state.
  */
 export class EmbeddedPacer implements Pacer {
+  readonly #crawlState: Database;
   readonly #folder: string;
   readonly #clock: Clock | undefined;
-  #latch: RootDatabase<string, string> | undefined;
+  #mutex: RootDatabase<string, string> | undefined;
   #db: RootDatabase<string, string> | undefined;
 
-  constructor(folder: string, clock: Clock | undefined) {
-    this.#folder = folder;
+  constructor(crawlState: Database, clock: Clock | undefined) {
+    this.#crawlState = crawlState;
+    this.#folder = crawlState.folder;
     this.#clock = clock;
   }
 
@@ -70,8 +80,6 @@ export class EmbeddedPacer implements Pacer {
   book(host: string, _crawl: string, intervalMs: number): Promise<Booking> {
     return this.#change(host, (state, now): Booking => {
       if (state.health.pausedUntil > now) return { result: 'paused', waitMs: state.health.pausedUntil - now };
-      // A slot far ahead means that the clock was set back.
-      if (state.lastSlot !== undefined && state.lastSlot > now + 1000) state.lastSlot = now;
       const waitMs = state.lastSlot === undefined ? 0 : Math.max(0, state.lastSlot + intervalMs - now);
       if (waitMs > HORIZON_MS) return { result: 'early', waitMs: waitMs - 0.8 * HORIZON_MS };
       state.lastSlot = now + waitMs;
@@ -79,32 +87,54 @@ export class EmbeddedPacer implements Pacer {
     });
   }
 
-  update(host: string, change: (health: HostHealth, now: number) => HostHealth): Promise<HealthReading> {
-    return this.#change(host, (state, now) => {
-      state.health = change(state.health, now);
-      return { health: state.health, now };
+  async update(host: string, change: (health: HostHealth, now: number) => HostHealth): Promise<HealthReading> {
+    const { before, health, clock } = await this.#change(host, (state, now) => {
+      const before = state.health;
+      state.health = change(before, now);
+      return { before, health: state.health, clock: state.clock };
     });
+    if (health !== before && (isThrottled(health, clock.now) || isThrottled(before, clock.now))) {
+      const pause: Pause = { health, clock };
+      await this.#crawlState.write(() => this.#crawlState.put(`pause ${host}`, JSON.stringify(pause)));
+    }
+    return { health, now: clock.now };
   }
 
   async reset(): Promise<void> {
     await this.close();
-    for (const file of [FILE, LATCH]) {
+    for (const file of [FILE, MUTEX_FILE]) {
       for (const name of [file, `${file}-lock`]) rmSync(join(this.#folder, name), { force: true });
     }
   }
 
+  /** After `reset`, brings back the pauses that hosts asked for and that have not run out. */
+  async restorePauses(): Promise<void> {
+    const db = this.#crawlState;
+    const pauses = await db.write(() => {
+      const running = new Map<string, Pause>();
+      for (const { key: host, value } of db.rows('pause ')) {
+        const { health, clock: stored }: Pause = JSON.parse(value);
+        const clock = advance(stored, this.#wallMs());
+        if (isThrottled(health, clock.now)) running.set(host, { health, clock });
+        else db.remove(`pause ${host}`);
+      }
+      return running;
+    });
+    for (const [host, pause] of pauses) await this.#change(host, (state) => Object.assign(state, pause));
+  }
+
   async close(): Promise<void> {
-    const files = [this.#db, this.#latch];
+    const files = [this.#db, this.#mutex];
     this.#db = undefined;
-    this.#latch = undefined;
+    this.#mutex = undefined;
     for (const file of files) await file?.close();
   }
 
-  /** Under a latch of its own (see `Latch` for why), held without awaiting, so that a slot never waits for a commit. */
+  /** Under a mutex of its own (see `ProcessMutex` for why), held without awaiting, so that a slot never waits for a commit. */
   async #change<T>(host: string, step: (state: HostState, now: number) => T): Promise<T> {
     try {
-      this.#latch ??= this.#open(LATCH);
-      return this.#latch.transactionSync(() => this.#apply(host, step));
+      this.#mutex ??= this.#open(MUTEX_FILE);
+      return this.#mutex.transactionSync(() => this.#apply(host, step));
     } catch (error) {
       throw storeFault(this.#folder, error);
     }
@@ -115,12 +145,20 @@ export class EmbeddedPacer implements Pacer {
     const db = this.#db;
     return db.transactionSync(() => {
       const stored = db.get(host);
-      const state: HostState = stored === undefined ? { holders: {}, health: HEALTHY } : JSON.parse(stored);
-      const result = step(state, this.#clock?.now() ?? Date.now());
-      const changed = JSON.stringify(state);
-      if (changed !== stored) db.putSync(host, changed);
+      const state: HostState = { holders: {}, health: HEALTHY, clock: NEW_CLOCK, ...JSON.parse(stored ?? '{}') };
+      const before = state.clock;
+      state.clock = advance(before, this.#wallMs());
+      const result = step(state, state.clock.now);
+      // That time has passed is not worth a write.
+      const unchanged =
+        state.clock.offsetMs === before.offsetMs && JSON.stringify({ ...state, clock: before }) === stored;
+      if (!unchanged) db.putSync(host, JSON.stringify(state));
       return result;
     });
+  }
+
+  #wallMs(): number {
+    return this.#clock?.now() ?? Date.now();
   }
 
   #open(file: string): RootDatabase<string, string> {

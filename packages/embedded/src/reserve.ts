@@ -4,7 +4,7 @@ import { join } from 'node:path';
 const STEP = 1 << 20;
 // Linux caches a large write as one unit, and then goes through all of it for each page that a commit changes.
 const PAGE = 4096;
-const MOST_SPARE = 64 * STEP;
+const MAX_SPARE_BYTES = 64 * STEP;
 
 /**
  * Keeps LMDB's file longer than what it uses, so that a full disk is met here, before a transaction has changed
@@ -40,5 +40,5 @@ export function checkRoomForFile(folder: string): void {
 
 /** A transaction copies each page that it changes. */
 export function roomFor(usedBytes: number, comingBytes: number): number {
-  return usedBytes + Math.min(usedBytes / 2, MOST_SPARE) + comingBytes + STEP / 2;
+  return usedBytes + Math.min(usedBytes / 2, MAX_SPARE_BYTES) + comingBytes + STEP / 2;
 }

@@ -60,10 +60,15 @@ export function openEmbeddedStore(dir: string, clock?: Clock): Store {
       return undefined;
     }
     const frontier = new EmbeddedFrontier(db);
-    const pacer = new EmbeddedPacer(db.folder, clock);
+    const pacer = new EmbeddedPacer(db, clock);
     const turns = Promise.resolve(embeddedTurns(db));
     return {
-      ...{ name, id: meta.id, frontier, pacer, visits: visitLog(db), turns: () => turns },
+      name,
+      id: meta.id,
+      frontier,
+      pacer,
+      visits: visitLog(db),
+      turns: () => turns,
       async takeOver(): Promise<void> {
         await pacer.reset();
         try {
@@ -71,6 +76,7 @@ export function openEmbeddedStore(dir: string, clock?: Clock): Store {
         } catch (error) {
           throw storeFault(db.folder, error);
         }
+        await pacer.restorePauses();
         await frontier.forgetWorkers();
       },
       async close(): Promise<void> {

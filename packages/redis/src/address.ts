@@ -42,7 +42,12 @@ export function parseAddress(url: string): RedisAddress {
   const options = new URLSearchParams(query);
   const file = (name: string): Buffer | undefined => readPem(name, options.get(name));
   return {
-    ...{ topology, nodes, master, db: Number(steps[0] ?? 0), username, password },
+    topology,
+    nodes,
+    master,
+    db: Number(steps[0] ?? 0),
+    username,
+    password,
     sentinelUsername: options.get('sentinelUsername') ?? undefined,
     sentinelPassword: options.get('sentinelPassword') ?? undefined,
     tls: secure ? { ca: file('ca'), cert: file('cert'), key: file('key') } : undefined,

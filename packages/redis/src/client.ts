@@ -12,10 +12,16 @@ const CONNECT_MS = 4000;
  * A `patient` client queues and resends commands, as BullMQ needs. Any other fails them at once,
  * because a batch must be built anew for a Redis that may have lost its last writes.
  */
-export function newClient(address: RedisAddress, patient: boolean): Client {
+export function newClient(address: RedisAddress, { patient }: { patient: boolean }): Client {
   const { username, password, tls, nodes, db } = address;
   const common = {
-    ...{ username, password, tls, protocol: 2, connectTimeout: CONNECT_MS, disconnectTimeout: 0, keepAlive: 10_000 },
+    username,
+    password,
+    tls,
+    protocol: 2,
+    connectTimeout: CONNECT_MS,
+    disconnectTimeout: 0,
+    keepAlive: 10_000,
     // A peer that has silently gone is otherwise noticed only after minutes.
     ...(patient ? { maxRetriesPerRequest: null } : { maxRetriesPerRequest: 0, socketTimeout: 15_000 }),
     autoResendUnfulfilledCommands: patient,
@@ -24,14 +30,19 @@ export function newClient(address: RedisAddress, patient: boolean): Client {
   if (address.topology === 'cluster') {
     const resend = patient ? {} : { retryDelayOnFailover: 0, retryDelayOnClusterDown: 0 };
     return new Cluster(nodes, {
-      ...{ ...lazily, ...resend, redisOptions: common, slotsRefreshInterval: 2000 },
+      ...lazily,
+      ...resend,
+      redisOptions: common,
+      slotsRefreshInterval: 2000,
       clusterRetryStrategy: () => RECONNECT_MS,
       // A certificate names the host, not its address.
       ...(tls && { dnsLookup: (host, done) => done(null, host) }),
     });
   }
   const single: RedisOptions = {
-    ...{ ...common, ...lazily, db },
+    ...common,
+    ...lazily,
+    db,
     retryStrategy: () => RECONNECT_MS,
     reconnectOnError: (error) => error.message.includes('READONLY'),
   };
@@ -45,15 +56,19 @@ export function newClient(address: RedisAddress, patient: boolean): Client {
   }
   return new Redis({
     ...single,
-    ...{ sentinels: nodes, name: address.master, failoverDetector: true, sentinelRetryStrategy: () => RECONNECT_MS },
-    ...{ sentinelUsername: address.sentinelUsername, sentinelPassword: address.sentinelPassword },
+    sentinels: nodes,
+    name: address.master,
+    failoverDetector: true,
+    sentinelRetryStrategy: () => RECONNECT_MS,
+    sentinelUsername: address.sentinelUsername,
+    sentinelPassword: address.sentinelPassword,
     ...(tls && { enableTLSForSentinelMode: true, sentinelTLS: tls }),
   });
 }
 
 /** Connects, or says within seconds why it cannot. */
 export async function connect(address: RedisAddress): Promise<Client> {
-  const client = newClient(address, false);
+  const client = newClient(address, { patient: false });
   let timer: NodeJS.Timeout | undefined;
   let nodeFault: unknown;
   client.on('node error', (error: unknown) => {

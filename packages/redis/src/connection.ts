@@ -1,7 +1,7 @@
-import { type Clock, type Log, messageOf, StoreFullError, sleep, systemClock, TrawlError } from '@trawl/core';
+import { type Clock, type Log, StoreFullError, sleep, systemClock, TrawlError } from '@trawl/core';
 import type { RedisAddress } from './address.ts';
 import type { Client } from './client.ts';
-import type { Script } from './scripts.ts';
+import { SCRIPTS, type ScriptName } from './scripts.ts';
 
 export interface RedisOptions {
   log: Log;
@@ -14,12 +14,24 @@ export interface RedisOptions {
 const HURRIED_MS = 5000;
 const PASSING_REPLY = /\b(LOADING|READONLY|MASTERDOWN|CLUSTERDOWN|TRYAGAIN|BUSY|NOREPLICAS|MOVED|ASK)\b/;
 
+export type ScriptArgument = string | Buffer;
+export type Replies = 'text' | 'binary';
+
+/** What `defineCommand` adds to a client. */
+type ScriptMethods = Record<`trawl:${ScriptName}${'' | 'Buffer'}`, (args: ScriptArgument[]) => Promise<unknown>>;
+
+/** A command failed in a way that waiting can mend. */
+class RedisAwayError extends Error {}
+
+/** A script found that its crawl is no longer there. */
+export class GoneReplyError extends Error {}
+
 /** One connection that rides out Redis's absences, and words the faults that waiting cannot mend. */
 export class Connection {
   readonly client: Client;
   readonly address: RedisAddress;
   /** Grows whenever Redis may have lost writes that it had confirmed. */
-  era = 0;
+  epoch = 0;
   readonly #options: RedisOptions;
   #awaySince: number | undefined;
   #failedAt = 0;
@@ -29,45 +41,45 @@ export class Connection {
     this.client = client;
     this.address = address;
     this.#options = options;
-    for (const event of ['close', '-node', 'node error']) client.on(event, () => this.era++);
+    for (const [name, lua] of Object.entries(SCRIPTS)) client.defineCommand(`trawl:${name}`, { lua, numberOfKeys: 1 });
+    for (const event of ['close', '-node', 'node error']) client.on(event, () => this.epoch++);
   }
 
   get now(): number | undefined {
     return this.#options.clock?.now();
   }
 
-  /** Calls `attempt` again after a lost connection, so it must be safe to repeat. */
-  async call<T>(attempt: (client: Client) => Promise<T>): Promise<T> {
+  /** Sends commands until Redis answers, so they must be safe to repeat. `commands` must do nothing else that can throw. */
+  call<T>(commands: (client: Client) => Promise<T>): Promise<T> {
+    return this.retry(() => this.#send(commands));
+  }
+
+  /** Calls `attempt` again when an `evaluate` in it loses the connection. Any other exception is passed on. */
+  async retry<T>(attempt: () => Promise<T>): Promise<T> {
     for (;;) {
       try {
-        const reply = await attempt(this.client);
+        const reply = await attempt();
         if (this.#awaySince !== undefined) this.#noteReturn();
         return reply;
       } catch (error) {
-        this.#throwIfLasting(error);
+        if (!(error instanceof RedisAwayError)) throw error;
         this.#noteAbsence();
         await sleep(systemClock, 100);
       }
     }
   }
 
-  /** One try, for use inside `call`. */
-  async evaluate<T>(
-    script: Script,
+  /** One try, for use inside `retry`. */
+  evaluate<T>(
+    script: ScriptName,
     key: string,
     named: object,
-    rest: (string | Buffer)[] = [],
-    binary = false,
+    rest: ScriptArgument[] = [],
+    replies: Replies = 'text',
   ): Promise<T> {
-    const args = [1, key, JSON.stringify({ ...named, now: this.now }), ...rest];
-    const send = (command: string, first: string): Promise<unknown> =>
-      binary ? this.client.callBuffer(command, [first, ...args]) : this.client.call(command, [first, ...args]);
-    try {
-      return (await send('evalsha', script.sha)) as T;
-    } catch (error) {
-      if (!messageOf(error).startsWith('NOSCRIPT')) throw error;
-      return (await send('eval', script.source)) as T;
-    }
+    const args = [key, JSON.stringify({ ...named, now: this.now }), ...rest];
+    const method = replies === 'binary' ? (`trawl:${script}Buffer` as const) : (`trawl:${script}` as const);
+    return this.#send((client) => (client as Client & ScriptMethods)[method](args) as Promise<T>);
   }
 
   close(): void {
@@ -75,9 +87,19 @@ export class Connection {
     this.client.disconnect();
   }
 
+  async #send<T>(commands: (client: Client) => Promise<T>): Promise<T> {
+    try {
+      return await commands(this.client);
+    } catch (error) {
+      this.#throwIfLasting(error);
+      throw new RedisAwayError();
+    }
+  }
+
   #throwIfLasting(error: unknown): void {
     if ([TrawlError, TypeError, RangeError, SyntaxError].some((kind) => error instanceof kind)) throw error;
     if (!(error instanceof Error) || error.name !== 'ReplyError' || PASSING_REPLY.test(error.message)) return;
+    if (error.message.startsWith('GONE')) throw new GoneReplyError();
     const at = `Redis at ${this.address.shown}`;
     if (/\bOOM\b/.test(error.message)) {
       throw new StoreFullError(
@@ -98,7 +120,7 @@ export class Connection {
 
   #noteAbsence(): void {
     const { log, hurry } = this.#options;
-    this.era++;
+    this.epoch++;
     if (this.#closed) throw new TrawlError(`The connection to Redis at ${this.address.shown} is closed.`);
     if (this.#awaySince === undefined) log('warn', `Lost Redis at ${this.address.shown}; waiting for it to come back.`);
     this.#failedAt = systemClock.now();

@@ -1,6 +1,6 @@
-import { CrawlGoneError, messageOf } from '@trawl/core';
-import type { Connection } from './connection.ts';
-import type { Script } from './scripts.ts';
+import { CrawlGoneError } from '@trawl/core';
+import { type Connection, GoneReplyError, type Replies, type ScriptArgument } from './connection.ts';
+import type { ScriptName } from './scripts.ts';
 
 /** Each crawl's name, with a stamp that changes when a run starts. */
 export const REGISTRY = 'trawl:crawls';
@@ -26,15 +26,15 @@ export class CrawlKeys {
   }
 
   /** One try. */
-  async evaluate<T>(script: Script, named: object, rest?: (string | Buffer)[], binary?: boolean): Promise<T> {
+  async evaluate<T>(script: ScriptName, named: object, rest?: ScriptArgument[], replies?: Replies): Promise<T> {
     try {
-      return await this.connection.evaluate<T>(script, metaKey(this.name), { ...named, id: this.id }, rest, binary);
+      return await this.connection.evaluate<T>(script, metaKey(this.name), { ...named, id: this.id }, rest, replies);
     } catch (error) {
-      throw messageOf(error).startsWith('GONE') ? new CrawlGoneError(this.name) : error;
+      throw error instanceof GoneReplyError ? new CrawlGoneError(this.name) : error;
     }
   }
 
-  run<T>(script: Script, named: object = {}, rest?: (string | Buffer)[], binary?: boolean): Promise<T> {
-    return this.connection.call(() => this.evaluate<T>(script, named, rest, binary));
+  run<T>(script: ScriptName, named: object = {}, rest?: ScriptArgument[], replies?: Replies): Promise<T> {
+    return this.connection.retry(() => this.evaluate<T>(script, named, rest, replies));
   }
 }

@@ -14,7 +14,6 @@ import {
   refusedClaim,
 } from '@trawl/core';
 import type { CrawlKeys } from './crawl-keys.ts';
-import { SCRIPTS } from './scripts.ts';
 
 type Reply = Omit<Claim, 'control'> & Control & { now: number };
 
@@ -37,8 +36,8 @@ export function enqueueArguments({ groups, roots, counts, visits }: Batch): [nam
 /** One try. */
 export async function exchangeOnce(keys: CrawlKeys, known: KnownLinks, exchange: Exchange): Promise<Claim> {
   const { settlements, siteOf, ...turn } = exchange;
-  const { era } = keys.connection;
-  known.enterEra(era);
+  const connectionEpoch = keys.connection.epoch;
+  known.enterEpoch(connectionEpoch);
   const batch = batchOf(settlements, known, siteOf);
   const [links, rest] = enqueueArguments(batch);
   const { finished, refunds, again } = batch;
@@ -51,10 +50,10 @@ export async function exchangeOnce(keys: CrawlKeys, known: KnownLinks, exchange:
     leaseMs: LEASE_MS,
     lossesUntilAlone: LOSSES_UNTIL_ALONE,
   };
-  const [head, stored] = await keys.evaluate<[string, string[]]>(SCRIPTS.exchange, named, rest);
+  const [head, stored] = await keys.evaluate<[string, string[]]>('exchange', named, rest);
 
   const { stopped, ended, revision, rootCount, now, ...claim }: Reply = JSON.parse(head);
-  const control = { stopped, ended, revision, rootCount, era };
+  const control = { stopped, ended, revision, rootCount, connectionEpoch, era: connectionEpoch };
   if (claim.result !== 'applied') return refusedClaim(claim.result, batch, control);
   if (!claim.counts.dropped) known.learn(batch);
   return {

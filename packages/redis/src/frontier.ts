@@ -19,6 +19,7 @@ import {
   OFFER_MS,
   offersOf,
   type Plan,
+  parsePlan,
   type RobotsLookup,
   type RobotsRecord,
   SeedsLostError,
@@ -29,7 +30,6 @@ import {
 import type { Connection } from './connection.ts';
 import { type CrawlKeys, metaKey, REGISTRY } from './crawl-keys.ts';
 import { enqueueArguments, exchangeOnce } from './exchange.ts';
-import { SCRIPTS } from './scripts.ts';
 
 const ROLES = ['worker', 'declined', 'coordinator'] as const;
 const PAGE = 2000;
@@ -45,36 +45,47 @@ export class RedisFrontier implements Frontier {
   }
 
   async seed(batch: Batch): Promise<void> {
-    await this.#keys.run(SCRIPTS.seed, ...enqueueArguments(batch));
+    await this.#keys.run('seed', ...enqueueArguments(batch));
   }
 
   async start(plan: Plan): Promise<void> {
-    const named = { limits: limitsOf(plan), maxTimeMs: plan.settings.maxTimeMs ?? undefined, seeds: plan.seeds.count };
-    if (!(await this.#keys.run(SCRIPTS.start, named, [JSON.stringify(plan)])))
-      throw new SeedsLostError(this.#keys.name);
-    await this.#redis.call((client) => client.hset(REGISTRY, this.#keys.name, randomUUID()));
+    const runId = randomUUID();
+    const maxTimeMs = plan.settings.maxTimeMs ?? undefined;
+    const named = { runId, limits: limitsOf(plan), maxTimeMs, seeds: plan.seeds.count };
+    const started = await this.#keys.run('start', named, [JSON.stringify(plan)]);
+    if (!started) throw new SeedsLostError(this.#keys.name);
+    await this.#redis.call((client) => client.hset(REGISTRY, this.#keys.name, runId));
   }
 
-  async revise(plan: Plan): Promise<void> {
-    await this.#keys.run(SCRIPTS.revise, { hostConcurrency: plan.settings.hostConcurrency }, [JSON.stringify(plan)]);
+  async revise(change: (plan: Plan) => Plan): Promise<Plan> {
+    for (;;) {
+      const stored = await this.#storedPlan();
+      const plan = change(parsePlan(stored));
+      const named = { hostConcurrency: plan.settings.hostConcurrency };
+      if (await this.#keys.run('revise', named, [stored, JSON.stringify(plan)])) return plan;
+    }
   }
 
   async cancel(): Promise<void> {
-    await this.#keys.run(SCRIPTS.cancel);
+    await this.#keys.run('cancel');
   }
 
   async plan(): Promise<Plan> {
+    return parsePlan(await this.#storedPlan());
+  }
+
+  async #storedPlan(): Promise<string> {
     const plan = await this.#redis.call((client) => client.get(this.#keys.key('plan')));
     if (plan === null) throw new CrawlGoneError(this.#keys.name);
-    return JSON.parse(plan);
+    return plan;
   }
 
   async control(): Promise<Control> {
-    const [era, [id, state]] = await this.#redis.call(
-      async (client) => [this.#redis.era, await client.hmget(metaKey(this.#keys.name), 'id', 'state')] as const,
+    const [connectionEpoch, [id, state]] = await this.#redis.call(
+      async (client) => [this.#redis.epoch, await client.hmget(metaKey(this.#keys.name), 'id', 'state')] as const,
     );
     if (id !== this.#keys.id || !state) throw new CrawlGoneError(this.#keys.name);
-    return { ...controlOf(JSON.parse(state)), era };
+    return { ...controlOf(JSON.parse(state)), connectionEpoch, era: connectionEpoch };
   }
 
   roots(from: number): Promise<string[]> {
@@ -82,17 +93,17 @@ export class RedisFrontier implements Frontier {
   }
 
   exchange(exchange: Exchange): Promise<Claim> {
-    return this.#redis.call(() => exchangeOnce(this.#keys, this.#known, exchange));
+    return this.#redis.retry(() => exchangeOnce(this.#keys, this.#known, exchange));
   }
 
   async renew(tokens: string[]): Promise<void> {
-    if (tokens.length > 0) await this.#keys.run(SCRIPTS.renew, { tokens, leaseMs: LEASE_MS });
+    if (tokens.length > 0) await this.#keys.run('renew', { tokens, leaseMs: LEASE_MS });
   }
 
   async sweep({ id, role, fault }: Member, room: number): Promise<Sweep> {
     const named = { member: id, role, fault, room, memberMs: MEMBER_MS, offerMs: OFFER_MS };
     const [nextInMs, expired, ended, hosts, lanes] = await this.#keys.run<[number, number, number, string[], number]>(
-      SCRIPTS.sweep,
+      'sweep',
       named,
     );
     return { offers: offersOf(hosts, lanes), nextInMs, expired, ended: ended === 1 };
@@ -104,12 +115,12 @@ export class RedisFrontier implements Frontier {
   }
 
   async robots(origin: string, token: string): Promise<RobotsLookup> {
-    const [record, freshMs, mine] = await this.#keys.run<[string, number, number]>(SCRIPTS.robots, { origin, token });
+    const [record, freshMs, mine] = await this.#keys.run<[string, number, number]>('robots', { origin, token });
     return { record: record === '' ? undefined : JSON.parse(record), freshMs, mine: mine === 1 };
   }
 
   async putRobots(origin: string, record: RobotsRecord, freshMs: number): Promise<void> {
-    await this.#keys.run(SCRIPTS.putRobots, { origin, freshMs }, [JSON.stringify(record)]);
+    await this.#keys.run('putRobots', { origin, freshMs }, [JSON.stringify(record)]);
   }
 
   async drop(unwanted: (entry: Entry) => boolean): Promise<number> {
@@ -118,7 +129,7 @@ export class RedisFrontier implements Frontier {
       for (const site of sites) {
         for await (const entries of this.#pagesOf(`queue:${site}`)) {
           const picked = entries.filter((text) => unwanted(decodeEntry(text)));
-          if (picked.length > 0) dropped += await this.#keys.run<number>(SCRIPTS.drop, { site }, picked);
+          if (picked.length > 0) dropped += await this.#keys.run<number>('drop', { site }, picked);
         }
       }
     }
@@ -127,7 +138,7 @@ export class RedisFrontier implements Frontier {
 
   async snapshot(): Promise<Snapshot> {
     type Reply = [string, number, string[], [id: string, fault: string | null][][], number, number];
-    const [state, now, pairs, byRole, parkedHosts, throttledHosts] = await this.#keys.run<Reply>(SCRIPTS.snapshot);
+    const [state, now, pairs, byRole, parkedHosts, throttledHosts] = await this.#keys.run<Reply>('snapshot');
     const counts: Snapshot['counts'] = {};
     for (let i = 0; i < pairs.length; i += 2) counts[pairs[i] as string] = Number(pairs[i + 1]);
     const members = ROLES.flatMap((role, index) =>
@@ -138,7 +149,7 @@ export class RedisFrontier implements Frontier {
 
   async hosts(): Promise<HostsView> {
     type Reply = [[string, number, number][], string[], string[]];
-    const [turns, throttled, parked] = await this.#keys.run<Reply>(SCRIPTS.hosts, { most: HOSTS_VIEWED });
+    const [turns, throttled, parked] = await this.#keys.run<Reply>('hosts', { most: HOSTS_VIEWED });
     return { turns: turns.map(([host, leased, settled]) => ({ host, leased, settled })), throttled, parked };
   }
 

@@ -12,7 +12,6 @@ import {
 import { RateLimiterRedis } from 'rate-limiter-flexible';
 import type { Connection } from './connection.ts';
 import book from './lua/book.lua';
-import { SCRIPTS } from './scripts.ts';
 
 /** Longer than any pause, and than any rest between a host's turns. */
 const KEEP_MS = 3_600_000;
@@ -36,8 +35,8 @@ export function redisPacer(redis: Connection): Pacer {
   return {
     async hold(host: string, hold: Hold): Promise<HealthReading & { permits: number }> {
       const named = { ...hold, permitMs: PERMIT_MS, starvingMs: STARVING_MS, keepMs: KEEP_MS };
-      const [permits, now, health] = await redis.call(() =>
-        redis.evaluate<[number, number, string]>(SCRIPTS.hold, hostKey(host), named),
+      const [permits, now, health] = await redis.retry(() =>
+        redis.evaluate<[number, number, string]>('hold', hostKey(host), named),
       );
       return { permits, now, health: healthOf(health) };
     },
@@ -54,8 +53,9 @@ export function redisPacer(redis: Connection): Pacer {
 
     async update(host: string, change: (health: HostHealth, now: number) => HostHealth): Promise<HealthReading> {
       const swap = (named: object): Promise<[string, number]> =>
-        redis.call(() => redis.evaluate(SCRIPTS.swapHealth, hostKey(host), { ...named, keepMs: KEEP_MS }));
-      for (let [stored, now] = await swap({}); ; ) {
+        redis.retry(() => redis.evaluate('swapHealth', hostKey(host), { ...named, keepMs: KEEP_MS }));
+      let [stored, now] = await swap({});
+      for (;;) {
         const before = healthOf(stored);
         const health = change(before, now);
         if (health === before) return { health, now };

@@ -1,4 +1,3 @@
-import { hash } from 'node:crypto';
 import cancel from './lua/cancel.lua';
 import crawl from './lua/crawl.lua';
 import create from './lua/create.lua';
@@ -20,15 +19,7 @@ import swapHealth from './lua/swap-health.lua';
 import sweep from './lua/sweep.lua';
 import trimVisits from './lua/trim-visits.lua';
 
-export interface Script {
-  source: string;
-  sha: string;
-}
-
-function script(...parts: string[]): Script {
-  const source = parts.join('\n');
-  return { source, sha: hash('sha1', source) };
-}
+const script = (...parts: string[]): string => parts.join('\n');
 
 export const SCRIPTS = {
   create: script(create),
@@ -49,3 +40,5 @@ export const SCRIPTS = {
   hold: script(hold),
   swapHealth: script(swapHealth),
 };
+
+export type ScriptName = keyof typeof SCRIPTS;

@@ -18,7 +18,7 @@ import { Connection, type RedisOptions } from './connection.ts';
 import { CrawlKeys, crawlPrefix, metaKey, REGISTRY } from './crawl-keys.ts';
 import { RedisFrontier } from './frontier.ts';
 import { redisPacer } from './pacer.ts';
-import { SCRIPTS } from './scripts.ts';
+import { QueueConnections } from './queue-connections.ts';
 import { redisVisitLog } from './visit-log.ts';
 
 const mastersOf = (client: Client): Redis[] => (client instanceof Cluster ? client.nodes('master') : [client]);
@@ -65,6 +65,7 @@ async function warningsOf(node: Redis): Promise<string[]> {
 export async function openRedisStore(url: string, options: RedisOptions): Promise<Store> {
   const redis = await connectToAny(url, options);
   const pacer = redisPacer(redis);
+  const queueConnections = new QueueConnections(redis.address);
 
   async function open(name: string): Promise<StoredCrawl | undefined> {
     const [version, id] = await redis.call((client) => client.hmget(metaKey(name), 'version', 'id'));
@@ -73,9 +74,13 @@ export async function openRedisStore(url: string, options: RedisOptions): Promis
     const keys = new CrawlKeys(redis, name, id);
     let turns: Promise<Turns & { close(): Promise<void> }> | undefined;
     return {
-      ...{ name, id, pacer, frontier: new RedisFrontier(keys), visits: redisVisitLog(keys) },
+      name,
+      id,
+      pacer,
+      frontier: new RedisFrontier(keys),
+      visits: redisVisitLog(keys),
       turns(): Promise<Turns> {
-        turns ??= import('./turns.ts').then(({ bullTurns }) => bullTurns(keys));
+        turns ??= import('./turns.ts').then(({ bullTurns }) => bullTurns(keys, queueConnections));
         return turns;
       },
       // Workers on other machines may be alive, so their leases are left to expire.
@@ -103,7 +108,7 @@ export async function openRedisStore(url: string, options: RedisOptions): Promis
       // Listed first, so that no crawl can exist that `list` does not show.
       await redis.call((client) => client.hset(REGISTRY, name, ''));
       const named = { id: randomBytes(6).toString('hex'), version: STATE_VERSION, state: newState(plan, 0) };
-      await redis.call(() => redis.evaluate(SCRIPTS.create, metaKey(name), named, [JSON.stringify(plan)]));
+      await redis.retry(() => redis.evaluate('create', metaKey(name), named, [JSON.stringify(plan)]));
       const crawl = await open(name);
       if (crawl === undefined) throw new CrawlGoneError(name);
       return crawl;

@@ -1,18 +1,17 @@
 import { BATCH_ID_LENGTH, type LogRead, type VisitLog } from '@trawl/core';
 import type { CrawlKeys } from './crawl-keys.ts';
-import { SCRIPTS } from './scripts.ts';
 
 export function redisVisitLog(keys: CrawlKeys): VisitLog {
   return {
     async read(from: number, most: number): Promise<LogRead> {
       type Reply = [Buffer, Buffer[], number, number, Buffer];
       const named = { from, most, idLength: BATCH_ID_LENGTH };
-      const [previous, batches, length, trimmed, folder] = await keys.run<Reply>(SCRIPTS.readVisits, named, [], true);
+      const [previous, batches, length, trimmed, folder] = await keys.run<Reply>('readVisits', named, [], 'binary');
       return { previousId: previous.toString(), batches, length, trimmed, trimmedTo: folder.toString() };
     },
 
     async trim(count: number, lastId: string, folder: string): Promise<void> {
-      await keys.run(SCRIPTS.trimVisits, { count, lastId, folder });
+      await keys.run('trimVisits', { count, lastId, folder });
     },
   };
 }

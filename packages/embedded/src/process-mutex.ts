@@ -4,22 +4,22 @@ import { open, type RootDatabase } from 'lmdb';
 /**
  * A lock between processes that the system frees when its holder dies: the write lock of an LMDB file to which nothing
  * is ever committed. lmdb undoes a commit, or corrupts a file, if another process opens that file at the same moment,
- * so whoever opens or commits holds a latch.
+ * so whoever opens or commits holds this mutex.
  */
-export class Latch {
+export class ProcessMutex {
   /** Waiting for the lock blocks the thread, so within a process holders queue instead. */
-  static readonly #inUse = new Map<string, Latch>();
+  static readonly #inUse = new Map<string, ProcessMutex>();
   readonly #path: string;
   readonly #file: RootDatabase;
   readonly #waiting: { run(): Promise<void>; reject(error: unknown): void }[] = [];
   #users = 0;
   #last: Promise<void> = Promise.resolve();
 
-  static open(path: string): Latch {
-    const latch = Latch.#inUse.get(resolve(path)) ?? new Latch(resolve(path));
-    Latch.#inUse.set(latch.#path, latch);
-    latch.#users++;
-    return latch;
+  static open(path: string): ProcessMutex {
+    const mutex = ProcessMutex.#inUse.get(resolve(path)) ?? new ProcessMutex(resolve(path));
+    ProcessMutex.#inUse.set(mutex.#path, mutex);
+    mutex.#users++;
+    return mutex;
   }
 
   private constructor(path: string) {
@@ -27,8 +27,8 @@ export class Latch {
     this.#file = open({ path, noSync: true, overlappingSync: false });
   }
 
-  /** Runs `work` under the latch, side by side with all that is waiting by then, so that it shares one commit. */
-  share<T>(work: () => T | Promise<T>): Promise<T> {
+  /** Runs `work` under the mutex, side by side with all that is waiting by then, so that it shares one commit. */
+  runExclusive<T>(work: () => T | Promise<T>): Promise<T> {
     return new Promise((resolve, reject) => {
       const run = async (): Promise<void> => resolve(await work());
       if (this.#waiting.push({ run, reject }) === 1) this.#last = this.#last.then(() => this.#runWaiting());
@@ -38,7 +38,7 @@ export class Latch {
   async close(): Promise<void> {
     await this.#last;
     if (--this.#users > 0) return;
-    Latch.#inUse.delete(this.#path);
+    ProcessMutex.#inUse.delete(this.#path);
     await this.#file.close();
   }
 

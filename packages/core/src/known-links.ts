@@ -1,0 +1,40 @@
+import type { Rank } from './entry.ts';
+import { Fingerprints } from './fingerprints.ts';
+
+/** Fills a table of 12 MB. */
+const MAX_KNOWN_LINKS = 750_000;
+
+// All crawls share one table, so that its size does not grow with their number. Each has its own namespace in it.
+const ranks = new Fingerprints();
+let lastNamespace = 0;
+
+/** Links that the store is known to hold at some rank or better. They are counted, and not sent again. */
+export class KnownLinks {
+  #connectionEpoch = 0;
+  #namespace = ++lastNamespace;
+
+  get connectionEpoch(): number {
+    return this.#connectionEpoch;
+  }
+
+  holds(key: string, rank: Rank): boolean {
+    const best = ranks.get(key, this.#namespace);
+    return best >= 0 && best <= rank;
+  }
+
+  /** Only for a batch that the store applied whole. */
+  learn(batch: { connectionEpoch: number; learnt: Map<string, Rank> }): void {
+    if (batch.connectionEpoch !== this.#connectionEpoch) return;
+    for (const [key, rank] of batch.learnt) {
+      if (ranks.size >= MAX_KNOWN_LINKS) ranks.clear();
+      ranks.set(key, rank, this.#namespace);
+    }
+  }
+
+  /** A new epoch forgets every link, since a store that was out of reach may have come back without its last writes. */
+  enterEpoch(connectionEpoch: number): void {
+    if (connectionEpoch === this.#connectionEpoch) return;
+    this.#connectionEpoch = connectionEpoch;
+    this.#namespace = ++lastNamespace;
+  }
+}

@@ -1,0 +1,10 @@
+import type { Entry } from './entry.ts';
+
+/** An entry that one turn may fetch, until the turn settles it or expires. */
+export interface Lease extends Entry {
+  /** Unique within its turn. */
+  id: string;
+  losses: number;
+}
+
+export type Counts = Record<string, number>;

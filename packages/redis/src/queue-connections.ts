@@ -1,0 +1,72 @@
+import type { RedisAddress } from './address.ts';
+import { type Client, newClient } from './client.ts';
+
+/** A connection can block on only one queue, since in a Cluster each queue may be in another slot. */
+const MAX_BLOCKING_CONNECTIONS = 4;
+const BLOCK_SECONDS = 1;
+/** A blocking call that takes this long is on a connection that has silently died. */
+const MAX_BLOCK_MS = 4000;
+
+/** The connections that all BullMQ workers of one store share: one for commands, and a few to wait on. */
+export class QueueConnections {
+  readonly #address: RedisAddress;
+  readonly #idle: Client[] = [];
+  #commands: Client | undefined;
+  #blocked = 0;
+  #users = 0;
+
+  constructor(address: RedisAddress) {
+    this.#address = address;
+  }
+
+  /** There are more queues than blocking connections. */
+  get isCrowded(): boolean {
+    return this.#users > MAX_BLOCKING_CONNECTIONS;
+  }
+
+  /** The connection for commands. Each call needs a `release`. */
+  acquire(): Client {
+    this.#users++;
+    this.#commands ??= this.#connect();
+    return this.#commands;
+  }
+
+  release(): void {
+    if (--this.#users > 0) return;
+    this.#commands?.disconnect();
+    this.#commands = undefined;
+    for (const client of this.#idle.splice(0)) client.disconnect();
+  }
+
+  /**
+   * Waits up to a second for a queue's marker, which BullMQ sets when it has a job. Redis gives it to the worker that
+   * has waited longest. False if no connection was free or the call failed.
+   */
+  async waitForMarker(key: string, signal: AbortSignal): Promise<boolean> {
+    if (this.#blocked >= MAX_BLOCKING_CONNECTIONS || signal.aborted) return false;
+    this.#blocked++;
+    const client = this.#idle.pop() ?? this.#connect();
+    let giveUp = (): void => {};
+    const answered = await new Promise<boolean>((resolve) => {
+      const timer = setTimeout(resolve, MAX_BLOCK_MS, false);
+      giveUp = (): void => {
+        clearTimeout(timer);
+        resolve(false);
+      };
+      signal.addEventListener('abort', giveUp);
+      client.bzpopmin(key, BLOCK_SECONDS).then(() => resolve(true), giveUp);
+    });
+    signal.removeEventListener('abort', giveUp);
+    giveUp();
+    this.#blocked--;
+    // A connection that is still blocked would take a marker that is meant for another worker.
+    if (answered && this.#users > 0) this.#idle.push(client);
+    else client.disconnect();
+    return answered;
+  }
+
+  #connect(): Client {
+    // The frontier's connection reports whatever is wrong with Redis.
+    return newClient(this.#address, { patient: true }).on('error', () => {});
+  }
+}
