@@ -1,8 +1,9 @@
-import { isIP } from 'node:net';
-import { hostOf, isHttps, pathOf, type Url } from '@trawl/core';
+import { hostOf, pathOf, type Url } from '@trawl/core';
+import type { CookieJar, Cookie as JarCookie } from 'tough-cookie';
 import { toughCookie } from './libraries.ts';
+import { withoutBrackets } from './net/address.ts';
 
-/** Without times, so that the same cookies always give the same text. A chain is over in moments. */
+/** As a chain's cookies are stored. Without times, so that the same cookies always give the same text. A chain is over in moments. */
 export type Cookie = [domain: string, path: string, name: string, value: string, subdomains: boolean, secure: boolean];
 
 const MAX_COOKIE_BYTES = 4096;
@@ -28,7 +29,7 @@ export function parseCookieFile(text: string): Cookie[] {
   return cookies;
 }
 
-export function parseChain(chain: string | undefined): Cookie[] {
+function parseChain(chain: string | undefined): Cookie[] {
   return chain ? (JSON.parse(chain) as Cookie[]) : [];
 }
 
@@ -48,40 +49,46 @@ export function chainAfter(chain: string | undefined, setCookies: string[], url:
   return texts.length === 0 ? undefined : `[${texts.sort().join()}]`;
 }
 
+/** A jar that holds these cookies, or none if there are none, so that tough-cookie is loaded only when needed. */
+export function jarOf(cookies: Cookie[]): CookieJar | undefined {
+  if (cookies.length === 0) return undefined;
+  const library = toughCookie();
+  // By default, `Secure` cookies would also go to loopback over plain http.
+  const jar = new library.CookieJar(undefined, { allowSecureOnLocal: false });
+  for (const [host, path, key, value, subdomains, secure] of cookies) {
+    const domain = withoutBrackets(host);
+    // The memory store writes at once.
+    void jar.store.putCookie(new library.Cookie({ domain, path, key, value, secure, hostOnly: !subdomains }));
+  }
+  return jar;
+}
+
 /** The `name=value` pairs for a request. What the server has just set beats the user's cookie of that name. */
-export function cookiePairs(url: Url, user: Cookie[], chain: Cookie[]): string[] {
-  const fresh = chain.filter((cookie) => applies(cookie, url));
-  const kept = user.filter((cookie) => applies(cookie, url) && !fresh.some(([, , name]) => name === cookie[2]));
-  return [...kept, ...fresh]
-    .sort(([, a], [, b]) => b.length - a.length)
-    .map(([, , name, value]) => (name === '' ? value : `${name}=${value}`));
+export function cookiePairs(url: Url, userJar: CookieJar | undefined, chain: string | undefined): string[] {
+  const fresh = cookiesFor(url, jarOf(parseChain(chain)));
+  const kept = cookiesFor(url, userJar).filter((cookie) => !fresh.some(({ key }) => key === cookie.key));
+  return [...kept, ...fresh].sort(toughCookie().cookieCompare).map((cookie) => cookie.cookieString());
+}
+
+function cookiesFor(url: Url, jar: CookieJar | undefined): JarCookie[] {
+  // The jar unescapes a URL's path once, while a cookie's path is compared as it was written.
+  return jar?.getCookiesSync(url.replaceAll('%', '%25')) ?? [];
 }
 
 function isSame(a: Cookie, b: Cookie): boolean {
   return a[0] === b[0] && a[1] === b[1] && a[2] === b[2];
 }
 
-function isUnder(host: string, domain: string): boolean {
-  return host.endsWith(`.${domain}`) && isIP(host) === 0;
-}
-
-function applies([domain, path, , , subdomains, secure]: Cookie, url: Url): boolean {
-  const host = hostOf(url);
-  if ((secure && !isHttps(url)) || !(host === domain || (subdomains && isUnder(host, domain)))) return false;
-  const asked = pathOf(url);
-  return asked.startsWith(path) && (path.endsWith('/') || '/?'.includes(asked.charAt(path.length)));
-}
-
 function parseSetCookie(header: string, url: Url): { cookie: Cookie; expired: boolean } | undefined {
   if (header.length > 2 * MAX_COOKIE_BYTES || !SENDABLE.test(header)) return undefined;
-  const { Cookie: Parser, defaultPath, getPublicSuffix } = toughCookie();
+  const { Cookie: Parser, defaultPath, domainMatch, getPublicSuffix } = toughCookie();
   const parsed = Parser.parse(header, { loose: true });
   if (parsed === undefined || parsed.key.length + parsed.value.length > MAX_COOKIE_BYTES) return undefined;
   const host = hostOf(url);
   const domain = parsed.domain || host;
   // A site may widen a cookie to its own domain, but not to a public suffix or to another site.
   const isShareable = getPublicSuffix(domain, { allowSpecialUseDomain: true, ignoreError: true }) !== undefined;
-  if (domain !== host && !(isUnder(host, domain) && isShareable)) return undefined;
+  if (domain !== host && !(domainMatch(host, domain) && isShareable)) return undefined;
   const path = parsed.path?.startsWith('/') ? parsed.path : defaultPath(pathOf(url).split('?', 1)[0]);
   const subdomains = Boolean(parsed.domain) && isShareable;
   return { cookie: [domain, path, parsed.key, parsed.value, subdomains, parsed.secure], expired: parsed.TTL() <= 0 };

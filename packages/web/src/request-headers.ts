@@ -1,5 +1,6 @@
 import { authorityOf, type Credentials, type Url, type WebRequest, withoutWww } from '@trawl/core';
-import { type Cookie, cookiePairs, parseChain, parseCookieFile } from './cookies.ts';
+import type { CookieJar } from 'tough-cookie';
+import { cookiePairs, jarOf, parseCookieFile } from './cookies.ts';
 import { basicAuthorization } from './net/proxies.ts';
 
 type Header = [name: string, value: string];
@@ -26,7 +27,7 @@ export class RequestHeaders {
   readonly #untrusted: string[];
   readonly #trusted: string[];
   readonly #typedCookies: string[];
-  readonly #fileCookies: Cookie[];
+  readonly #fileCookies: CookieJar | undefined;
   readonly #typedAuthorization: boolean;
 
   constructor(userAgent: string, credentials: Credentials) {
@@ -44,17 +45,18 @@ export class RequestHeaders {
     this.#untrusted = this.#standard.flat();
     this.#trusted = [...this.#remaining, ...typed.filter((header) => !isCookie(header))].flat();
     this.#typedCookies = typed.filter(isCookie).flatMap(([, value]) => value.split(/; */));
-    this.#fileCookies = parseCookieFile(credentials.cookieFile ?? '');
+    this.#fileCookies = jarOf(parseCookieFile(credentials.cookieFile ?? ''));
     this.#typedAuthorization = typed.some(named('authorization'));
   }
 
-  /** Names and values by turns. */
+  /** Flat: `[name, value, name, value, ...]`. */
   for({ url, trusted, cookies }: WebRequest): string[] {
     let headers = trusted ? this.#trusted : this.#untrusted;
     const user = trusted && !this.#typedAuthorization ? this.#userFor(url) : undefined;
     if (user !== undefined) headers = [...headers, 'Authorization', basicAuthorization(user)];
-    if (cookies === undefined && this.#fileCookies.length + this.#typedCookies.length === 0) return headers;
-    const pairs = cookiePairs(url, trusted ? this.#fileCookies : [], parseChain(cookies));
+    const jar = trusted ? this.#fileCookies : undefined;
+    const pairs = cookies === undefined && jar === undefined ? [] : cookiePairs(url, jar, cookies);
+    if (pairs.length + this.#typedCookies.length === 0) return headers;
     const isReplaced = (typed: string): boolean => pairs.some((pair) => pair.startsWith(`${typed.split('=', 1)[0]}=`));
     const all = trusted ? [...this.#typedCookies.filter((typed) => !isReplaced(typed)), ...pairs] : pairs;
     return all.length === 0 ? headers : [...headers, 'Cookie', all.join('; ')];

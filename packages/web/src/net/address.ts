@@ -1,7 +1,7 @@
-import { isIP, isIPv4 } from 'node:net';
+import { BlockList, isIP, isIPv4 } from 'node:net';
 
 /** What the IANA registry lists as not reachable from the whole Internet, and multicast. */
-const PRIVATE_V4: [first: number, size: number][] = [
+const PRIVATE_V4 = [
   '0.0.0.0/8',
   '10.0.0.0/8',
   '100.64.0.0/10',
@@ -15,36 +15,29 @@ const PRIVATE_V4: [first: number, size: number][] = [
   '198.51.100.0/24',
   '203.0.113.0/24',
   '224.0.0.0/3',
-].map((range) => {
-  const [first = '', bits] = range.split('/');
-  return [numberOf(first), 2 ** (32 - Number(bits))];
-});
+];
+/** Teredo and the other protocol assignments, and the two blocks for documentation. */
+const PRIVATE_V6 = ['2001::/23', '2001:db8::/32', '3fff::/20'];
+/** Global unicast, IPv4-mapped and NAT64. No other IPv6 address is public. */
+const ROUTABLE_V6 = ['2000::/3', '::ffff:0:0/96', '64:ff9b::/96'];
 
-function numberOf(ipv4: string): number {
-  return ipv4.split('.').reduce((sum, part) => sum * 256 + Number(part), 0);
+let lists: { private: BlockList; routableV6: BlockList } | undefined;
+
+function blockListOf(ranges: string[]): BlockList {
+  const list = new BlockList();
+  for (const range of ranges) {
+    const [address = '', bits] = range.split('/');
+    list.addSubnet(address, Number(bits), isIPv4(address) ? 'ipv4' : 'ipv6');
+  }
+  return list;
 }
 
-function isPrivateV4(address: number): boolean {
-  return PRIVATE_V4.some(([first, size]) => address >= first && address < first + size);
-}
-
-function groupsOf(ipv6: string): number[] {
-  const [head = [], tail = []] = ipv6.split('::').map((half) => half.split(':').filter(Boolean));
-  const zeros = Array<string>(8 - head.length - tail.length).fill('0');
-  return [...head, ...zeros, ...tail].map((group) => Number.parseInt(group, 16));
-}
-
-function isPrivateV6(groups: number[]): boolean {
-  const [first = 0, second = 0] = groups;
-  const carried = (at: number): boolean => isPrivateV4((groups[at] ?? 0) * 0x10000 + (groups[at + 1] ?? 0));
-  const prefix = groups.slice(0, 6).map((group) => group.toString(16));
-  // IPv4-mapped, NAT64 and 6to4 addresses lead to the IPv4 address that they carry.
-  if (prefix.join(':') === '0:0:0:0:0:ffff' || prefix.join(':') === '64:ff9b:0:0:0:0') return carried(6);
-  if (first === 0x2002) return carried(1);
-  // Teredo and the other protocol assignments, and the two blocks for documentation.
-  if (first === 0x2001) return second < 0x200 || second === 0xdb8;
-  if (first === 0x3fff) return second < 0x1000;
-  return first < 0x2000 || first > 0x3fff;
+/** The NAT64 and 6to4 ranges that lead to an IPv4 range. `BlockList` itself knows IPv4-mapped addresses. */
+function translationsOf(range: string): string[] {
+  const [address = '', bits] = range.split('/');
+  const hex = Buffer.from(address.split('.').map(Number)).toString('hex');
+  const groups = `${hex.slice(0, 4)}:${hex.slice(4)}`;
+  return [`64:ff9b::${groups}/${96 + Number(bits)}`, `2002:${groups}::/${16 + Number(bits)}`];
 }
 
 export function withoutBrackets(host: string): string {
@@ -56,7 +49,12 @@ export function isPrivateAddress(address: string): boolean {
   const bare = withoutBrackets(address);
   const host = withoutBrackets(URL.parse(`http://${bare.includes(':') ? `[${bare}]` : bare}/`)?.hostname ?? '');
   if (isIP(host) === 0) return true;
-  return isIPv4(host) ? isPrivateV4(numberOf(host)) : isPrivateV6(groupsOf(host));
+  lists ??= {
+    private: blockListOf([...PRIVATE_V4, ...PRIVATE_V4.flatMap(translationsOf), ...PRIVATE_V6]),
+    routableV6: blockListOf(ROUTABLE_V6),
+  };
+  if (isIPv4(host)) return lists.private.check(host, 'ipv4');
+  return lists.private.check(host, 'ipv6') || !lists.routableV6.check(host, 'ipv6');
 }
 
 /** Names that only mean something inside a network. */
