@@ -38,3 +38,13 @@ test('an endless robots.txt is cut at 500 KiB', async () => {
   const { robots } = await openWeb({ maxBytes: 10 }).get(url, { purpose: 'robots' });
   expect(robots).toEqual({ rules: Array(2).fill([false, '/a']), sitemaps: [`${url}s`] });
 });
+
+test('33,000 wildcard rules give the exact answer for a long URL', () => {
+  const rules = `User-agent: *\n${'Disallow: /*ab\n'.repeat(33_000)}Disallow: /*z`;
+  expect(['', 'b', 'z'].map((end) => allows(rules, `/${'a'.repeat(8000)}${end}`))).toEqual([true, false, false]);
+});
+
+test('a URL that the rules cannot decide within the limit is not allowed', () => {
+  const rules = `User-agent: *\n${'Disallow: /*aaaab\n'.repeat(20_000)}`;
+  expect([2, 2000].map((times) => allows(rules, `/${'aaab'.repeat(times)}`))).toEqual([true, false]);
+});

@@ -1,22 +1,26 @@
 import type { Link } from './outcome.ts';
+import { Pattern, StepBudget } from './pattern/pattern.ts';
 import type { Plan } from './plan.ts';
 import { hostOf, MAX_URL_LENGTH, type Url } from './url.ts';
 
-const LONGEST_HOST = 253;
+const MAX_HOST_LENGTH = 253;
 
-/** `--include`, `--exclude` and `--drop-param`. */
+/** `--include`, `--exclude` and `--drop-param`. A match that cannot end in bounded time throws a `TrawlError`. */
 export class LinkFilter {
-  readonly #include: RegExp[];
-  readonly #exclude: RegExp[];
-  readonly #dropped: RegExp | undefined;
+  readonly #include: Pattern[];
+  readonly #exclude: Pattern[];
+  readonly #dropped: Pattern | undefined;
   readonly #firstSeeds: string[];
 
   constructor({ settings, addedExcludes, seeds }: Plan) {
     this.#firstSeeds = seeds.first;
-    this.#include = settings.include.map((pattern) => new RegExp(pattern));
-    this.#exclude = [...settings.exclude, ...addedExcludes].map((pattern) => new RegExp(pattern));
+    const budget = new StepBudget();
+    const excludes = [...settings.exclude, ...addedExcludes];
+    this.#include = settings.include.map((source) => new Pattern(source, `--include '${source}'`, budget));
+    this.#exclude = excludes.map((source) => new Pattern(source, `--exclude '${source}'`, budget));
     const names = settings.dropParam.map((name) => name.replace(/[^\w*]/g, '\\$&').replace(/\*+/g, '[^=]*'));
-    this.#dropped = names.length > 0 ? new RegExp(`^(?:${names.join('|')})(?:=|$)`) : undefined;
+    const name = `--drop-param '${settings.dropParam.join(',')}'`;
+    this.#dropped = names.length > 0 ? new Pattern(`^(?:${names.join('|')})(?:=|$)`, name, budget) : undefined;
   }
 
   includes(url: Url): boolean {
@@ -25,7 +29,7 @@ export class LinkFilter {
 
   /** No DNS name is longer, and a store's keys could not hold one. */
   canQueue(url: Url): boolean {
-    return url.length <= LONGEST_HOST || hostOf(url).length <= LONGEST_HOST;
+    return url.length <= MAX_HOST_LENGTH || hostOf(url).length <= MAX_HOST_LENGTH;
   }
 
   /** A sitemap that is a seed has been read as one, under another identity than the sitemap would be queued with. */
@@ -43,7 +47,9 @@ export class LinkFilter {
     const question = dropped === undefined ? -1 : url.indexOf('?');
     if (dropped === undefined || question < 0) return url;
     const parameters = url.slice(question + 1).split('&');
-    const kept = parameters.filter((parameter) => !dropped.test(parameter.replace(/%5B/gi, '[').replace(/%5D/gi, ']')));
+    const kept = parameters.filter(
+      (parameter) => !dropped.test(parameter.replace(/%5B/gi, '[').replace(/%5D/gi, ']'), url),
+    );
     return (kept.length === 0 ? url.slice(0, question) : `${url.slice(0, question)}?${kept.join('&')}`) as Url;
   }
 

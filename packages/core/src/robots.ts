@@ -1,3 +1,4 @@
+import { PathMatcher } from './robots-path.ts';
 import { pathOf, type Url } from './url.ts';
 
 /** The part of a robots.txt that applies to one agent. Plain JSON, because it is stored with the crawl. */
@@ -59,11 +60,16 @@ export function parseRobots(file: string | Uint8Array, agent: string): RobotsRul
   return { ...group, sitemaps: [...sitemaps] };
 }
 
+/** A URL whose rules would take too long to decide is not allowed, since one of them may forbid it. */
 export function robotsAllow({ rules }: RobotsRules, url: Url): boolean {
   if (rules.length === 0) return true;
   const path = canonical(pathOf(url));
   if (path === '/robots.txt') return true;
-  for (const [allow, pattern] of rules) if (matches(pattern, path)) return allow;
+  const matcher = new PathMatcher(path);
+  for (const [allow, pattern] of rules) {
+    if (matcher.matches(pattern)) return allow;
+    if (matcher.exhausted) return false;
+  }
   return true;
 }
 
@@ -105,20 +111,4 @@ function patternOf(value: string): string {
   const end = value.endsWith('$') ? '$' : '';
   const parts = value.slice(0, value.length - end.length).split(/\*+/);
   return parts.map(canonical).join('*') + end;
-}
-
-/** Each literal part takes its first place after the one before, which is never wrong, so nothing backtracks. */
-function matches(pattern: string, path: string): boolean {
-  const anchored = pattern.endsWith('$');
-  if (!pattern.includes('*')) return anchored ? `${path}$` === pattern : path.startsWith(pattern);
-  const [first = '', ...parts] = (anchored ? pattern.slice(0, -1) : pattern).split('*');
-  if (!path.startsWith(first)) return false;
-  const last = anchored ? (parts.pop() ?? '') : '';
-  let at = first.length;
-  for (const part of parts) {
-    const found = path.indexOf(part, at);
-    if (found < 0) return false;
-    at = found + part.length;
-  }
-  return path.length - last.length >= at && path.endsWith(last);
 }
