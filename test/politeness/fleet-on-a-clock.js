@@ -1,6 +1,6 @@
 import { sleep } from '@trawl/core';
 import { progressOf } from '@trawl/reporter';
-import { Pool, workOn } from '@trawl/worker';
+import { createWorker, workOn } from '@trawl/worker';
 import { seedCrawl } from './stores.js';
 import { TestClock } from './test-clock.js';
 
@@ -66,18 +66,24 @@ export async function fleetOnAClock(openStore, { links, answer = () => {}, worke
     },
   });
 
-  const machines = Array.from({ length: workers }, (_, index) => ({
-    ...{ id: `worker-${index}`, clock, pool: new Pool(concurrency), log() {}, verbose: false },
-    createWeb: ({ userAgent }) => webFor(userAgent),
-    openProcessing: async () => ({ processor: { close() {} }, sink: { close() {} } }),
-  }));
+  const machines = Array.from({ length: workers }, (_, index) =>
+    createWorker({
+      id: `worker-${index}`,
+      concurrency,
+      clock,
+      log() {},
+      verbose: false,
+      openWeb: ({ userAgent }) => webFor(userAgent),
+      openProcessing: async () => ({ processor: { close() {} }, sink: { close() {} } }),
+    }),
+  );
 
   async function work({ crawl, plan }) {
     const turns = localTurns();
     const [frontier, pacer] = [clock.instant(crawl.frontier), clock.instant(crawl.pacer)];
     const timeless = { name: crawl.name, id: crawl.id, frontier, pacer, turns: async () => turns };
     await frontier.start(plan);
-    await Promise.all(machines.map((parts) => workOn(timeless, parts, new AbortController().signal)));
+    await Promise.all(machines.map((worker) => workOn(timeless, worker, new AbortController().signal)));
     return progressOf(crawl.name, plan, await frontier.snapshot()).report;
   }
 

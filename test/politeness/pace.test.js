@@ -92,9 +92,12 @@ describe.each(stores)('pace on %s', (_, store) => {
     const fleet = await fleetOnAClock(store, { links: wide(200), answer: () => ({ delay: 100 }), concurrency: 8 });
     const options = { rate: 'unlimited', hostConcurrency: 16, maxTime: '3s' };
     const tenHosts = many(10, (n) => `http://host${n}.test/`);
-    const [large, small] = await fleet.run(await fleet.seed(options, tenHosts), await fleet.seed(options));
-    expect(small.ok / large.ok).toBeGreaterThan(0.8);
-    expect(small.ok / large.ok).toBeLessThan(1.25);
+    await fleet.run(await fleet.seed(options, tenHosts), await fleet.seed(options));
+    // Only while both have work: the small crawl starts with one URL, and either may hear of the deadline first.
+    const contested = fleet.log.filter(({ at }) => at >= 1000 && at < 3000);
+    const small = contested.filter(({ host }) => host === 'site.test');
+    expect(contested.length).toBe(160);
+    expect(small.length / contested.length).toBeCloseTo(0.5, 1);
     expect(fleet.peakOpen).toBe(8);
   });
 });

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { LEASE_MS, MOST_LOSSES } from '../../packages/core/src/index.ts';
+import { LEASE_MS, MAX_LOSSES } from '../../packages/core/src/index.ts';
 import { sharedRedis } from '../support/redis.js';
 import { search, targetsOf } from './model.js';
 import { openStore, page, redirectTo, SKIPPED, startCrawl, status } from './rig.js';
@@ -64,7 +64,7 @@ async function simulate(opened, graph, seeds, given, script) {
   const web = webOf(graph);
   const turns = new Set();
   // Each loss of a lease takes LEASE_MS, so no URL can be given up as worker-lost by then.
-  const latest = clock.ms + (MOST_LOSSES - 2) * LEASE_MS;
+  const latest = clock.ms + (MAX_LOSSES - 2) * LEASE_MS;
   const pass = (ms) => {
     clock.ms = Math.min(latest, clock.ms + ms);
   };

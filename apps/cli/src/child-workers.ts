@@ -30,16 +30,16 @@ interface Parent {
   signal: AbortSignal;
 }
 
-const MOST_RESTARTS = 20;
+const MAX_RESTARTS = 20;
 
 /** Runs one worker process until `signal` aborts, and starts it again if it is killed. */
 export async function runChild(job: ChildJob, parent: Parent): Promise<void> {
-  for (let restarts = 0; !parent.signal.aborted && restarts <= MOST_RESTARTS; restarts++) {
+  for (let restarts = 0; !parent.signal.aborted && restarts <= MAX_RESTARTS; restarts++) {
     const death = await runOnce(job, parent);
     if (death === undefined || parent.signal.aborted) return;
     parent.log(
       'warn',
-      `A worker process ended (${death}). ${restarts < MOST_RESTARTS ? 'Starting another.' : 'The others carry on.'}`,
+      `A worker process ended (${death}). ${restarts < MAX_RESTARTS ? 'Starting another.' : 'The others carry on.'}`,
     );
   }
 }

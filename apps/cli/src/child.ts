@@ -1,5 +1,5 @@
 // The entry point of the extra processes of `--workers N`.
-import { type Log, type Observer, type Outcome, TrawlError } from '@trawl/core';
+import { type Log, type Observer, type Outcome, type Overload, TrawlError } from '@trawl/core';
 import type { ChildJob, FromChild, ObserverCall, ToChild } from './child-workers.ts';
 import { tolerateClosedOutput, tuneForCrawling } from './runtime.ts';
 
@@ -14,8 +14,12 @@ const send = (message: FromChild): Promise<unknown> =>
   new Promise((sent) => process.send?.(message, undefined, undefined, sent));
 const log: Log = (...entry) => void send({ log: entry });
 
-function withoutContent(outcome: Outcome): Outcome {
-  return 'bytes' in outcome ? { kind: outcome.kind, status: outcome.status, bytes: outcome.bytes } : outcome;
+/** The size of a body that is still to be processed is sent later, with `bodyProcessed`. */
+function withoutContent(outcome: Outcome | Overload): Outcome | Overload {
+  if (!('bytes' in outcome)) return outcome;
+  const { kind, status, bytes, raw } = outcome;
+  const retryAfterMs = outcome.kind === 'answer' ? outcome.retryAfterMs : undefined;
+  return { kind, status, retryAfterMs, bytes: raw === undefined ? bytes : 0 };
 }
 
 /** The coordinator serves one set of metrics for all its workers. */
@@ -27,6 +31,8 @@ const forwarder: Observer = {
     return {
       requestStarted: (waitedMs) => calls.push(['requestStarted', waitedMs]),
       requestEnded: (outcome, ms) => calls.push(['requestEnded', withoutContent(outcome), ms]),
+      bodyProcessed: (bytes) => calls.push(['bodyProcessed', bytes]),
+      bodyFailed: (reason) => calls.push(['bodyFailed', reason]),
       settled: (counts) => calls.push(['settled', counts]),
       leasesLost: (count) => calls.push(['leasesLost', count]),
       storeCalled: (ms) => calls.push(['storeCalled', ms]),
@@ -40,9 +46,9 @@ const forwarder: Observer = {
 };
 
 async function work({ name, credentials, settings }: ChildJob, observed: boolean): Promise<void> {
-  const [{ withCrawl }, { handlerAt, workerParts }, { workOn }] = await Promise.all([
+  const [{ withCrawl }, { handlerAt, withWorker }, { workOn }] = await Promise.all([
     import('@trawl/library/stores'),
-    import('@trawl/library/worker-parts'),
+    import('@trawl/library/worker'),
     import('@trawl/worker'),
   ]);
   tuneForCrawling();
@@ -53,8 +59,11 @@ async function work({ name, credentials, settings }: ChildJob, observed: boolean
     observer: observed ? forwarder : undefined,
   };
   try {
-    if (!stopper.signal.aborted)
-      await withCrawl(context, name, (crawl) => workOn(crawl, workerParts(context, equipment), stopper.signal));
+    if (!stopper.signal.aborted) {
+      await withCrawl(context, name, (crawl) =>
+        withWorker(context, equipment, (worker) => workOn(crawl, worker, stopper.signal)),
+      );
+    }
   } catch (error) {
     if (!(error instanceof TrawlError)) throw error;
     await send({ fault: error.message });

@@ -5,7 +5,7 @@ import { fileFault, givenFrom, parseSeed, type SettingKey, UsageError, withDefau
 import type { Crawl, CrawlOptions, Page, Report } from './api.ts';
 import { PageFeed } from './page-feed.ts';
 import { runCrawl } from './run.ts';
-import { handlerAt } from './worker-parts.ts';
+import { handlerAt } from './worker.ts';
 
 export type { Crawl, CrawlOptions, Handler, HandlerPage, Page, Report } from './api.ts';
 

@@ -16,7 +16,7 @@ import { workOn } from '@trawl/worker';
 import { type Prepared, prepare, unknownResults } from './prepare.ts';
 import { processId } from './process-id.ts';
 import { type Context, noSuchCrawl, withStore } from './stores.ts';
-import { checkProxy, type Equipment, workerParts } from './worker-parts.ts';
+import { checkProxy, type Equipment, withWorker } from './worker.ts';
 
 export interface RunRequest extends Context, Omit<Equipment, 'credentials'> {
   given: Given;
@@ -105,7 +105,10 @@ async function run(
   const { log, signal, clock = systemClock } = request;
   const { name, frontier } = crawl;
   const reporter = await Reporter.open(crawl, plan, place.folder, place.lock, {
-    ...{ id: processId(), clock, log, onCut: request.onCut },
+    id: processId(),
+    clock,
+    log,
+    onCut: request.onCut,
     onProgress: (progress, bytes) => request.onProgress?.(progress, bytes, store),
   });
   const stopWorkers = new AbortController();
@@ -169,11 +172,12 @@ async function work(
   onEnd: () => void,
 ): Promise<void> {
   if (index > 0 && request.launchWorker) return request.launchWorker(crawl.name, credentials, signal);
-  const parts = workerParts(request, { ...request, credentials });
-  // A Redis that lost its last writes can bring an ended run back, so only the reporter says when to stop.
-  while (!signal.aborted) {
-    await workOn(crawl, parts, signal);
-    onEnd();
-    await sleep(parts.clock, 1000, signal);
-  }
+  await withWorker(request, { ...request, credentials }, async (worker) => {
+    // A Redis that lost its last writes can bring an ended run back, so only the reporter says when to stop.
+    while (!signal.aborted) {
+      await workOn(crawl, worker, signal);
+      onEnd();
+      await sleep(worker.clock, 1000, signal);
+    }
+  });
 }

@@ -27,33 +27,33 @@ export function sleep(clock: Clock, ms: number, signal?: AbortSignal): Promise<v
   });
 }
 
-/** A sleep that others can cut short. A ring while nobody waits ends the next wait, so none is lost. */
-export class Bell {
+/** A sleep that others can cut short. A `wake` while nobody waits ends the next wait, so none is lost. */
+export class Wakeup {
   readonly #clock: Clock;
-  #rung = false;
-  #wake: (() => void) | undefined;
+  #isPending = false;
+  #endWait: (() => void) | undefined;
 
   constructor(clock: Clock) {
     this.#clock = clock;
   }
 
-  ring(): void {
-    if (this.#wake) this.#wake();
-    else this.#rung = true;
+  wake(): void {
+    if (this.#endWait) this.#endWait();
+    else this.#isPending = true;
   }
 
   wait(ms: number): Promise<void> {
-    if (this.#rung || ms <= 0) {
-      this.#rung = false;
+    if (this.#isPending || ms <= 0) {
+      this.#isPending = false;
       return Promise.resolve();
     }
     return new Promise((resolve) => {
-      this.#wake = (): void => {
+      this.#endWait = (): void => {
         cancel();
-        this.#wake = undefined;
+        this.#endWait = undefined;
         resolve();
       };
-      const cancel = this.#clock.after(ms, this.#wake);
+      const cancel = this.#clock.after(ms, this.#endWait);
     });
   }
 }

@@ -7,7 +7,7 @@ import type { Settings } from './settings.ts';
 import { originOf, parseUrl, type Url } from './url.ts';
 import { type Found, type Recorded, visitDepth } from './verdict.ts';
 
-export const MOST_SITEMAP_NESTING = 5;
+export const MAX_SITEMAP_NESTING = 5;
 
 /** All that decides which URLs a crawl takes. */
 export interface Rules {
@@ -84,7 +84,7 @@ export function fromSitemap(lease: Lease, sitemap: Sitemap, { scope, filter }: R
     pages(wanted, tierOf(lease.rank) === Tier.linked ? next : rankOf(Tier.orphan, 0, 0), lease.url, false),
   ];
   const nesting = (lease.note.nesting ?? 0) + 1;
-  const tooDeep = sitemap.sitemaps.length > 0 && nesting > MOST_SITEMAP_NESTING;
+  const tooDeep = sitemap.sitemaps.length > 0 && nesting > MAX_SITEMAP_NESTING;
   const children = tooDeep ? [] : sitemap.sitemaps.filter((url) => filter.wantsSitemap(url));
   found.push({ urls: children, rank: next, sitemap: true, from: lease.url, note: { nesting }, counted: false });
   const counts = {

@@ -46,7 +46,7 @@ export interface Entry {
 export const markOf = (url: Url): string => hash('sha1', url, 'base64url').slice(0, 12);
 
 // LMDB's keys hold 1,978 bytes, which must fit a site, a rank and a place.
-const LONGEST_PLACE = 1200;
+const MAX_PLACE_LENGTH = 1200;
 
 /**
  * A URL's identity and its position within a step: `host`, a space, a letter for the scheme, and the rest.
@@ -57,14 +57,14 @@ export function placeOf(url: Url, sitemap: boolean): string {
   const secure = isHttps(url);
   const scheme = sitemap ? (secure ? 'S' : 'P') : secure ? 's' : 'p';
   const place = `${host} ${scheme}${url.slice(host.length + (secure ? 8 : 7))}`;
-  return place.length < LONGEST_PLACE ? place : place.slice(0, LONGEST_PLACE) + hash('sha256', url, 'base64url');
+  return place.length < MAX_PLACE_LENGTH ? place : place.slice(0, MAX_PLACE_LENGTH) + hash('sha256', url, 'base64url');
 }
 
 /** `<rank><place> <n>,<the end of from>[ <JSON>]`, where `from` shares its first n characters with the URL. */
 export function encodeEntry({ url, rank, from, note }: Entry, place: string): string {
   let shared = 0;
   while (from !== null && shared < from.length && from.charCodeAt(shared) === url.charCodeAt(shared)) shared++;
-  const extra = JSON.stringify(place.length < LONGEST_PLACE ? note : { ...note, url });
+  const extra = JSON.stringify(place.length < MAX_PLACE_LENGTH ? note : { ...note, url });
   return `${rankText(rank)}${place} ${shared},${from?.slice(shared) ?? ''}${extra === '{}' ? '' : ` ${extra}`}`;
 }
 

@@ -1,11 +1,11 @@
-export const LONGEST_RETRY_AFTER_MS = 600_000;
+export const MAX_RETRY_AFTER_MS = 600_000;
 export const PARK_AFTER_MS = 600_000;
 /** This many URLs in a row say something about the host, rather than about the URLs. */
 export const STREAK = 5;
 
-const SHORTEST_PAUSE_MS = 250;
-const LONGEST_BACKOFF_MS = 60_000;
-const SLOWEST_PACE = 1 / 30;
+const MIN_PAUSE_MS = 250;
+const MAX_BACKOFF_MS = 60_000;
+const MIN_PACE = 1 / 30;
 const CONFIRMS_WITHIN_MS = 60_000;
 
 /** What the fleet has learnt about a host. Times are on the store's clock. */
@@ -56,9 +56,7 @@ export function isDown({ strikes, refused }: HostHealth): boolean {
 export function afterThrottle(health: HostHealth, now: number, throttle: Throttle): HostHealth {
   const { mark, retryAfterMs } = throttle;
   const askedMs =
-    retryAfterMs === undefined
-      ? undefined
-      : Math.min(Math.max(retryAfterMs, SHORTEST_PAUSE_MS), LONGEST_RETRY_AFTER_MS);
+    retryAfterMs === undefined ? undefined : Math.min(Math.max(retryAfterMs, MIN_PAUSE_MS), MAX_RETRY_AFTER_MS);
   const refused = [...new Set([...health.refused, mark])].slice(0, STREAK);
   if (belongsToLastPause(health, now, throttle.ageMs)) {
     return { ...health, refused, pausedUntil: Math.max(health.pausedUntil, askedMs === undefined ? 0 : now + askedMs) };
@@ -67,7 +65,7 @@ export function afterThrottle(health: HostHealth, now: number, throttle: Throttl
   if (health.strikes > 0 || throttle.repeat) return paused;
   const confirmed = health.ceiling > 0 && now - health.pausedUntil < CONFIRMS_WITHIN_MS;
   const pace = confirmed ? paceThatFailed(health, now - throttle.ageMs, throttle.pace) : throttle.pace;
-  return { ...paused, ceiling: Math.max(SLOWEST_PACE, pace), confirmed };
+  return { ...paused, ceiling: Math.max(MIN_PACE, pace), confirmed };
 }
 
 // Most limits count a second's requests, and just after a pause that second held fewer than the pace suggests.
@@ -87,7 +85,7 @@ export function afterGoodAnswer(health: HostHealth, now: number, ageMs: number):
 
 /** The next run starts with a clean count, and keeps only a pause that the host itself asked for. */
 export function afterParking(health: HostHealth, now: number): HostHealth {
-  const asked = health.pausedUntil - now > LONGEST_BACKOFF_MS;
+  const asked = health.pausedUntil - now > MAX_BACKOFF_MS;
   return { ...health, strikes: 0, troubleMs: 0, refused: [], pausedUntil: asked ? health.pausedUntil : now };
 }
 
@@ -112,11 +110,11 @@ function belongsToLastPause(health: HostHealth, now: number, ageMs: number): boo
 
 function struck(health: HostHealth, now: number, askedMs: number | undefined): HostHealth {
   // Time in which nobody tried (a laptop asleep, a crawl stopped) does not count against the host.
-  const triedUntil = Math.min(now, health.pausedUntil + 2 * LONGEST_BACKOFF_MS);
+  const triedUntil = Math.min(now, health.pausedUntil + 2 * MAX_BACKOFF_MS);
   return {
     ...health,
     pausedAt: now,
-    pausedUntil: now + (askedMs ?? Math.min(1000 * 2 ** health.strikes, LONGEST_BACKOFF_MS)),
+    pausedUntil: now + (askedMs ?? Math.min(1000 * 2 ** health.strikes, MAX_BACKOFF_MS)),
     strikes: health.strikes + 1,
     troubleMs: health.strikes === 0 ? 0 : health.troubleMs + triedUntil - health.pausedAt,
   };

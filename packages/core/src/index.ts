@@ -1,4 +1,6 @@
+export * from './admission.ts';
 export * from './batch.ts';
+export * from './blame.ts';
 export * from './clock.ts';
 export * from './discovery.ts';
 export * from './entry.ts';
@@ -15,8 +17,10 @@ export * from './plan.ts';
 export * from './process-id.ts';
 export * from './processor.ts';
 export * from './report.ts';
+export * from './requests.ts';
 export * from './retry-policy.ts';
 export * from './robots.ts';
+export * from './robots-fetch.ts';
 export * from './scope.ts';
 export * from './setting-table.ts';
 export * from './setting-values.ts';

@@ -1,10 +1,11 @@
-import { fromPage, fromRedirect, fromSitemap, type Rules } from './discovery.ts';
-import type { Lease } from './frontier.ts';
+import { fromPage, fromRedirect, fromSitemap, type Rules, siteSitemaps } from './discovery.ts';
+import type { Lease, RobotsRecord } from './frontier.ts';
 import { type HostHealth, STREAK } from './host-health.ts';
 import { isTrap } from './link-filter.ts';
 import type { Answer, Outcome, Page, Redirect } from './outcome.ts';
 import type { Processed } from './processor.ts';
-import { backoffMs, isThrottle, isTransient, MOST_LOSSES, MOST_REDIRECTS, MOST_THROTTLES } from './retry-policy.ts';
+import { backoffMs, isThrottle, isTransient, MAX_LOSSES, MAX_REDIRECTS, MAX_THROTTLES } from './retry-policy.ts';
+import { robotsAllow } from './robots.ts';
 import type { Stored } from './sink.ts';
 import type { Url } from './url.ts';
 import { type Recorded, unanswered, type Verdict, visitOf } from './verdict.ts';
@@ -26,12 +27,39 @@ const RETRIED = { retries: 1 };
 /** The verdict on a lease that needs no request, if it is one. */
 export function judgeUnasked(lease: Lease, { filter }: Rules): Recorded | undefined {
   const { seed, chain } = lease.note;
-  if (lease.losses >= MOST_LOSSES) return unanswered(lease, 'failed', { reason: 'worker-lost' });
-  if (chain !== undefined && chain.length > MOST_REDIRECTS)
+  if (lease.losses >= MAX_LOSSES) return unanswered(lease, 'failed', { reason: 'worker-lost' });
+  if (chain !== undefined && chain.length > MAX_REDIRECTS)
     return unanswered(lease, 'skipped', { reason: 'redirect-limit' });
   if (seed) return undefined;
   if (!lease.sitemap && filter.excludes(lease.url)) return { kind: 'record', found: [] };
   return isTrap(lease.url) ? unanswered(lease, 'skipped', { reason: 'trap' }) : undefined;
+}
+
+/** The verdict on a lease that robots.txt, or the lack of it, forbids. */
+export function judgeRobots(lease: Lease, record: RobotsRecord): Recorded | undefined {
+  switch (record.kind) {
+    case 'rules':
+      return robotsAllow(record.rules, lease.url) ? undefined : unanswered(lease, 'skipped', { reason: 'robots' });
+    case 'unreachable':
+      return unanswered(lease, 'skipped', { reason: 'robots-unreachable' });
+    case 'private-address':
+      return unanswered(lease, 'skipped', { reason: 'private-address' });
+    case 'failed':
+      return unanswered(lease, 'failed', { reason: record.reason, detail: record.detail, attempts: record.attempts });
+  }
+}
+
+/** `verdict`, which also queues its origin's sitemaps. A redirect leaves that to its target, which may be elsewhere. */
+export function withSiteSitemaps(verdict: Verdict, robots: RobotsRecord, rules: Rules): Verdict {
+  if (verdict.kind !== 'record' || verdict.visit === undefined || verdict.visit.outcome === 'redirect') return verdict;
+  if (robots.kind !== 'rules' && !rules.settings.ignoreRobots) return verdict;
+  const named = robots.kind === 'rules' ? robots.rules.sitemaps : [];
+  return { ...verdict, found: [...verdict.found, siteSitemaps(verdict.visit.url, named, rules)] };
+}
+
+/** One more 429 would make the URL `throttled`. */
+export function isLastThrottle({ note }: Lease): boolean {
+  return note.throttles === MAX_THROTTLES - 1;
 }
 
 /** Another try for a failure that may pass, while `--retries` lasts. */
@@ -48,7 +76,7 @@ export function judgeThrottle({ note }: Lease, health: HostHealth, hostAnswered:
   const refusesAll = hostAnswered && health.refused.length >= STREAK && health.recoveries === recoveries;
   const tries = refusesAll ? 0 : 1;
   const throttles = (note.throttles ?? 0) + tries;
-  if (throttles >= MOST_THROTTLES) return undefined;
+  if (throttles >= MAX_THROTTLES) return undefined;
   const attempts = (note.attempts ?? 0) + tries;
   return {
     kind: 'retry',

@@ -1,8 +1,8 @@
 import type { Answer, FailReason, Outcome } from './outcome.ts';
 
-export const MOST_THROTTLES = 10;
-export const MOST_LOSSES = 10;
-export const MOST_REDIRECTS = 20;
+export const MAX_THROTTLES = 10;
+export const MAX_LOSSES = 10;
+export const MAX_REDIRECTS = 20;
 
 const PASSING: ReadonlySet<FailReason> = new Set(['dns', 'connect', 'timeout', 'truncated']);
 

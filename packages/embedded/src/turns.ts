@@ -1,4 +1,4 @@
-import { Bell, type Offer, sleep, systemClock, type Turns } from '@trawl/core';
+import { type Offer, sleep, systemClock, type Turns, Wakeup } from '@trawl/core';
 import { type Database, padded } from './database.ts';
 
 /** How soon a worker sees what another process has offered. */
@@ -6,7 +6,7 @@ const POLL_MS = 25;
 const TAKEN_AT_ONCE = 16;
 
 export function embeddedTurns(db: Database): Turns {
-  const bells = new Set<Bell>();
+  const wakeups = new Set<Wakeup>();
 
   async function offer(offers: Offer[]): Promise<void> {
     if (offers.length === 0) return;
@@ -15,7 +15,7 @@ export function embeddedTurns(db: Database): Turns {
       for (const one of offers) db.put(`offer ${padded(serial++)}`, JSON.stringify(one));
       db.put('offers', String(serial));
     });
-    for (const bell of bells) bell.ring();
+    for (const wakeup of wakeups) wakeup.wake();
   }
 
   async function take(): Promise<Offer[]> {
@@ -32,9 +32,9 @@ export function embeddedTurns(db: Database): Turns {
     backlog: (): Promise<number> => db.read(() => db.count('offer ')),
 
     async serve(begin: (host: string) => Promise<boolean>, signal: AbortSignal): Promise<void> {
-      const bell = new Bell(systemClock);
-      bells.add(bell);
-      signal.addEventListener('abort', () => bell.ring(), { once: true });
+      const wakeup = new Wakeup(systemClock);
+      wakeups.add(wakeup);
+      signal.addEventListener('abort', () => wakeup.wake(), { once: true });
       while (!signal.aborted) {
         const offers = await take();
         const passed: Offer[] = [];
@@ -43,9 +43,9 @@ export function embeddedTurns(db: Database): Turns {
         await offer(passed);
         // What was passed on is left for long enough that another worker takes it.
         if (passed.length > 0) await sleep(systemClock, 2 * POLL_MS, signal);
-        else if (offers.length === 0) await bell.wait(POLL_MS);
+        else if (offers.length === 0) await wakeup.wait(POLL_MS);
       }
-      bells.delete(bell);
+      wakeups.delete(wakeup);
     },
   };
 }

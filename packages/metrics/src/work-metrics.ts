@@ -1,4 +1,13 @@
-import { type Clock, type Counts, isThrottle, type Observer, type Outcome, type WorkObserver } from '@trawl/core';
+import {
+  type Clock,
+  type Counts,
+  type FailReason,
+  isThrottle,
+  type Observer,
+  type Outcome,
+  type Overload,
+  type WorkObserver,
+} from '@trawl/core';
 import type { Registry } from 'prom-client';
 import { OUTCOMES, STATUS_CLASSES, WorkSeries } from './work-series.ts';
 
@@ -27,24 +36,29 @@ export class WorkMetrics implements Observer {
     const labels = { crawl };
     const own = { open: 0 };
     presence.observers.add(own);
+    function countBytes(bytes: number): void {
+      // The size may be one that the server only declared, and prom-client throws on a bad amount.
+      if (Number.isSafeInteger(bytes) && bytes > 0) series.bytes.inc(labels, bytes);
+    }
     return {
       requestStarted(waitedMs: number): void {
         own.open++;
         if (waitedMs > 0) series.pacerWait.inc(labels, waitedMs / 1000);
       },
-      requestEnded(outcome: Outcome, ms: number): void {
+      requestEnded(outcome: Outcome | Overload, ms: number): void {
         own.open--;
-        if (outcome.kind === 'private-address') return;
+        if (outcome.kind === 'private-address' || outcome.kind === 'overload') return;
         series.fetchTime.observe(labels, ms / 1000);
         if (outcome.kind === 'failed') {
           series.failures.inc({ crawl, reason: outcome.reason });
           return;
         }
         series.responses.inc({ crawl, class: STATUS_CLASSES[Math.floor(outcome.status / 100) - 2] ?? 'other' });
-        // The size may be one that the server only declared, and prom-client throws on a bad amount.
-        if (Number.isSafeInteger(outcome.bytes) && outcome.bytes > 0) series.bytes.inc(labels, outcome.bytes);
+        if (outcome.raw === undefined) countBytes(outcome.bytes);
         if (isThrottle(outcome)) series.throttles.inc(labels);
       },
+      bodyProcessed: countBytes,
+      bodyFailed: (reason: FailReason): void => series.failures.inc({ crawl, reason }),
       settled(counts: Counts): void {
         for (const outcome of OUTCOMES) {
           const count = counts[outcome] ?? 0;

@@ -1,6 +1,5 @@
 import { join } from 'node:path';
 import {
-  Bell,
   type Clock,
   type Log,
   type Member,
@@ -9,6 +8,7 @@ import {
   SeedsLostError,
   type Snapshot,
   type StoredCrawl,
+  Wakeup,
 } from '@trawl/core';
 import { writeAudit } from './audit/index.ts';
 import { Collector } from './collector.ts';
@@ -37,7 +37,7 @@ export class Reporter {
   readonly #folder: string;
   readonly #collector: Collector;
   readonly #parts: ReporterParts;
-  readonly #bell: Bell;
+  readonly #wakeup: Wakeup;
 
   static async open(
     crawl: StoredCrawl,
@@ -56,12 +56,12 @@ export class Reporter {
     this.#collector = collector;
     this.#parts = parts;
     collector.onCut = parts.onCut;
-    this.#bell = new Bell(parts.clock);
+    this.#wakeup = new Wakeup(parts.clock);
   }
 
   /** The run may have ended. */
   lookNow(): void {
-    this.#bell.ring();
+    this.#wakeup.wake();
   }
 
   /**
@@ -78,7 +78,7 @@ export class Reporter {
         const snapshot = await this.collect();
         if (sealed && !snapshot.sealed) throw new SeedsLostError(this.#crawl.name);
         if (snapshot.ended) break;
-        await this.#bell.wait(TICK_MS);
+        await this.#wakeup.wait(TICK_MS);
       }
     } catch (error) {
       // Else the report of this fault would say `running`.

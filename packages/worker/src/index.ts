@@ -1,4 +1,3 @@
-export type { WorkerParts } from './crawl-view.ts';
-export { Pool } from './pool.ts';
-export { roam } from './roam.ts';
 export { workOn } from './work-on.ts';
+export { workOnAll } from './work-on-all.ts';
+export { createWorker, type Worker, type WorkerOptions } from './worker.ts';

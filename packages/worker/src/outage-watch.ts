@@ -1,107 +1,95 @@
-import { afterOutage, isDown, isThrottle, mayBeOutage, originOf, STREAK, type Url } from '@trawl/core';
-import type { Line, Sent } from './line.ts';
-import { robotsUrl } from './robots-desk.ts';
-import type { Shift } from './shift.ts';
+import { type Blame, type Clock, nextBlameStep, type Url } from '@trawl/core';
+import type { HostLimiter } from './host-limiter.ts';
+import type { Permits } from './permits.ts';
 
-/** `unknown`: the worker was stopped before it could find out. */
-export type Blame = 'url' | 'host' | 'unknown';
-
-interface Doubt {
+export interface HostFailure {
   url: Url;
-  failedAt: number;
   isLastTry: boolean;
   /** The host was known to be down, so an answer that comes later shows only that it is back. */
   inOutage: boolean;
+}
+
+interface PendingFailure extends HostFailure {
+  failedAt: number;
   resolve(blame: Blame): void;
 }
 
-/**
- * Decides whether a failure was the URL's or the host's. It is the URL's as soon as a later request is answered.
- * After five in a row, or before a URL's last try is held against it, robots.txt is asked for to find out.
- */
-export class OutageWatch {
-  readonly #shift: Shift;
-  readonly #line: Line;
-  #doubts: Doubt[] = [];
-  #probing = false;
+export interface OutageWatchOptions {
+  limiter: HostLimiter;
+  permits: Permits;
+  /** The URLs that have failed since the host last answered. It outlasts the turn. */
+  failedUrls: Set<string>;
+  clock: Clock;
+  /** Asks whether the host is up. Gives nothing if the limiter closes first. */
+  probe(url: Url): Promise<boolean | undefined>;
+  onFault(error: unknown): void;
+}
 
-  constructor(shift: Shift, line: Line) {
-    this.#shift = shift;
-    this.#line = line;
-    line.onSignOfLife = (startedAt) => {
-      if (line.memory.failing.size > 0) line.memory.failing.clear();
-      if (this.#doubts.length > 0) this.#decide('url', startedAt);
-    };
-    line.gate.closed.addEventListener('abort', () => this.review());
+/** Holds a host's failures until a later answer, or a probe, shows whether they were the URLs' or the host's. */
+export class OutageWatch {
+  readonly #options: OutageWatchOptions;
+  #pending: PendingFailure[] = [];
+  #isProbing = false;
+
+  constructor(options: OutageWatchOptions) {
+    this.#options = options;
+    options.limiter.closed.addEventListener('abort', () => this.review());
   }
 
-  blame(url: Url, sent: Sent, isLastTry: boolean): Blame | Promise<Blame> {
-    const { gate, memory } = this.#line;
-    if (!memory.answered || !mayBeOutage(sent.outcome)) return 'url';
-    memory.failing.add(url);
-    const inOutage = sent.inOutage || isDown(gate.permits.health);
+  blame(failure: HostFailure): Promise<Blame> {
+    this.#options.failedUrls.add(failure.url);
     return new Promise((resolve) => {
-      this.#doubts.push({ url, failedAt: this.#shift.clock.now(), isLastTry, inOutage, resolve });
+      this.#pending.push({ ...failure, failedAt: this.#options.clock.now(), resolve });
       this.review();
     });
   }
 
-  /** Settles the doubts that no request under way or in line is going to settle. */
+  /** The host answered a request that was sent at `sentAt`, so earlier failures were their URLs' own. */
+  hostAnswered(sentAt: number): void {
+    const { failedUrls } = this.#options;
+    if (failedUrls.size > 0) failedUrls.clear();
+    if (this.#pending.length > 0) this.#decide('url', sentAt);
+  }
+
+  /** Decides the failures that no request in line is going to explain. */
   review(): void {
-    if (this.#probing || this.#doubts.length === 0) return;
-    const { gate, memory } = this.#line;
-    if (gate.closed.aborted) {
-      for (const { isLastTry, resolve } of this.#doubts.splice(0)) resolve(isLastTry ? 'unknown' : 'url');
+    const [first] = this.#pending;
+    if (first === undefined || this.#isProbing) return;
+    const { limiter, permits, failedUrls, onFault } = this.#options;
+    if (limiter.closed.aborted) {
+      for (const { isLastTry, resolve } of this.#pending.splice(0)) resolve(isLastTry ? 'unknown' : 'url');
       return;
     }
-    const isStreak = memory.failing.size >= STREAK || gate.permits.health.strikes > 0;
-    if (!isStreak && gate.waiting > 0) return;
-    if (isStreak || this.#doubts.some(({ isLastTry }) => isLastTry)) this.#probe(isStreak).catch(this.#shift.fail);
-    else this.#decide('url', Number.POSITIVE_INFINITY);
+    const step = nextBlameStep({
+      failedUrls: failedUrls.size,
+      isStruck: permits.health.strikes > 0,
+      waitingRequests: limiter.waiting,
+      hasLastTry: this.#pending.some(({ isLastTry }) => isLastTry),
+    });
+    if (step.kind === 'probe') this.#probe(first.url, step).catch(onFault);
+    else if (step.kind === 'blame-url') this.#decide('url', Number.POSITIVE_INFINITY);
   }
 
-  /** Pauses the host if it is not. Nothing, if the gate closed first. */
-  async isHostUp(url: Url): Promise<boolean | undefined> {
-    const line = this.#line;
-    const { robots, witness } = line.memory;
-    // An origin that is known to have answered, since one port of a host may be dead for good.
-    const read = [...robots].find(([, { record }]) => record.kind === 'rules')?.[0];
-    let sent = await line.followUp(robotsUrl(read ?? originOf(witness ?? url)), 'robots');
-    if (sent !== undefined && !isAnswer(sent) && read === undefined && witness !== undefined) {
-      // A robots.txt that was never read may be broken for good, which is a common reason to ignore it.
-      sent = await line.followUp(witness, 'check');
+  async #probe(url: Url, { alone }: { alone: boolean }): Promise<void> {
+    const { limiter, clock, probe } = this.#options;
+    this.#isProbing = true;
+    try {
+      const askedAt = clock.now();
+      const probing = probe(url);
+      if (alone) limiter.setFollowUpsOnly(true);
+      const isUp = await probing;
+      if (isUp) this.hostAnswered(askedAt);
+      else if (isUp === false) this.#decide('host', Number.POSITIVE_INFINITY);
+    } finally {
+      limiter.setFollowUpsOnly(false);
+      this.#isProbing = false;
     }
-    if (sent === undefined) return undefined;
-    if (isAnswer(sent)) return true;
-    const { ms } = sent;
-    await line.gate.permits.update((health, now) => afterOutage(health, now, ms));
-    line.troubled = true;
-    return false;
-  }
-
-  async #probe(isStreak: boolean): Promise<void> {
-    const { gate, memory } = this.#line;
-    this.#probing = true;
-    const askedAt = this.#shift.clock.now();
-    const probe = this.isHostUp((this.#doubts[0] as Doubt).url);
-    if (isStreak) gate.holdBack(true);
-    const isUp = await probe;
-    if (isUp) {
-      memory.failing.clear();
-      this.#decide('url', askedAt);
-    } else if (isUp === false) this.#decide('host', Number.POSITIVE_INFINITY);
-    gate.holdBack(false);
-    this.#probing = false;
     this.review();
   }
 
   #decide(blame: Blame, failedBy: number): void {
-    const decided = this.#doubts.filter(({ failedAt }) => failedAt <= failedBy);
-    this.#doubts = this.#doubts.filter(({ failedAt }) => failedAt > failedBy);
+    const decided = this.#pending.filter(({ failedAt }) => failedAt <= failedBy);
+    this.#pending = this.#pending.filter(({ failedAt }) => failedAt > failedBy);
     for (const { inOutage, resolve } of decided) resolve(inOutage ? 'host' : blame);
   }
-}
-
-function isAnswer({ outcome }: Sent): boolean {
-  return !mayBeOutage(outcome) && !isThrottle(outcome);
 }

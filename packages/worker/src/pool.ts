@@ -1,49 +1,78 @@
-/** One turn's share of the pool. */
+/** A crawl starts no request while it has this many responses that are not yet processed and stored. */
+const MAX_CRAWL_BACKLOG = 64;
+/** Past this many over all crawls, only a crawl that has none starts requests. */
+const MAX_BACKLOG = 256;
+/** The part of the pool that is kept for hosts below an equal share. */
+const RESERVED_PART = 0.25;
+
+/** One crawl's use of the pool. Only the pool writes to it. */
+export class Share {
+  open = 0;
+  seats = 0;
+  busySeats = 0;
+  backlog = 0;
+  readonly waiting = new Set<Seat>();
+}
+
+/** One host's use of the pool. Only the pool writes to it. */
 export interface Seat {
-  readonly crawl: { open: number; seats: number; busySeats: number };
+  readonly share: Share;
   open: number;
   /** Called when a place has been taken on the seat's behalf. */
   granted(): void;
 }
 
-/** The requests that one worker may have open, shared fairly between crawls and then between hosts. */
+/**
+ * The requests that one worker may have open, shared fairly between crawls and then between hosts. It is also the
+ * worker's back-pressure: a crawl whose responses pile up gets no place until they are stored.
+ */
 export class Pool {
   readonly size: number;
   #open = 0;
-  readonly #waiting = new Set<Seat>();
-  readonly #crawls = new Set<Seat['crawl']>();
+  #backlog = 0;
+  readonly #shares = new Set<Share>();
 
   constructor(size: number) {
     this.size = size;
   }
 
-  /** Places in use or asked for. */
+  /** Places in use, or asked for by crawls that could use them. */
   get load(): number {
-    return this.#open + this.#waiting.size;
+    let load = this.#open;
+    for (const share of this.#shares) if (!this.isBackedUp(share)) load += share.waiting.size;
+    return load;
   }
 
-  isWaiting(seat: Seat): boolean {
-    return this.#waiting.has(seat);
+  isBackedUp({ backlog }: Share): boolean {
+    return backlog >= MAX_CRAWL_BACKLOG || (backlog > 0 && this.#backlog >= MAX_BACKLOG);
   }
 
-  join(seat: Seat): void {
-    seat.crawl.seats++;
-    this.#crawls.add(seat.crawl);
+  changeBacklog(share: Share, change: 1 | -1): void {
+    share.backlog += change;
+    this.#backlog += change;
+    if (change < 0) this.#grant();
+  }
+
+  join(share: Share, granted: () => void): Seat {
+    share.seats++;
+    this.#shares.add(share);
+    return { share, open: 0, granted };
   }
 
   leave(seat: Seat): void {
-    this.#waiting.delete(seat);
-    if (--seat.crawl.seats === 0) this.#crawls.delete(seat.crawl);
+    seat.share.waiting.delete(seat);
+    seat.share.seats--;
+    if (seat.share.seats === 0) this.#shares.delete(seat.share);
     this.#grant();
   }
 
   /** Takes a place, or else puts the seat in line for one. */
   take(seat: Seat): boolean {
-    if (!this.#mayTake(seat)) {
-      this.#waiting.add(seat);
+    if (this.isBackedUp(seat.share) || !this.#hasPlaceFor(seat)) {
+      seat.share.waiting.add(seat);
       return false;
     }
-    this.#waiting.delete(seat);
+    seat.share.waiting.delete(seat);
     this.#count(seat, 1);
     return true;
   }
@@ -53,31 +82,40 @@ export class Pool {
     this.#grant();
   }
 
-  #count(seat: Seat, change: number): void {
+  #count(seat: Seat, change: 1 | -1): void {
     this.#open += change;
-    seat.crawl.busySeats += Math.sign(seat.open + change) - Math.sign(seat.open);
+    seat.share.busySeats += Math.sign(seat.open + change) - Math.sign(seat.open);
     seat.open += change;
-    seat.crawl.open += change;
+    seat.share.open += change;
   }
 
-  // So that hosts that hang cannot fill the pool, a place is kept for each seat that has none, and the last quarter
-  // for seats below an equal share.
-  #mayTake({ open, crawl }: Seat): boolean {
+  /** So that hosts that hang cannot fill the pool, a place is kept for each seat that has none. */
+  #hasPlaceFor({ open, share }: Seat): boolean {
     const free = this.size - this.#open;
-    if (free <= (open === 0 ? 0 : crawl.seats - crawl.busySeats)) return false;
-    return free > 0.25 * this.size || open < this.size / this.#crawls.size / crawl.seats;
+    const kept = open === 0 ? 0 : share.seats - share.busySeats;
+    if (free <= kept) return false;
+    return free > RESERVED_PART * this.size || open < this.size / this.#shares.size / share.seats;
   }
 
   #grant(): void {
-    while (this.#waiting.size > 0 && this.#open < this.size) {
-      let best: Seat | undefined;
-      for (const seat of this.#waiting) {
-        const goesFirst = best === undefined || (seat.crawl.open - best.crawl.open || seat.open - best.open) < 0;
-        if (goesFirst && this.#mayTake(seat)) best = seat;
-      }
-      if (best === undefined) return;
-      this.take(best);
-      best.granted();
+    while (this.#open < this.size) {
+      const seat = this.#nextInLine();
+      if (seat === undefined) return;
+      this.take(seat);
+      seat.granted();
     }
+  }
+
+  /** The crawl with the fewest requests open goes first, and within it the host with the fewest. */
+  #nextInLine(): Seat | undefined {
+    let best: Seat | undefined;
+    for (const share of this.#shares) {
+      if (share.waiting.size === 0 || this.isBackedUp(share)) continue;
+      for (const seat of share.waiting) {
+        const goesFirst = best === undefined || (share.open - best.share.open || seat.open - best.open) < 0;
+        if (goesFirst && this.#hasPlaceFor(seat)) best = seat;
+      }
+    }
+    return best;
   }
 }

@@ -1,144 +1,137 @@
+import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
-import { Bell, type Member, type StoredCrawl, sleep, type Turns } from '@trawl/core';
-import { CrawlView, lacksHandler, type WorkerParts } from './crawl-view.ts';
-import { hostMemories, type Shift } from './shift.ts';
+import { type Member, type Plan, type StoredCrawl, Wakeup } from '@trawl/core';
+import { CrawlView } from './crawl-view.ts';
+import { decline, lacksHandler } from './decline.ts';
+import { Downloader } from './downloader.ts';
+import { runHeartbeat } from './heartbeat.ts';
+import { HostClients } from './host-clients.ts';
+import { Pipeline } from './pipeline.ts';
+import { Share } from './pool.ts';
+import { RobotsCache } from './robots-cache.ts';
+import { Scheduler } from './scheduler.ts';
+import { runSweeper } from './sweeper.ts';
 import { Turn } from './turn.ts';
+import type { Worker } from './worker.ts';
 
-const SWEEP_MS = 1000;
-/** While more hosts are due than can be offered. */
-const BUSY_SWEEP_MS = 50;
-const OFFERS_A_SWEEP = 256;
-const SHORT_BACKLOG = 32;
-/** A busy worker still takes this many turns, so that a few large hosts cannot keep the others out. */
-const TURNS_ALWAYS = 64;
-const ROOM_POLL_MS = 10;
+/** A host that has longer to wait gives up its turn; when other hosts are waiting for one, much sooner. */
+const MAX_WAIT_MS = 2500;
+const MAX_CROWDED_WAIT_MS = 250;
 
 /** Works on one crawl until its run ends or `signal` aborts, then settles what it has begun and hands back the rest. */
-export async function workOn(crawl: StoredCrawl, parts: WorkerParts, signal: AbortSignal): Promise<void> {
-  const plan = await crawl.frontier.plan();
-  if (lacksHandler(plan, parts)) return decline(crawl, parts, signal);
-  const [view, turns] = await Promise.all([CrawlView.open(crawl, plan, parts), crawl.turns()]);
-  await new Work(view, turns, parts, plan.settings.label ?? crawl.name).run(signal);
+export async function workOn(crawl: StoredCrawl, worker: Worker, signal: AbortSignal): Promise<void> {
+  const { frontier } = crawl;
+  // One pass is the rule. Another follows if the plan's handler changed, or a stop was lifted before the run had ended.
+  do {
+    const plan = await frontier.plan();
+    if (!lacksHandler(plan, worker)) {
+      await work(crawl, plan, worker, signal);
+      continue;
+    }
+    worker.log(
+      'warn',
+      `Leaving crawl "${crawl.name}" alone: it needs the handler ${plan.handler}. ` +
+        'Start this worker with --handler and that file.',
+    );
+    await decline(crawl, worker, { stillHolds: async () => lacksHandler(await frontier.plan(), worker) }, signal);
+  } while (!signal.aborted && !(await frontier.control()).ended);
 }
 
-/** Stays on the crawl's list, so that `trawl status` can show why this worker does nothing. */
-async function decline({ name, frontier }: StoredCrawl, parts: WorkerParts, signal: AbortSignal): Promise<void> {
-  const member: Member = { id: parts.id, role: 'declined' };
-  const { handler } = await frontier.plan();
-  parts.log(
-    'warn',
-    `Leaving crawl "${name}" alone: it needs the handler ${handler}. Start this worker with --handler and that file.`,
-  );
-  while (!signal.aborted && !(await frontier.sweep(member, 0)).ended && lacksHandler(await frontier.plan(), parts)) {
-    await sleep(parts.clock, SWEEP_MS, signal);
+/** Puts a crawl's parts together, runs them, and takes them down in order. The first fault stops it and is thrown. */
+async function work(crawl: StoredCrawl, plan: Plan, worker: Worker, signal: AbortSignal): Promise<void> {
+  const { name, frontier } = crawl;
+  const { clock, log, pool } = worker;
+  const [view, turns] = await Promise.all([CrawlView.open(crawl, plan, worker), crawl.turns()]);
+  const { processor, sink } = await worker.openProcessing(name, () => view.plan);
+  const observer = worker.observer?.work(plan.settings.label ?? name);
+  const member: Member = { id: worker.id, role: 'worker' };
+  const runId = randomUUID().slice(0, 8);
+  const share = new Share();
+  const sweepWakeup = new Wakeup(clock);
+  const stopper = new AbortController();
+  setMaxListeners(0, stopper.signal);
+  const faults: unknown[] = [];
+
+  function stop(): void {
+    stopper.abort();
+    sweepWakeup.wake();
+    clients.closeAll();
   }
-  await frontier.leave(member);
-}
-
-class Work {
-  readonly #shift: Shift;
-  readonly #turns: Turns;
-  readonly #stopper = new AbortController();
-  readonly #sweepBell: Bell;
-  readonly #active = new Map<string, Turn>();
-  readonly #runs = new Set<Promise<void>>();
-  readonly #faults: unknown[] = [];
-  #waitingForRoom = 0;
-
-  constructor(view: CrawlView, turns: Turns, parts: WorkerParts, label: string) {
-    this.#turns = turns;
-    this.#sweepBell = new Bell(parts.clock);
-    setMaxListeners(0, this.#stopper.signal);
-    this.#shift = {
-      ...{ view, parts, clock: parts.clock, signal: this.#stopper.signal },
-      share: { open: 0, seats: 0, busySeats: 0 },
-      observer: parts.observer?.work(label),
-      memoryOf: hostMemories(),
-      isCrowded: () => this.#waitingForRoom > 0,
-      sweepSoon: () => this.#sweepBell.ring(),
-      fail: (error) => {
-        this.#faults.push(error);
-        this.#stop();
-      },
-    };
-  }
-
-  async run(signal: AbortSignal): Promise<void> {
-    const { view, parts, observer, fail } = this.#shift;
-    const member: Member = { id: parts.id, role: 'worker' };
-    const stop = (): void => this.#stop();
-    signal.addEventListener('abort', stop);
-    if (signal.aborted) stop();
-    const serving = this.#turns.serve((host) => this.#begin(host), this.#stopper.signal).catch(fail);
-    await this.#sweepUntilStopped(member).catch(fail);
+  function onFault(error: unknown): void {
+    faults.push(error);
     stop();
-    signal.removeEventListener('abort', stop);
-    await serving;
-    while (this.#runs.size > 0) await Promise.all(this.#runs);
-    await view.close().catch(fail);
-    await view.crawl.frontier.leave(member).catch(fail);
-    observer?.left();
-    if (this.#faults.length > 0) throw this.#faults[0];
   }
 
-  #stop(): void {
-    this.#stopper.abort();
-    this.#sweepBell.ring();
-    for (const turn of this.#active.values()) turn.line.gate.close();
-  }
+  const pipeline = new Pipeline({ processor, sink, pool, share, clock, observer });
+  const robots = new RobotsCache({ runId, frontier, rules: view, memory: worker.robotsMemory, clock, log });
+  const clients: HostClients = new HostClients({
+    view,
+    worker,
+    share,
+    downloader: new Downloader(view, worker, observer),
+    memoryOf: (host) => worker.hostMemories.of(runId, host),
+    maxWaitMs: () => (scheduler.isCrowded ? MAX_CROWDED_WAIT_MS : MAX_WAIT_MS),
+    onFault,
+  });
+  const scheduler: Scheduler = new Scheduler({
+    clients,
+    pool,
+    share,
+    clock,
+    signal: stopper.signal,
+    onFault,
+    createTurn: (client) =>
+      new Turn({
+        client,
+        view,
+        robots,
+        pipeline,
+        clock,
+        log,
+        observer,
+        isCrowded: () => scheduler.isCrowded,
+        isBackedUp: () => pool.isBackedUp(share),
+        sweepSoon: () => sweepWakeup.wake(),
+        onFault,
+      }),
+  });
 
-  async #sweepUntilStopped(member: Member): Promise<void> {
-    const { view, signal, observer } = this.#shift;
+  function onBeat(): void {
+    clients.keepAlive();
+    pipeline.watchForStop({ stopped: view.stopped || stopper.signal.aborted });
+    if (pipeline.isAbandoned) stop();
+  }
+  async function sweep(): Promise<void> {
     await view.refresh();
-    for (let backlog = 0; !signal.aborted && !view.declined; ) {
-      const room = backlog < SHORT_BACKLOG ? OFFERS_A_SWEEP : 0;
-      const { offers, nextInMs, expired, ended } = await view.crawl.frontier.sweep(member, room);
-      if (ended) return;
-      if (expired > 0) observer?.leasesLost(expired);
-      await this.#turns.offer(offers);
-      await this.#sweepBell.wait(nextInMs < 0 ? SWEEP_MS : Math.min(SWEEP_MS, nextInMs || BUSY_SWEEP_MS));
-      // Asking costs a call, which is saved while this worker has room and would have taken what was offered.
-      backlog = offers.length >= SHORT_BACKLOG || room === 0 || !this.#hasRoom() ? await this.#turns.backlog() : 0;
-    }
+    await runSweeper({
+      crawl: name,
+      frontier,
+      turns,
+      member,
+      wakeup: sweepWakeup,
+      log,
+      observer,
+      hasRoom: () => scheduler.hasRoom,
+      isDone: () => stopper.signal.aborted || view.declined,
+    });
   }
 
-  #hasRoom(): boolean {
-    const { pool } = this.#shift.parts;
-    if (this.#active.size < TURNS_ALWAYS) return true;
-    let starting = 0;
-    for (const turn of this.#active.values()) if (!turn.line.hasSent) starting++;
-    return this.#active.size < 4 * pool.size && pool.load + starting < pool.size;
-  }
+  const settled = new AbortController();
+  const beating = runHeartbeat({ frontier, clock, turns: () => scheduler.turns, onBeat, onFault }, settled.signal);
+  signal.addEventListener('abort', stop);
+  if (signal.aborted) stop();
+  const serving = turns.serve((host) => scheduler.begin(host), stopper.signal).catch(onFault);
+  await sweep().catch(onFault);
 
-  async #begin(host: string): Promise<boolean> {
-    const { signal, clock } = this.#shift;
-    while (!signal.aborted && !this.#active.has(host) && !this.#hasRoom()) {
-      this.#waitingForRoom++;
-      await sleep(clock, ROOM_POLL_MS, signal);
-      this.#waitingForRoom--;
-    }
-    const running = this.#active.get(host);
-    running?.poke();
-    if (running !== undefined || signal.aborted) return false;
-    this.#start(host);
-    return true;
-  }
-
-  #start(host: string): void {
-    const { fail, signal } = this.#shift;
-    const turn = new Turn(this.#shift, host);
-    this.#active.set(host, turn);
-    const run = turn
-      .run()
-      .catch(fail)
-      .then(() => {
-        this.#active.delete(host);
-        const released = turn.line.gate.release();
-        if (turn.offeredAgain && !signal.aborted) this.#start(host);
-        return released;
-      })
-      .catch(fail)
-      .finally(() => this.#runs.delete(run));
-    this.#runs.add(run);
-  }
+  stop();
+  signal.removeEventListener('abort', stop);
+  await serving;
+  await scheduler.untilIdle();
+  settled.abort();
+  await beating;
+  await view.close().catch(onFault);
+  await pipeline.close().catch(onFault);
+  await frontier.leave(member).catch(onFault);
+  observer?.left();
+  if (faults.length > 0) throw faults[0];
 }

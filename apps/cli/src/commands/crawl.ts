@@ -1,7 +1,7 @@
 import { SeedList } from '@trawl/coordinator';
 import { checkName, counted, parseSeed, UsageError } from '@trawl/core';
 import { detachCrawl, type RunRequest, runCrawl } from '@trawl/library/run';
-import { handlerAt } from '@trawl/library/worker-parts';
+import { handlerAt } from '@trawl/library/worker';
 import type { Invocation } from '../invocation.ts';
 import { monitored } from '../monitoring.ts';
 import { tuneForCrawling } from '../runtime.ts';

@@ -1,7 +1,7 @@
 import { UsageError } from '@trawl/core';
 import { withStore } from '@trawl/library/stores';
-import { checkProxy, handlerAt, workerParts } from '@trawl/library/worker-parts';
-import { roam } from '@trawl/worker';
+import { checkProxy, handlerAt, withWorker } from '@trawl/library/worker';
+import { workOnAll } from '@trawl/worker';
 import type { Invocation } from '../invocation.ts';
 import { monitored } from '../monitoring.ts';
 import { tuneForCrawling } from '../runtime.ts';
@@ -20,15 +20,14 @@ export async function worker(invocation: Invocation): Promise<number> {
       const context = { settings, log, signal };
       await checkProxy(context);
       await withStore(context, async (store) => {
-        const parts = workerParts(context, { handler, observer: monitoring.observer });
         for (const warning of await store.warnings()) log('warn', warning);
-        monitoring.ready(() => store.isReachable() && !signal.aborted);
-        log(
-          'info',
-          `Worker ${parts.id} is ready for ${settings.name === null ? 'any crawl' : `crawl "${settings.name}"`}.`,
-        );
-        tuneForCrawling();
-        await roam(store, parts, settings.name ?? undefined, signal);
+        await withWorker(context, { handler, observer: monitoring.observer }, (self) => {
+          const wanted = settings.name === null ? 'any crawl' : `crawl "${settings.name}"`;
+          monitoring.ready(() => store.isReachable() && !signal.aborted);
+          log('info', `Worker ${self.id} is ready for ${wanted}.`);
+          tuneForCrawling();
+          return workOnAll(store, self, settings.name ?? undefined, signal);
+        });
       });
       return { exitCode: 0, ran: false };
     }),

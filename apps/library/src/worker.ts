@@ -1,6 +1,6 @@
 import { type Credentials, NO_CREDENTIALS, type Observer, systemClock, withDefaults } from '@trawl/core';
 import { createWeb, type Fetch } from '@trawl/web';
-import { Pool, type WorkerParts } from '@trawl/worker';
+import { createWorker, type Worker } from '@trawl/worker';
 import { processId } from './process-id.ts';
 import { createProcessing, type NamedHandler } from './processing.ts';
 import type { Context } from './stores.ts';
@@ -21,17 +21,30 @@ export async function checkProxy({ settings }: Context, fetch?: Fetch): Promise<
   await createWeb({ ...withDefaults({}), proxy, credentials: NO_CREDENTIALS, capture: 'none' }, fetch).close();
 }
 
-/** The one place that picks what stands behind a worker's seams. */
-export function workerParts({ settings, log, clock = systemClock }: Context, equipment: Equipment): WorkerParts {
+/** Lends `use` a worker. This is the one place that picks what stands behind a worker's seams. */
+export async function withWorker(
+  { settings, log, clock = systemClock }: Context,
+  { credentials, observer, fetch, handler }: Equipment,
+  use: (worker: Worker) => Promise<void>,
+): Promise<void> {
   const { concurrency, verbose } = settings;
-  const { credentials, observer, fetch } = equipment;
   const id = processId();
-  const processing = createProcessing({ settings, workerId: id, handler: equipment.handler, log });
-  return {
-    ...{ id, clock, log, verbose, observer, credentials },
-    pool: new Pool(concurrency),
-    handler: equipment.handler?.id,
-    createWeb: (stored) => createWeb({ ...stored, concurrency, proxy: settings.proxy ?? undefined }, fetch),
+  const processing = createProcessing({ settings, workerId: id, handler, log });
+  const worker = createWorker({
+    id,
+    concurrency,
+    clock,
+    log,
+    verbose,
+    observer,
+    credentials,
+    handler: handler?.id,
+    openWeb: (stored) => createWeb({ ...stored, concurrency, proxy: settings.proxy ?? undefined }, fetch),
     openProcessing: processing.open,
-  };
+  });
+  try {
+    await use(worker);
+  } finally {
+    await processing.close();
+  }
 }

@@ -1,0 +1,51 @@
+import { paceCap } from '@trawl/core';
+import type { CrawlView } from './crawl-view.ts';
+import type { Permits } from './permits.ts';
+
+/** The pace is this much under the limit, which leaves room for requests that arrive unevenly. */
+const PACE_MARGIN = 1.02;
+
+/** A host's limits as they stand now, from the crawl's plan, its robots.txt and what 429s have taught. */
+export class CurrentLimits {
+  readonly #host: string;
+  readonly #view: CrawlView;
+  readonly #permits: Permits;
+  readonly #poolSize: number;
+  readonly #crawlDelays = new Map<string, number>();
+  #crawlDelayMs = 0;
+
+  constructor(host: string, view: CrawlView, permits: Permits, poolSize: number) {
+    this.#host = host;
+    this.#view = view;
+    this.#permits = permits;
+    this.#poolSize = poolSize;
+  }
+
+  /** For the whole fleet. */
+  get concurrency(): number {
+    return this.#view.concurrencyOf(this.#host);
+  }
+
+  /** For this worker. */
+  get maxOpen(): number {
+    return Math.min(this.concurrency, this.#poolSize);
+  }
+
+  /** Requests a second. */
+  get pace(): number {
+    const { health, storeNow } = this.#permits;
+    return Math.min(this.#view.rateOf(this.#host), 1000 / this.#crawlDelayMs, paceCap(health, storeNow));
+  }
+
+  /** 0 when the pace is unlimited. */
+  get intervalMs(): number {
+    return (1000 * PACE_MARGIN) / this.pace;
+  }
+
+  /** The longest Crawl-delay of a host's origins applies to them all. */
+  setCrawlDelay(origin: string, delayMs: number): void {
+    if (delayMs === (this.#crawlDelays.get(origin) ?? 0)) return;
+    this.#crawlDelays.set(origin, delayMs);
+    this.#crawlDelayMs = Math.max(...this.#crawlDelays.values());
+  }
+}

@@ -1,0 +1,253 @@
+import {
+  type Blame,
+  type Clock,
+  crawlDelayOf,
+  type Exchange,
+  type HostHealth,
+  hostOf,
+  isDown,
+  isThrottle,
+  mayBeOutage,
+  originOf,
+  robotsUrl,
+  sleep,
+  type Url,
+} from '@trawl/core';
+import type { CrawlView } from './crawl-view.ts';
+import { CurrentLimits } from './current-limits.ts';
+import type { Download, Downloader, Request } from './downloader.ts';
+import { HostLimiter } from './host-limiter.ts';
+import type { HostMemory } from './host-memory.ts';
+import { HostStatus } from './host-status.ts';
+import { OutageWatch } from './outage-watch.ts';
+import { Permits } from './permits.ts';
+import type { Share } from './pool.ts';
+import type { KnownRobots } from './robots-memory.ts';
+import type { Worker } from './worker.ts';
+
+const OVERLOAD_WAIT_MS = 250;
+/**
+ * Enough leases are held ready to keep the host busy for this long, and for a few trips to the store. With 20 ms, a site
+ * that answers in 200 ms was settled two pages at a time, for 2.6 times the Redis time.
+ */
+const LOOKAHEAD_MS = 200;
+/** How long after its pause a host is still listed as throttled, since its pace is still climbing back. */
+const SLOWED_MS = 20_000;
+/** A host that gets requests further apart is listed as throttled, so that alerts can tell it from a stall. */
+const SLOW_INTERVAL_MS = 60_000;
+
+export interface Sent extends Download {
+  /** The host was known to be down when the request was sent. */
+  inOutage: boolean;
+}
+
+/** What a turn tells the frontier about its host. */
+export type HostNews = Pick<Exchange, 'answered' | 'restMs' | 'throttledMs' | 'park'>;
+
+export interface HostClientOptions {
+  host: string;
+  memory: HostMemory;
+  view: CrawlView;
+  downloader: Downloader;
+  worker: Pick<Worker, 'clock' | 'log' | 'pool'>;
+  share: Share;
+  maxWaitMs(): number;
+  /** Sends a follow-up under another host's limits, unless `signal` aborts first. */
+  sendElsewhere(request: Request, signal: AbortSignal): Promise<Sent | undefined>;
+  onFault(error: unknown): void;
+}
+
+/** The way to one host: every request to it passes here, within its limits, and every answer feeds its health. */
+export class HostClient {
+  readonly host: string;
+  readonly #memory: HostMemory;
+  readonly #downloader: Downloader;
+  readonly #clock: Clock;
+  readonly #sendElsewhere: HostClientOptions['sendElsewhere'];
+  readonly #permits: Permits;
+  readonly #limits: CurrentLimits;
+  readonly #limiter: HostLimiter;
+  readonly #status: HostStatus;
+  readonly #outages: OutageWatch;
+
+  constructor({ host, memory, view, downloader, worker, share, maxWaitMs, sendElsewhere, onFault }: HostClientOptions) {
+    const { clock, log, pool } = worker;
+    const permits = new Permits({ pacer: view.crawl.pacer, crawlId: view.crawl.id, host, clock });
+    const limits = new CurrentLimits(host, view, permits, pool.size);
+    const limiter = new HostLimiter({ limits, permits, view, pool, share, clock, maxWaitMs, onFault });
+    const probe = (url: Url): Promise<boolean | undefined> => this.probe(url);
+    this.host = host;
+    this.#memory = memory;
+    this.#downloader = downloader;
+    this.#clock = clock;
+    this.#sendElsewhere = sendElsewhere;
+    this.#permits = permits;
+    this.#limits = limits;
+    this.#limiter = limiter;
+    this.#status = new HostStatus({ host, permits, limits, clock, log });
+    this.#outages = new OutageWatch({ limiter, permits, failedUrls: memory.failedUrls, clock, probe, onFault });
+  }
+
+  /** Aborts when the client will send nothing more. */
+  get closed(): AbortSignal {
+    return this.#limiter.closed;
+  }
+
+  get health(): HostHealth {
+    return this.#permits.health;
+  }
+
+  get pausedMs(): number {
+    return this.#permits.pausedMs;
+  }
+
+  get hasSent(): boolean {
+    return this.#status.hasSent;
+  }
+
+  get hasAnswered(): boolean {
+    return this.#memory.answered;
+  }
+
+  /** A lease's own request. Gives nothing if it may not go in this turn. */
+  fetch(request: Request, { wasThrottled }: { wasThrottled: boolean }): Promise<Sent | undefined> {
+    return this.#send(request, { isFollowUp: false, wasThrottled });
+  }
+
+  /** A further request within a lease: robots.txt, a probe, or a hop of a redirect. */
+  followUp(request: Request): Promise<Sent | undefined> {
+    if (hostOf(request.url) !== this.host) return this.#sendElsewhere(request, this.closed);
+    return this.#send(request, { isFollowUp: true, wasThrottled: false });
+  }
+
+  /** Whose fault a failed request was. It may take later requests, or a probe, to find out. */
+  blame(url: Url, sent: Sent, { isLastTry }: { isLastTry: boolean }): Blame | Promise<Blame> {
+    if (!this.hasAnswered || !mayBeOutage(sent.outcome)) return 'url';
+    return this.#outages.blame({ url, isLastTry, inOutage: sent.inOutage || isDown(this.health) });
+  }
+
+  /** Whether the host is up, by its robots.txt. Pauses it if not. Gives nothing if the client closes first. */
+  async probe(url: Url): Promise<boolean | undefined> {
+    const { robotsOrigin, lastGoodUrl } = this.#memory;
+    let sent = await this.followUp({ url: robotsUrl(robotsOrigin ?? originOf(lastGoodUrl ?? url)), purpose: 'robots' });
+    sent?.release();
+    if (sent !== undefined && !showsHostUp(sent) && robotsOrigin === undefined && lastGoodUrl !== undefined) {
+      // A robots.txt that was never read may be broken for good, which is a common reason to ignore it.
+      sent = await this.followUp({ url: lastGoodUrl, purpose: 'check' });
+      sent?.release();
+    }
+    if (sent === undefined) return undefined;
+    if (showsHostUp(sent)) return true;
+    await this.#status.wentDown(this.#clock.now() - sent.sentAt);
+    return false;
+  }
+
+  /** Notes where probes can go, and with `obey` takes on the file's Crawl-delay. */
+  applyRobots(origin: string, { record, fetchedAt }: KnownRobots, { obey }: { obey: boolean }): void {
+    if (record.kind === 'rules') this.#memory.robotsOrigin ??= origin;
+    if (!obey) return;
+    const delayMs = crawlDelayOf(record);
+    this.#limits.setCrawlDelay(origin, delayMs);
+    // robots.txt took its slot, if any, before its delay was known.
+    if (delayMs > 0) this.#limiter.waitUntil(fetchedAt + delayMs);
+  }
+
+  /**
+   * How many more leases keep the host busy, beside those that a turn holds. It never holds more than twice what may be
+   * open, which bounds what a killed worker leaves to be fetched again.
+   */
+  leasesWanted(held: { total: number; fetched: number }): number {
+    if (this.#limiter.isDraining) return 0;
+    const { maxOpen, intervalMs } = this.#limits;
+    const open = intervalMs === 0 ? maxOpen : Math.min(maxOpen, this.#limiter.open + 1);
+    const toFetch = open + this.#lookahead() - (held.total - held.fetched);
+    return Math.max(0, Math.min(toFetch, 2 * maxOpen - held.total));
+  }
+
+  /** Few requests are in line. In a full pool, a place that finds none goes to another host for a whole request. */
+  get runsLow(): boolean {
+    const { waiting, open, waitsForPool } = this.#limiter;
+    return waiting <= this.#lookahead() / 2 || (waiting <= open && waitsForPool);
+  }
+
+  /** What has happened since this was last called. A host that is to be parked is drained. */
+  takeNews(): HostNews {
+    const park = this.hasAnswered && this.#status.shouldPark;
+    if (park) this.drain(0);
+    const { restMs } = this.#limiter;
+    let throttledMs: number | undefined;
+    if (this.#status.takeTrouble()) throttledMs = Math.ceil(this.pausedMs) + SLOWED_MS;
+    else if (this.#limits.intervalMs > SLOW_INTERVAL_MS) throttledMs = Math.ceil(restMs) + SLOWED_MS;
+    return { answered: this.hasAnswered, restMs: Math.floor(restMs), throttledMs, park };
+  }
+
+  /** The frontier has taken `news`, and says whether any worker has had an answer from the host. */
+  async newsStored(news: HostNews, { answered }: { answered: boolean }): Promise<void> {
+    this.#memory.answered ||= answered;
+    if (news.park) await this.#status.parked();
+  }
+
+  /** Called about once a second. */
+  keepAlive(): void {
+    this.#limiter.keepAlive();
+    this.#outages.review();
+  }
+
+  /** From now on, sends only follow-ups. `restMs` is how long the host should wait for its next turn. */
+  drain(restMs: number): void {
+    this.#limiter.drain(restMs);
+  }
+
+  close(): void {
+    this.#limiter.close();
+  }
+
+  /** Gives back the host's permits. No request may be open. */
+  release(): Promise<void> {
+    return this.#limiter.release();
+  }
+
+  #lookahead(): number {
+    const { maxOpen, intervalMs } = this.#limits;
+    const gapMs = Math.max(intervalMs, this.#status.meanMs / maxOpen);
+    return Math.min(maxOpen, Math.ceil((LOOKAHEAD_MS + 4 * this.#permits.roundTripMs) / gapMs));
+  }
+
+  async #send(request: Request, how: { isFollowUp: boolean; wasThrottled: boolean }): Promise<Sent | undefined> {
+    const askedAt = this.#clock.now();
+    if (!(await this.#limiter.admit(how))) return undefined;
+    const inOutage = isDown(this.health);
+    this.#status.requestStarted();
+    const download = await this.#downloader.send(request, this.#clock.now() - askedAt);
+    if (!('outcome' in download)) {
+      this.#limiter.finish();
+      await sleep(this.#clock, OVERLOAD_WAIT_MS * (1 + Math.random()), this.closed);
+      return this.#send(request, how);
+    }
+
+    // A pause begins before the limiter is told, or the next request would slip out.
+    const updating = this.#learnFrom(request, download, how);
+    this.#limiter.finish();
+    if (updating) await updating;
+    if (download.outcome.kind === 'failed' && download.outcome.tryLenient && !request.lenient) {
+      return this.#send({ ...request, lenient: true }, { ...how, isFollowUp: true });
+    }
+    return { ...download, inOutage };
+  }
+
+  #learnFrom(request: Request, download: Download, how: { wasThrottled: boolean }): Promise<void> | undefined {
+    const { outcome, sentAt } = download;
+    const ageMs = this.#clock.now() - sentAt;
+    this.#status.requestEnded(ageMs);
+    if (isThrottle(outcome)) return this.#status.throttled(request, outcome, { ageMs, repeat: how.wasThrottled });
+    if (outcome.kind === 'private-address' || mayBeOutage(outcome)) return undefined;
+    this.#memory.answered = true;
+    if (request.purpose !== 'robots') this.#memory.lastGoodUrl = request.url;
+    this.#outages.hostAnswered(sentAt);
+    return this.#status.answered(request, ageMs);
+  }
+}
+
+function showsHostUp({ outcome }: Sent): boolean {
+  return !mayBeOutage(outcome) && !isThrottle(outcome);
+}

@@ -1,0 +1,57 @@
+import { hostOf } from '@trawl/core';
+import type { Request } from './downloader.ts';
+import { HostClient, type HostClientOptions, type Sent } from './host-client.ts';
+import type { HostMemory } from './host-memory.ts';
+
+export interface HostClientsOptions extends Omit<HostClientOptions, 'host' | 'memory' | 'sendElsewhere'> {
+  memoryOf(host: string): HostMemory;
+}
+
+/** One crawl's open host clients: one for each turn, and one for each follow-up that leads to another host. */
+export class HostClients {
+  readonly #options: HostClientsOptions;
+  readonly #open = new Set<HostClient>();
+
+  constructor(options: HostClientsOptions) {
+    this.#options = options;
+  }
+
+  open(host: string): HostClient {
+    const { memoryOf, ...shared } = this.#options;
+    const client = new HostClient({
+      ...shared,
+      host,
+      memory: memoryOf(host),
+      sendElsewhere: (request, signal) => this.#sendElsewhere(request, signal),
+    });
+    this.#open.add(client);
+    return client;
+  }
+
+  release(client: HostClient): Promise<void> {
+    this.#open.delete(client);
+    return client.release();
+  }
+
+  keepAlive(): void {
+    for (const client of this.#open) client.keepAlive();
+  }
+
+  closeAll(): void {
+    for (const client of this.#open) client.close();
+  }
+
+  /** It gets a client of its own, which the other host's turn cannot drain or close under it. */
+  async #sendElsewhere(request: Request, signal: AbortSignal): Promise<Sent | undefined> {
+    if (signal.aborted) return undefined;
+    const client = this.open(hostOf(request.url));
+    const close = (): void => client.close();
+    signal.addEventListener('abort', close);
+    try {
+      return await client.followUp(request);
+    } finally {
+      signal.removeEventListener('abort', close);
+      await this.release(client);
+    }
+  }
+}

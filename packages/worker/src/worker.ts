@@ -1,0 +1,53 @@
+import type { Clock, Credentials, Log, Observer, Plan, Processor, Sink, Web, WebSettings } from '@trawl/core';
+import { HostMemories } from './host-memory.ts';
+import { Pool } from './pool.ts';
+import { RobotsMemory } from './robots-memory.ts';
+
+/** The seams that a worker is written against, and what its own command line says. */
+export interface WorkerOptions {
+  id: string;
+  /** The most requests open at once, over all crawls. */
+  concurrency: number;
+  clock: Clock;
+  log: Log;
+  /** Whether to log each request. */
+  verbose: boolean;
+  observer?: Observer;
+  /** The id of the handler on this worker's command line. */
+  handler?: string;
+  /** For a store that does not keep them. */
+  credentials?: Credentials;
+  openWeb(settings: Omit<WebSettings, 'proxy' | 'concurrency'>): Web;
+  openProcessing(crawl: string, plan: () => Plan): Promise<{ processor: Processor; sink: Sink }>;
+}
+
+/** What all crawls of one worker share, so that its memory does not grow with their number. */
+export interface Worker extends WorkerOptions {
+  pool: Pool;
+  hostMemories: HostMemories;
+  robotsMemory: RobotsMemory;
+  /** Logs that the machine lacks descriptors, memory or ports, but not at every request. */
+  warnOfOverload(detail: string): void;
+}
+
+const OVERLOAD_WARNING_MS = 60_000;
+
+export function createWorker(options: WorkerOptions): Worker {
+  const { clock, log } = options;
+  let warnedAt = Number.NEGATIVE_INFINITY;
+  return {
+    ...options,
+    pool: new Pool(options.concurrency),
+    hostMemories: new HostMemories(),
+    robotsMemory: new RobotsMemory(),
+    warnOfOverload(detail: string): void {
+      if (clock.now() - warnedAt < OVERLOAD_WARNING_MS) return;
+      warnedAt = clock.now();
+      log(
+        'warn',
+        `This machine cannot open another connection (${detail}), so requests are waiting. ` +
+          'Raise "ulimit -n", or lower --concurrency.',
+      );
+    },
+  };
+}

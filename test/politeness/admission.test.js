@@ -1,0 +1,65 @@
+import { firstRobotsFetch, HEALTHY, nextBlameStep, nextRobotsStep, nextStep } from '@trawl/core';
+import { expect, test } from 'vitest';
+
+const READY = {
+  controlAgeMs: 0,
+  sinceRefreshMs: 10_000,
+  stopped: false,
+  isPaced: true,
+  permitAgeMs: 0,
+  waitMs: 0,
+  maxWaitMs: 2500,
+  permits: 2,
+  inUse: 1,
+  asked: 2,
+  needed: 2,
+  hasSurplus: false,
+};
+
+test.each([
+  ['a free permit', {}, { kind: 'go' }],
+  ['an old cancel key', { controlAgeMs: 250 }, { kind: 'refresh' }],
+  ['an old cancel key that has just come', { controlAgeMs: 900, sinceRefreshMs: 50 }, { kind: 'go' }],
+  ['a cancel', { stopped: true }, { kind: 'stop' }],
+  ['old permits', { permitAgeMs: 1101 }, { kind: 'renew' }],
+  ['permits of 0.3 s at an unlimited pace', { isPaced: false, permitAgeMs: 300 }, { kind: 'renew' }],
+  ['a short pause', { waitMs: 400 }, { kind: 'wait', ms: 400 }],
+  ['a long pause', { waitMs: 9000 }, { kind: 'yield', ms: 9000 }],
+  ['a long pause for a follow-up', { waitMs: 9000, maxWaitMs: Infinity }, { kind: 'wait', ms: 1000 }],
+  ['all permits in use', { inUse: 2 }, { kind: 'full' }],
+  ['more need than was asked for', { inUse: 2, needed: 3 }, { kind: 'renew' }],
+  ['permits that others could use', { inUse: 2, hasSurplus: true }, { kind: 'renew' }],
+  ['no permit, just refused', { permits: 0, inUse: 0, permitAgeMs: 5 }, { kind: 'wait', ms: 20 }],
+  ['no permit, refused a while ago', { permits: 0, inUse: 0, permitAgeMs: 25 }, { kind: 'renew' }],
+  ['too few permits, just refused', { permits: 1, permitAgeMs: 25 }, { kind: 'wait', ms: 75 }],
+])('admission with %s', (_, state, step) => {
+  expect(nextStep({ ...READY, ...state })).toEqual(step);
+});
+
+test.each([
+  ['other requests in line', { waitingRequests: 1, hasLastTry: true }, { kind: 'wait' }],
+  ['tries left', {}, { kind: 'blame-url' }],
+  ['a last try', { hasLastTry: true }, { kind: 'probe', alone: false }],
+  ['five URLs in a row', { failedUrls: 5, waitingRequests: 3 }, { kind: 'probe', alone: true }],
+  ['a host that is paused', { isStruck: true, waitingRequests: 3 }, { kind: 'probe', alone: true }],
+])('blame for a failure with %s', (_, state, step) => {
+  const single = { failedUrls: 1, isStruck: false, waitingRequests: 0, hasLastTry: false };
+  expect(nextBlameStep({ ...single, ...state })).toEqual(step);
+});
+
+const answer = (status) => ({ kind: 'answer', status, bytes: 0 });
+const moved = { kind: 'redirect', status: 301, bytes: 0, to: 'http://b.test/robots.txt' };
+
+test.each([
+  ['404', answer(404), {}, 0, { kind: 'done', record: { kind: 'rules' } }],
+  ['a first 500', answer(500), {}, 0, { kind: 'request', fetch: { attempts: 2 } }],
+  ['a redirect', moved, {}, 0, { kind: 'request', fetch: { url: moved.to, redirects: 1 } }],
+  ['a sixth redirect', moved, { redirects: 5 }, 0, { kind: 'done', record: { kind: 'rules' } }],
+  ['429 with a short pause', answer(429), {}, 1000, { kind: 'request', fetch: { throttles: 1 } }],
+  ['429 with a long pause', answer(429), {}, 9000, { kind: 'yield' }],
+  ['a tenth 429', answer(429), { throttles: 9 }, 0, { kind: 'done', record: { kind: 'unreachable' } }],
+])('robots.txt after %s', (_, outcome, soFar, pausedMs, step) => {
+  const rules = { settings: { retries: 2 }, filter: { canQueue: () => true } };
+  const fetch = { ...firstRobotsFetch('http://a.test'), ...soFar };
+  expect(nextRobotsStep(fetch, outcome, { health: HEALTHY, pausedMs }, rules)).toMatchObject(step);
+});
