@@ -85,7 +85,7 @@ export const SETTINGS = {
   hostConcurrency: value('--host-concurrency <N>', 'changeable', read.whole(1, 10_000), '4', 'Requests open to one host, by all workers.'),
   concurrency: value('-c, --concurrency <N>', 'process', read.whole(1, 10_000), '256', 'Requests open in one worker.'),
   workers: value('--workers <N>', 'process', read.whole(0, 256), '1', 'Workers to run here; 0 with --redis only coordinates.'),
-  threads: optional('--threads <N>', 'process', read.whole(1, 256), 'Threads that process pages in one worker; by default as many as it has cores.'),
+  threads: optional('--threads <N>', 'process', read.whole(1, 256), 'Threads that process pages in one worker; by default one for each core, up to 4.'),
   processTimeoutMs: value('--process-timeout <TIME>', 'process', read.timeMs('24h'), '30s', 'For processing one page; past it the page gets a handlerError.'),
   timeoutMs: value('--timeout <TIME>', 'changeable', read.timeMs('24h'), '30s', 'For one request, from DNS to the last byte.'),
   retries: value('--retries <N>', 'changeable', read.whole(0, 100), '2', 'More tries after a timeout, a broken connection, 408 or 5xx.'),

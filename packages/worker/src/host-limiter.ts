@@ -2,9 +2,9 @@ import { setMaxListeners } from 'node:events';
 import {
   type AdmissionState,
   type Clock,
+  knowsControl,
   nextStep,
   PACED_RENEWAL_MS,
-  knowsControl,
   renewsEarly,
   sleep,
   slotToleranceMs,
