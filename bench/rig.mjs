@@ -94,7 +94,7 @@ export function crawl(site, command, { expected = site.pages, exits = [0] } = {}
     const seen = await site.seen();
     if (!exits.includes(run.code) || seen.pages !== (expected || seen.pages) || seen.repeats > 0) {
       throw new Error(
-        `${command.slice(0, 3).join(' ')} exited ${run.code} after ${seen.pages} of ${expected} pages and ${seen.repeats} repeats.\n${run.stderr}`,
+        `${command.join(' ').slice(0, 300)} exited ${run.code} after ${seen.pages} of ${expected} pages and ${seen.repeats} repeats.\n${run.stderr}`,
       );
     }
     return { ...run, ...seen, pace: seen.pages / run.seconds };

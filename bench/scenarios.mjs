@@ -1,21 +1,14 @@
-// Each scenario yields rows of [what, figure, target, whether it is met].
 import { execFileSync } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import { get } from 'node:http';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { crawlee, fromDebian, scrapy, wget2 } from './peers.mjs';
+import { real } from './real.mjs';
 import { crawl, flatOut, inTurn, start, TRAWL, withFolder, withRedis, withSite } from './rig.mjs';
+import { atLeast, atMost, figure, pace, round } from './rows.mjs';
 
 const SITE = { pages: 40_000 };
-const round = (number) => Number(number.toPrecision(3)).toLocaleString('en');
-const figure = (what, value, unit) => [what, `${round(value)} ${unit}`];
-const atLeast = (what, value, least, unit) => [...figure(what, value, unit), `at least ${least}`, value >= least];
-const atMost = (what, value, most, unit) => [...figure(what, value, unit), `at most ${most}`, value <= most];
-const pace = (what, run) => [
-  what,
-  `${round(run.pace)} pages/s, ${round((run.cpuSeconds * 1e6) / run.pages)} µs of CPU a page`,
-];
 
 const throughRedis = (site, ...more) =>
   withRedis(async (redis) => {
@@ -231,4 +224,18 @@ function manual({ rounds }) {
   return withSite({ folder }, (site) => against(site, rounds, [], [], { expected: 0, exits: [0, 8] }));
 }
 
-export const SCENARIOS = { speed, peers, scaling, hosts, polite, chain, memory, startup, https, manual, large, paced };
+export const SCENARIOS = {
+  real,
+  speed,
+  peers,
+  scaling,
+  hosts,
+  polite,
+  chain,
+  memory,
+  startup,
+  https,
+  manual,
+  large,
+  paced,
+};

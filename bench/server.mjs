@@ -6,8 +6,11 @@ import { join } from 'node:path';
 import { createServer as createTlsServer } from 'node:tls';
 import { gzipSync } from 'node:zlib';
 import { graph } from './graph.mjs';
+import { savedPagesIn } from './saved.mjs';
 
-const { hosts = 1, latencyMs = 0, tls, folder, ...shape } = JSON.parse(process.argv[2]);
+const { hosts = 1, latencyMs = 0, tls, folder, saved, ...shape } = JSON.parse(process.argv[2]);
+const savedFiles = saved ? savedPagesIn(saved) : [];
+const GZIPPED = 'Content-Encoding: gzip\r\n';
 
 // Without the Connection header, wget2 opens a socket for each page.
 const head = (status, length, more = '') =>
@@ -16,6 +19,13 @@ const whole = (body, more) => Buffer.concat([Buffer.from(head('200 OK', body.len
 
 /** Gives a function from a path to its answer. What is costly is made beforehand. */
 function answers() {
+  if (saved) {
+    const pages = savedFiles.map((file) => {
+      const bytes = readFileSync(file);
+      return whole(file.endsWith('.gz') ? bytes : gzipSync(bytes), GZIPPED);
+    });
+    return (path) => pages[/^\/(\d+)\/\?copy=\d+$/.exec(path)?.[1]];
+  }
   if (folder) {
     const files = readdirSync(folder, { recursive: true }).filter((file) => file.endsWith('.html'));
     const pages = new Map(files.map((file) => [`/${file}`, whole(readFileSync(join(folder, file)))]));
@@ -23,9 +33,7 @@ function answers() {
   }
   const web = graph(shape);
   if (tls) {
-    const pages = Array.from({ length: shape.pages }, (_, n) =>
-      whole(gzipSync(web.html(n)), 'Content-Encoding: gzip\r\n'),
-    );
+    const pages = Array.from({ length: shape.pages }, (_, n) => whole(gzipSync(web.html(n)), GZIPPED));
     return (path) => pages[web.pageOf(path)];
   }
   return (path) => {
@@ -80,4 +88,5 @@ process.on('message', () => {
   });
   reset();
 });
-process.send(await Promise.all(Array.from({ length: hosts }, (_, index) => listen(index))));
+const homes = await Promise.all(Array.from({ length: hosts }, (_, index) => listen(index)));
+process.send(saved ? savedFiles.map((_, n) => `${homes[0]}${n}/`) : homes);
