@@ -162,3 +162,11 @@ test.each([
   const timeoutMs = name === 'ignores the signal' ? 20 : 20_000;
   expect(await openWeb({ fetch, timeoutMs }).get('http://site.test/')).toMatchObject(outcome);
 });
+
+test('a chain cookie returns to a host with a final dot, on a path with escapes', async () => {
+  const site = await serveBody('', { location: '/', 'set-cookie': 'a=1; Path=/a%20b' }, 302);
+  const { get } = openWeb({ resolve: [`*:${site.port}:127.0.0.1`] });
+  const url = `http://shop.test.:${site.port}/a%20b/c`;
+  await get(url, { cookies: (await get(url)).cookies });
+  expect(site.requests[1].headers.cookie).toBe('a=1');
+});

@@ -56,7 +56,7 @@ export function jarOf(cookies: Cookie[]): CookieJar | undefined {
   // By default, `Secure` cookies would also go to loopback over plain http.
   const jar = new library.CookieJar(undefined, { allowSecureOnLocal: false });
   for (const [host, path, key, value, subdomains, secure] of cookies) {
-    const domain = withoutBrackets(host);
+    const domain = withoutBrackets(host).replace(/\.$/, '');
     // The memory store writes at once.
     void jar.store.putCookie(new library.Cookie({ domain, path, key, value, secure, hostOnly: !subdomains }));
   }
@@ -71,8 +71,9 @@ export function cookiePairs(url: Url, userJar: CookieJar | undefined, chain: str
 }
 
 function cookiesFor(url: Url, jar: CookieJar | undefined): JarCookie[] {
-  // The jar unescapes a URL's path once, while a cookie's path is compared as it was written.
-  return jar?.getCookiesSync(url.replaceAll('%', '%25')) ?? [];
+  // The jar unescapes a URL's path once, while a cookie's path is compared as written. It finds no host with a final dot.
+  const asked = url.replaceAll('%', '%25').replace(/^(https?:\/\/[^/:]+)\.(?=[:/])/, '$1');
+  return jar?.getCookiesSync(asked) ?? [];
 }
 
 function isSame(a: Cookie, b: Cookie): boolean {
