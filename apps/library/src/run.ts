@@ -1,6 +1,6 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { nameFor, type SeedList, type Wish } from '@trawl/coordinator';
+import { type CrawlRequest, nameFor, type SeedList } from '@trawl/coordinator';
 import {
   type Credentials,
   type Given,
@@ -73,7 +73,7 @@ export async function runCrawl(request: RunRequest): Promise<RunEnding> {
   });
 }
 
-async function check(request: RunRequest): Promise<[name: string, wish: Wish]> {
+async function check(request: RunRequest): Promise<[name: string, wish: CrawlRequest]> {
   const { settings, given, seeds, cookieFile } = request;
   if (settings.extract.length > 0) await (await import('@trawl/content')).checkExtract(settings.extract);
   await checkProxy(request, request.fetch);
@@ -93,7 +93,7 @@ async function warn(store: Store, { log }: Context): Promise<void> {
 interface Place {
   folder: string;
   lock: FolderLock;
-  wish: Wish;
+  wish: CrawlRequest;
 }
 
 async function run(

@@ -82,8 +82,6 @@ export interface Control {
   rootCount: number;
   /** Grows when the store may have lost writes, after which a copy of the plan or the roots proves nothing. */
   connectionEpoch?: number;
-  /** @deprecated The same as `connectionEpoch`. */
-  era?: number;
 }
 
 export interface Member {

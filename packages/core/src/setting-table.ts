@@ -1,5 +1,4 @@
 import * as read from './setting-values.ts';
-import { checkName } from './store.ts';
 
 /**
  * `fixed` and `changeable` settings are stored with the crawl, and only the second kind may differ in a later run.
@@ -57,7 +56,7 @@ const limit = read.orNone(read.whole(1));
 /** Every setting, declared once: its flag, variable, config key, default and help all come from here. */
 // biome-ignore format: one setting a line
 export const SETTINGS = {
-  name: optional('--name <NAME>', 'process', checkName, "The crawl's name. Running it again resumes it."),
+  name: optional('--name <NAME>', 'process', read.checkName, "The crawl's name. Running it again resumes it."),
   redis: optional('--redis <URL>', 'process', String, 'Keep the crawl in this Redis instead of the embedded store.'),
   dir: value('--dir <DIR>', 'process', String, './crawls', "Where each crawl's folder goes."),
   seeds: optional('--seeds <FILE>', 'process', String, "More seeds: one a line, or a CSV's URL column; - is stdin."),

@@ -4,8 +4,6 @@ import type { Pacer } from './pacer.ts';
 import type { Plan } from './plan.ts';
 import type { Progress } from './report.ts';
 
-export { checkName } from './setting-values.ts';
-
 /** The version of a crawl's state, in Redis and in the embedded store. */
 export const STATE_VERSION = 1;
 

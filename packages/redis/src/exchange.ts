@@ -53,7 +53,7 @@ export async function exchangeOnce(keys: CrawlKeys, known: KnownLinks, exchange:
   const [head, stored] = await keys.evaluate<[string, string[]]>('exchange', named, rest);
 
   const { stopped, ended, revision, rootCount, now, ...claim }: Reply = JSON.parse(head);
-  const control = { stopped, ended, revision, rootCount, connectionEpoch, era: connectionEpoch };
+  const control = { stopped, ended, revision, rootCount, connectionEpoch };
   if (claim.result !== 'applied') return refusedClaim(claim.result, batch, control);
   if (!claim.counts.dropped) known.learn(batch);
   return {

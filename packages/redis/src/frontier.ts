@@ -85,7 +85,7 @@ export class RedisFrontier implements Frontier {
       async (client) => [this.#redis.epoch, await client.hmget(metaKey(this.#keys.name), 'id', 'state')] as const,
     );
     if (id !== this.#keys.id || !state) throw new CrawlGoneError(this.#keys.name);
-    return { ...controlOf(JSON.parse(state)), connectionEpoch, era: connectionEpoch };
+    return { ...controlOf(JSON.parse(state)), connectionEpoch };
   }
 
   roots(from: number): Promise<string[]> {

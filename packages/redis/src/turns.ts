@@ -1,4 +1,4 @@
-import { Bell, type Offer, sleep, systemClock, type Turns } from '@trawl/core';
+import { type Offer, sleep, systemClock, type Turns, Wakeup } from '@trawl/core';
 import { createRedisBackend, type Job, Queue, Worker } from 'bullmq';
 import type { CrawlKeys } from './crawl-keys.ts';
 import type { QueueConnections } from './queue-connections.ts';
@@ -41,7 +41,7 @@ export function bullTurns(keys: CrawlKeys, connections: QueueConnections): Turns
     streams: { events: { maxLen: 10 } },
     defaultJobOptions: { removeOnComplete: true, removeOnFail: true },
   }).on('error', ignore);
-  const pollers = new Set<Bell>();
+  const pollers = new Set<Wakeup>();
 
   async function add(offers: Offer[]): Promise<void> {
     await Promise.all(offers.map((data) => queue.add('turn', data))).catch(ignore);
@@ -49,7 +49,7 @@ export function bullTurns(keys: CrawlKeys, connections: QueueConnections): Turns
 
   async function serve(begin: (host: string) => Promise<boolean>, signal: AbortSignal): Promise<void> {
     if (signal.aborted) return;
-    const poller = new Bell(systemClock);
+    const poller = new Wakeup(systemClock);
     let pollMs = MIN_POLL_MS;
     let passedAt = Number.NEGATIVE_INFINITY;
 
@@ -80,7 +80,7 @@ export function bullTurns(keys: CrawlKeys, connections: QueueConnections): Turns
     await new Promise((resolve) => signal.addEventListener('abort', resolve, { once: true }));
     pollers.delete(poller);
     const closed = worker.close(true).catch(ignore);
-    poller.ring();
+    poller.wake();
     await closed;
     connections.release();
   }
@@ -90,7 +90,7 @@ export function bullTurns(keys: CrawlKeys, connections: QueueConnections): Turns
     async offer(offers: Offer[]): Promise<void> {
       if (offers.length === 0) return;
       await add(offers);
-      for (const poller of pollers) poller.ring();
+      for (const poller of pollers) poller.wake();
     },
     backlog: (): Promise<number> => queue.getWaitingCount().catch(() => 0),
     close: (): Promise<void> => queue.close().catch(ignore),

@@ -121,13 +121,13 @@ export class CrawlView implements Rules {
     await this.observe(await this.crawl.frontier.control(), askedAt);
   }
 
-  #lags({ era: epoch = 0, revision, rootCount }: Control): boolean {
+  #lags({ connectionEpoch: epoch = 0, revision, rootCount }: Control): boolean {
     if (epoch !== this.#connectionEpoch) return epoch > this.#connectionEpoch;
     return revision > this.#revision || rootCount > this.#scope.rootCount;
   }
 
   /** After a reconnection all is read again: a root that only this worker remembered would never be stored again. */
-  async #sync({ era: epoch = 0, revision, rootCount }: Control): Promise<void> {
+  async #sync({ connectionEpoch: epoch = 0, revision, rootCount }: Control): Promise<void> {
     const { frontier } = this.crawl;
     const hasReconnected = epoch > this.#connectionEpoch;
     if (hasReconnected || revision > this.#revision) {
