@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { readConfigFile } from '../../apps/cli/src/input/config-file.ts';
+import { readCookieFile } from '../../apps/cli/src/input/cookie-file.ts';
 import { readSeedFile } from '../../apps/cli/src/input/seed-file.ts';
 import { readTextFile } from '../../apps/cli/src/input/text-file.ts';
 
@@ -29,8 +30,10 @@ const B = 'https://b.test/?x=1,2;3';
 test.each([
   ['comments and spaces', `# list\r\n\r\n  ${A}\u00a0 # first\r${B}`],
   ['UTF-16', Buffer.from(`\uFEFF${A}\r\n${B}\r\n`, 'utf16le')],
-  ['UTF-16 without a mark', Buffer.from(`${A}\n${B}`, 'utf16le').swap16()],
-  ['windows-1252', Buffer.from(`${A}\n${B}`, 'latin1')],
+  ['big-endian UTF-16', Buffer.from(`\uFEFF${A}\n${B}`, 'utf16le').swap16()],
+  ['windows-1252 outside the URLs', Buffer.from(`name;url\nCafé;${encodeURI(A)}\nx;"${B}"`, 'latin1')],
+  ['a stray quote', `name,url\n"5 inch,${A}\n"x","${B}"`],
+  ['a quote in a comment', `name,url\n# a,"b\nx,${A}\ny,"${B}"`],
   ['no scheme, under a header', 'My list\nURL\na.test/é\nb.test/?x=1,2;3'],
   ['bullets and quotes', `- ${A}\n"${B}"`],
   ['a title and semicolons', `\uFEFFPages;\r\n\r\nOwner;URL\r\nx; ${A} \r\n;\r\ny;"${B}"\r\n`],
@@ -39,6 +42,27 @@ test.each([
   ["Excel's sep line", `sep=|\nfrom|url\n${B}|${A}\n${A}|${B}`],
 ])('a seed file with %s reads as a clean one', async (_, content) => {
   expect(await seedsOf(content)).toMatchObject({ urls: [encodeURI(A), B], warnings: [] });
+});
+
+test.each([
+  ['windows-1252', Buffer.from(`${B}\n${A}`, 'latin1'), /at line 2 that is not in UTF-8/],
+  ['UTF-16 without a mark', Buffer.from(`${A}\n${B}`, 'utf16le').swap16(), /UTF-16 without a byte order mark/],
+  ['a line without an end', 'x'.repeat(17 * 1024 * 1024), /a line of over 16 MB/],
+])('a seed file with %s is refused, and the cause is named', async (_, content, message) => {
+  await expect(seedsOf(content)).rejects.toThrow(message);
+});
+
+test('windows-1252 in a config or cookie file is refused in a value, and harmless in a comment', async () => {
+  const latin1 = (text) => saved(Buffer.from(text, 'latin1'));
+  expect(await readConfigFile(latin1('# café\ndepth: 2'))).toEqual({ depth: 2 });
+  await expect(readConfigFile(latin1('depth: 2\nexclude: café'))).rejects.toThrow('line 2 that is not in UTF-8');
+  await expect(readCookieFile(latin1('# é\na.test\tFALSE\t/\tFALSE\t0\tn\té'))).rejects.toThrow('line 2 that is not');
+});
+
+test('cells with line breaks keep their rows whole all through a long table', async () => {
+  const urls = Array.from({ length: 1500 }, (_, i) => `https://a.test/${i}`);
+  const rows = urls.map((url, i) => (i % 100 === 99 ? `"stray,${url}` : `"one\ntwo, ""x""\nthree",${url}`));
+  expect(await seedsOf(['note,url', ...rows].join('\n'))).toMatchObject({ urls, warnings: [] });
 });
 
 test('bad lines are reported by number, without passwords', async () => {

@@ -1,6 +1,6 @@
 import { UsageError } from '@trawl/core';
 import type { Node, ParseError } from 'jsonc-parser';
-import { nameOf, readTextFile } from './text-file.ts';
+import { isGarbled, nameOf, notUtf8, readTextFile } from './text-file.ts';
 
 /** A fault never quotes the file, which may hold passwords. */
 type Parsed = { value: unknown } | { offset: number; fault: string };
@@ -30,6 +30,10 @@ export async function readConfigFile(path: string): Promise<Record<string, unkno
   if ('fault' in parsed && isJson && !/\.jsonc?$/i.test(path)) {
     const asYaml = await parseYaml(text);
     if ('value' in asYaml) parsed = asYaml;
+  }
+  // A garbled comment does no harm, unless it may be what broke the parsing.
+  if (isGarbled(text) && ('fault' in parsed || isGarbled(JSON.stringify(parsed.value ?? null)))) {
+    throw notUtf8(path, 'config file', text.split('\n').findIndex(isGarbled) + 1);
   }
   if ('fault' in parsed) {
     const line = text.slice(0, parsed.offset).split('\n').length;

@@ -1,10 +1,13 @@
 import { UsageError } from '@trawl/core';
-import { readTextFile } from './text-file.ts';
+import { isGarbled, notUtf8, readTextFile } from './text-file.ts';
 
 /** A file in another format would silently give a crawl that is not signed in. */
 export async function readCookieFile(path: string): Promise<string> {
   const text = await readTextFile(path, 'cookie file');
-  const lines = text.split(/\r\n?|\n/).filter((line) => /^(#HttpOnly_|[^#\s])/.test(line));
+  const isCookie = (line: string): boolean => /^(#HttpOnly_|[^#\s])/.test(line);
+  const garbled = text.split('\n').findIndex((line) => isCookie(line) && isGarbled(line));
+  if (garbled >= 0) throw notUtf8(path, 'cookie file', garbled + 1);
+  const lines = text.split('\n').filter(isCookie);
   if (lines.length === 0 || lines.some((line) => line.split('\t').length >= 6)) return text;
   throw new UsageError(
     `${path} is not a cookie file in curl's format, with seven fields a line and tabs between them. Save it with "curl -c".`,

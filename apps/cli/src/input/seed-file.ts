@@ -1,9 +1,11 @@
 import { counted, MAX_URL_LENGTH, parseSeed, printable, type Seed, UsageError } from '@trawl/core';
+import { MAX_ROW_LINES, rowsOf } from './csv-rows.ts';
 import { hasHttpScheme, isUrlLike, unwrapped } from './seed-cell.ts';
-import { isNote, type Layout, layoutOf, MAX_ROW_LINES, rowAt } from './seed-table.ts';
-import { nameOf, readLines } from './text-file.ts';
+import { isNote, type Layout, layoutOf } from './seed-table.ts';
+import { isGarbled, nameOf, notUtf8, readLines } from './text-file.ts';
 
 const SAMPLE_LINES = 200;
+const MAX_LINE_LENGTH = 1024 * 1024;
 const MAX_WARNINGS = 20;
 
 /** The seeds in a list or a CSV, in batches. `-` is stdin. A bad line is reported, and the rest go on. */
@@ -20,8 +22,8 @@ export async function* readSeedFile(path: string, warn: (message: string) => voi
   function read(last: boolean): Seed[] {
     if (reader === undefined) {
       const layout = layoutOf(lines.slice(0, 10 * SAMPLE_LINES).map((line) => line.slice(0, 2 * MAX_URL_LENGTH)));
-      if (layout.doubt !== undefined) warn(`${name}: ${layout.doubt}`);
-      reader = new RowReader(layout, report);
+      if (layout.warning !== undefined) warn(`${name}: ${layout.warning}`);
+      reader = new RowReader(path, layout, report);
     }
     const seeds = reader.read(lines, last);
     found += seeds.length;
@@ -29,7 +31,7 @@ export async function* readSeedFile(path: string, warn: (message: string) => voi
   }
 
   for await (const batch of readLines(path, 'seed file')) {
-    lines = lines.concat(batch);
+    lines = lines.concat(batch.map((line) => line.slice(0, MAX_LINE_LENGTH)));
     const seeds = reader === undefined && lines.length < SAMPLE_LINES ? [] : read(false);
     if (seeds.length > 0) yield seeds;
   }
@@ -45,46 +47,60 @@ export async function* readSeedFile(path: string, warn: (message: string) => voi
 }
 
 class RowReader {
+  readonly #path: string;
   readonly #layout: Layout;
   readonly #report: (line: number, fault: string) => void;
   #linesRead = 0;
 
-  constructor(layout: Layout, report: (line: number, fault: string) => void) {
+  constructor(path: string, layout: Layout, report: (line: number, fault: string) => void) {
+    this.#path = path;
     this.#layout = layout;
     this.#report = report;
   }
 
   /** Takes rows out of `lines`, and leaves those that may run on into the next batch. */
   read(lines: string[], last: boolean): Seed[] {
-    const { delimiter, column, skip } = this.#layout;
+    const { delimiter } = this.#layout;
     const seeds: Seed[] = [];
+    const taken =
+      delimiter === undefined ? this.#readList(lines, seeds) : this.#readTable(lines, delimiter, last, seeds);
+    this.#linesRead += taken;
+    lines.splice(0, taken);
+    return seeds;
+  }
+
+  #readList(lines: string[], seeds: Seed[]): number {
+    for (const [at, line] of lines.entries()) {
+      const number = this.#linesRead + at + 1;
+      if (number <= this.#layout.skip || isNote(line)) continue;
+      for (const text of listed(line)) this.#add(text, number, seeds);
+    }
+    return lines.length;
+  }
+
+  #readTable(lines: string[], delimiter: string, last: boolean, seeds: Seed[]): number {
+    const { column, skip } = this.#layout;
+    const count = last ? lines.length : lines.length - MAX_ROW_LINES;
     let at = 0;
-    const end = last || delimiter === undefined ? lines.length : lines.length - MAX_ROW_LINES;
-    for (let length = 1; at < end; at += length, length = 1) {
+    for (const { cells, length } of rowsOf(lines, delimiter, count)) {
       const line = lines[at] ?? '';
       const number = this.#linesRead + at + 1;
-      if (number <= skip) continue;
-      if (delimiter === undefined) {
-        if (!isNote(line)) for (const text of listed(line)) this.#add(text, number, seeds);
-        continue;
-      }
+      at += length;
       // A row's first cell may be "#12".
-      if (isNote(line) && !(column > 0 && /^"?#\d/.test(line))) continue;
-      const row = rowAt(lines, at, delimiter);
-      const { cells } = row;
-      length = row.length;
+      if (number <= skip || (isNote(line) && !(column > 0 && /^"?#\d/.test(line)))) continue;
       const text = unwrapped(cells[column] ?? (cells.length === 1 ? line : ''));
       if (text !== '') this.#add(text, number, seeds);
       else if (cells.some((cell) => cell.trim() !== ''))
         this.#report(number, `no URL in column ${column + 1}; skipped.`);
     }
-    this.#linesRead += at;
-    lines.splice(0, at);
-    return seeds;
+    return at;
   }
 
   #add(text: string, line: number, seeds: Seed[]): void {
     if (text === '' || text === this.#layout.heading) return;
+    // It would be crawled as another URL than the one that was meant.
+    if (isGarbled(text) && isUrlLike(unwrapped(text.replaceAll('\ufffd', ''))))
+      throw notUtf8(this.#path, 'seed file', line);
     const seed = isUrlLike(text) && !text.includes('\0') ? seedOf(text) : undefined;
     if (seed === undefined) {
       const fault =

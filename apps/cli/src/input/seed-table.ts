@@ -1,3 +1,4 @@
+import { rowsOf } from './csv-rows.ts';
 import { hasHttpScheme, isUrlLike, unwrapped } from './seed-cell.ts';
 
 /** How a seed file is laid out, as judged from its first lines. */
@@ -10,11 +11,8 @@ export interface Layout {
   /** The header of the URL column, which files that were joined together repeat. */
   heading?: string;
   /** What was guessed, for the user. */
-  doubt?: string;
+  warning?: string;
 }
-
-/** A quote that stays open for longer is a stray one, not a cell with line breaks. */
-export const MAX_ROW_LINES = 50;
 
 const DELIMITERS = new Map([
   ['\t', 'tab'],
@@ -31,41 +29,6 @@ export function isNote(line: string): boolean {
   return /^\s*(?:$|"?#|\/\/(?:\s|$))/.test(line);
 }
 
-/** The cells of a CSV row, or undefined if a quote is still open at its end. */
-function cellsOf(row: string, delimiter: string): string[] | undefined {
-  if (!row.includes('"')) return row.split(delimiter);
-  const cells: string[] = [];
-  for (let at = 0; at <= row.length; ) {
-    let cell = '';
-    let start = at;
-    while (row[start] === ' ') start++;
-    if (row[start] === '"') {
-      let close = row.indexOf('"', start + 1);
-      while (close >= 0 && row[close + 1] === '"') close = row.indexOf('"', close + 2);
-      if (close < 0) return undefined;
-      cell = row.slice(start + 1, close).replaceAll('""', '"');
-      at = close + 1;
-    }
-    const next = row.indexOf(delimiter, at);
-    const end = next < 0 ? row.length : next;
-    cells.push(cell + row.slice(at, end));
-    at = end + 1;
-  }
-  return cells;
-}
-
-/** The row that starts at a line, and how many lines it takes. */
-export function rowAt(lines: string[], at: number, delimiter: string): { cells: string[]; length: number } {
-  const line = lines[at] ?? '';
-  let cells = cellsOf(line, delimiter);
-  let length = 1;
-  while (cells === undefined && length < MAX_ROW_LINES && at + length < lines.length) {
-    cells = cellsOf(lines.slice(at, at + ++length).join('\n'), delimiter);
-  }
-  const isClosed = length === 1 || /"\s*(?:$|[,;\t|])/.test(lines[at + length - 1] ?? '');
-  return cells && isClosed ? { cells, length } : { cells: line.replaceAll('"', '').split(delimiter), length: 1 };
-}
-
 export function layoutOf(lines: string[]): Layout {
   const declared = /^"?sep=(.)"?\s*$/i.exec(lines[0] ?? '')?.[1];
   const tables = (declared ? [declared] : [...DELIMITERS.keys()]).flatMap((d) => asTable(lines, d, !!declared) ?? []);
@@ -77,12 +40,11 @@ export function layoutOf(lines: string[]): Layout {
 }
 
 function asTable(lines: string[], delimiter: string, declared: boolean): { layout: Layout; score: number } | undefined {
-  // By line, so that the further lines of a row are empty.
-  const rows = lines.map((): string[] => []);
-  for (let at = 0; at < lines.length; ) {
-    const { cells, length } = rowAt(lines, at, delimiter);
-    rows[at] = cells.map(unwrapped);
-    at += length;
+  // Indexed by line: a row's further lines are empty.
+  const rows: string[][] = [];
+  for (const { cells, length } of rowsOf(lines, delimiter)) {
+    rows.push(cells.map(unwrapped));
+    for (let line = 1; line < length; line++) rows.push([]);
   }
   const holdsUrl = rows.map((cells, i) => !isNote(lines[i] ?? '') && cells.some(isUrlLike));
   const data = rows.filter((_, i) => holdsUrl[i]);
@@ -113,7 +75,7 @@ function asTable(lines: string[], delimiter: string, declared: boolean): { layou
   };
   if (header < 0 && split.every((cells) => cells.length > 1 && cells.every(hasHttpScheme))) return undefined;
   if (rival !== undefined && !BEST_HEADING.test(layout.heading ?? '')) {
-    layout.doubt = `several columns hold URLs, and column ${column + 1} is used. To choose, give one the header "url".`;
+    layout.warning = `several columns hold URLs, and column ${column + 1} is used. To choose, give one the header "url".`;
   }
   const marks = [`${delimiter} `, `"${delimiter}`, `${delimiter}"`];
   const isMarked = (line: string, i: number): boolean =>
@@ -128,7 +90,7 @@ function asTable(lines: string[], delimiter: string, declared: boolean): { layou
       return undefined;
     const name = DELIMITERS.get(delimiter);
     if (!endsHost)
-      layout.doubt = `a ${name} on every line is taken to end the URL. If it is part of it, put the URLs in quotes.`;
+      layout.warning = `a ${name} on every line is taken to end the URL. If it is part of it, put the URLs in quotes.`;
   }
   const isWhole = (cells: string[]): boolean => isUrlLike(cells[column] ?? '');
   return { layout, score: split.filter(isWhole).length + (named >= 0 ? lines.length : 0) + (isSure ? 0.5 : 0) };

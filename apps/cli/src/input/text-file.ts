@@ -1,98 +1,85 @@
-import { isUtf8 } from 'node:buffer';
 import { createReadStream } from 'node:fs';
+import { createInterface } from 'node:readline';
 import { fileFault, UsageError } from '@trawl/core';
+import { DecodeStream } from 'encoding-sniffer';
 
-const MAX_LINE_LENGTH = 1024 * 1024;
-const MAX_FILE_LENGTH = 16 * 1024 * 1024;
-const BINARY_FORMATS: [start: string, name: string][] = [
-  ['504b0304', 'a spreadsheet or a zip file'],
-  ['d0cf11e0', 'an Office file'],
-  ['1f8b', 'compressed with gzip'],
-  ['25504446', 'a PDF'],
-  ['7b5c727466', 'rich text'],
-  ['fffe0000', 'in UTF-32'],
-  ['0000feff', 'in UTF-32'],
+/** For a file that is read whole, and for one line of any file. */
+const MAX_LENGTH = 16 * 1024 * 1024;
+const BATCH_LINES = 1000;
+/** How files that are picked by mistake start, once decoded. */
+const OTHER_FORMATS: [start: string, name: string][] = [
+  ['PK\x03\x04', 'a spreadsheet or a zip file'],
+  ['\ufffd\ufffd\x11\u0871', 'an Office file'],
+  ['\x1f\ufffd', 'compressed with gzip'],
+  ['%PDF', 'a PDF'],
+  ['{\\rtf', 'rich text'],
 ];
 
 export function nameOf(path: string): string {
   return path === '-' ? 'standard input' : path;
 }
 
+/** True if the text holds the character that stands in for bytes that were not valid UTF-8. */
+export function isGarbled(text: string): boolean {
+  return text.includes('\ufffd');
+}
+
+export function notUtf8(path: string, what: string, line: number): UsageError {
+  return new UsageError(
+    `The ${what} ${nameOf(path)} has a character at line ${line} that is not in UTF-8. Save it with the encoding UTF-8.`,
+  );
+}
+
 /** A small file's text, with `\n` for every line end. `what` names it in errors: `cookie file`. */
 export async function readTextFile(path: string, what: string): Promise<string> {
-  const pieces: string[] = [];
-  let length = 0;
-  for await (const lines of readLines(path, what, MAX_FILE_LENGTH)) {
-    pieces.push(lines.join('\n'));
-    length += pieces.at(-1)?.length ?? 0;
-    if (length >= MAX_FILE_LENGTH) throw new UsageError(`The ${what} ${nameOf(path)} is over 16 MB. Check the path.`);
+  let text = '';
+  for await (const lines of readLines(path, what)) {
+    text += `${lines.join('\n')}\n`;
+    if (text.length > MAX_LENGTH) throw new UsageError(`The ${what} ${nameOf(path)} is over 16 MB. Check the path.`);
   }
-  return pieces.join('\n');
+  return text.slice(0, -1);
 }
 
-/** A file's lines in batches, whether it is UTF-8, UTF-16 or windows-1252, and whatever ends them. `-` is stdin. */
-export async function* readLines(path: string, what: string, maxLength = MAX_LINE_LENGTH): AsyncGenerator<string[]> {
-  let rest = '';
-  let afterReturn = false;
-  let wide = false;
-  for await (const piece of readPieces(path, what)) {
-    wide = piece.wide;
-    const text: string = afterReturn && piece.text.startsWith('\n') ? piece.text.slice(1) : piece.text;
-    afterReturn = text.endsWith('\r');
-    const lines = text.split(/\r\n?|\n/);
-    lines[0] = (rest + lines[0]).slice(0, maxLength);
-    rest = lines.pop() ?? '';
-    if (lines.length > 0) yield await decoded(lines, wide);
-  }
-  yield await decoded([rest], wide);
-}
+/** A file's lines in batches. It is in UTF-8, or in UTF-16 with a byte order mark. `-` is stdin. */
+export async function* readLines(path: string, what: string): AsyncGenerator<string[]> {
+  const subject = `The ${what} ${nameOf(path)}`;
+  const bytes = path === '-' ? process.stdin : createReadStream(path);
+  // An iconv-lite stream. Three bytes are enough for a byte order mark, and too few for an HTML charset declaration.
+  const text = bytes.pipe(new DecodeStream({ defaultEncoding: 'utf-8', maxBytes: 3 }));
+  bytes.on('error', (error: Error) => {
+    text.destroy(new UsageError(`Cannot read the ${what} ${nameOf(path)} (${fileFault(error)}). Check the path.`));
+  });
+  const lines = createInterface({ input: text, crlfDelay: Number.POSITIVE_INFINITY });
 
-/** Line by line, because files that were joined together mix encodings and repeat their byte order marks. */
-async function decoded(lines: string[], wide: boolean): Promise<string[]> {
-  for (const [i, line] of lines.entries()) {
-    if (wide || !/[\x80-\xff]/.test(line)) continue;
-    const bytes = Buffer.from(line.replace(/^\xef\xbb\xbf/, ''), 'latin1');
-    lines[i] = isUtf8(bytes) ? bytes.toString() : (await import('iconv-lite')).default.decode(bytes, 'windows-1252');
-  }
-  return lines;
-}
+  // readline would hold a line of any length.
+  let lineLength = 0;
+  text.on('data', (piece: string) => {
+    lineLength = /[\r\n]/.test(piece) ? 0 : lineLength + piece.length;
+    if (lineLength > MAX_LENGTH) text.destroy(new UsageError(`${subject} has a line of over 16 MB. Check the path.`));
+  });
 
-/** Text if `wide`, which is UTF-16, and otherwise one character for each byte. */
-async function* readPieces(path: string, what: string): AsyncGenerator<{ text: string; wide: boolean }> {
-  let decoder: InstanceType<typeof TextDecoder> | undefined;
-  let start: Buffer | undefined = Buffer.alloc(0);
   try {
-    for await (const chunk of path === '-' ? process.stdin : createReadStream(path)) {
-      let bytes: Buffer = chunk;
-      if (start !== undefined) {
-        bytes = start = Buffer.concat([start, bytes]);
-        if (start.length < 8) continue;
-        const encoding = wideEncodingOf(start, `The ${what} ${nameOf(path)}`);
-        decoder = encoding && new TextDecoder(encoding);
-        start = undefined;
-      }
-      yield { text: decoder?.decode(bytes, { stream: true }) ?? bytes.toString('latin1'), wide: decoder !== undefined };
+    let batch: string[] = [];
+    let count = 0;
+    for await (const line of lines) {
+      if (++count <= 2) refuseOtherFormats(line, subject);
+      if (batch.push(line) < BATCH_LINES) continue;
+      yield batch;
+      batch = [];
     }
-  } catch (error) {
-    if (error instanceof UsageError) throw error;
-    throw new UsageError(`Cannot read the ${what} ${nameOf(path)} (${fileFault(error)}). Check the path.`);
+    if (batch.length > 0) yield batch;
+  } finally {
+    bytes.destroy();
   }
-  if (start === undefined) return;
-  const encoding = wideEncodingOf(start, `The ${what} ${nameOf(path)}`);
-  yield {
-    text: encoding ? new TextDecoder(encoding).decode(start) : start.toString('latin1'),
-    wide: Boolean(encoding),
-  };
 }
 
-function wideEncodingOf(start: Buffer, subject: string): 'utf-16le' | 'utf-16be' | undefined {
-  const hex = start.toString('hex', 0, 8);
-  const format = BINARY_FORMATS.find(([magic]) => hex.startsWith(magic))?.[1];
-  if (format === undefined) {
-    if (/^fffe|^(?:(?!00)..00){2}/.test(hex)) return 'utf-16le';
-    if (/^feff|^(?:00(?!00)..){2}/.test(hex)) return 'utf-16be';
-    // One stray NUL spoils a line, not the file.
-    if (start.subarray(0, 512).filter((byte) => byte === 0).length < 4) return undefined;
+function refuseOtherFormats(line: string, subject: string): void {
+  const format = OTHER_FORMATS.find(([start]) => line.startsWith(start))?.[1];
+  if (format !== undefined) throw new UsageError(`${subject} is ${format}. Save it as plain text in UTF-8.`);
+  // One stray NUL spoils a line, not the file.
+  if (line.split('\0', 5).length === 5) {
+    throw new UsageError(
+      `${subject} is not text, or is in UTF-32 or in UTF-16 without a byte order mark. Save it as plain text in UTF-8.`,
+    );
   }
-  throw new UsageError(`${subject} is ${format ?? 'not text'}. Save it as plain text in UTF-8.`);
 }
