@@ -1,18 +1,16 @@
-import { mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { mkdirSync, readdirSync, renameSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { cannotWrite, type Log } from '@trawl/core';
+import writeFileAtomic from 'write-file-atomic';
 
 const COLLECTED = /^(pages\.jsonl|report\.(json|html)|report-[a-z-]+\.csv|broken-links\.csv|\.cursor)$/;
 const FROM_WORKERS = /^(warc|markdown)$/;
 
 /** A reader sees the old file or the new one, never a part. */
 export function replaceFile(path: string, text: string, flush = false): void {
-  const draft = join(dirname(path), `.${basename(path)}.draft`);
   try {
-    writeFileSync(draft, text, { flush });
-    renameSync(draft, path);
+    writeFileAtomic.sync(path, text, { fsync: flush });
   } catch (error) {
-    rmSync(draft, { force: true });
     throw cannotWrite(path, error);
   }
 }
