@@ -28,24 +28,43 @@ export class PageFeed {
   }
 
   async *pages(): AsyncGenerator<Page> {
-    let rest = Buffer.alloc(0);
-    for (let at = 0, cuts = this.#cuts.length; at < this.#bytes || !this.#ended || cuts < this.#cuts.length; ) {
-      for (const cut of this.#cuts.slice(cuts)) if (cut < at) [at, rest] = [cut, Buffer.alloc(0)];
-      cuts = this.#cuts.length;
-      if (at >= this.#bytes) {
+    let position = 0;
+    let partialLine = Buffer.alloc(0);
+    let cutsSeen = this.#cuts.length;
+    while (true) {
+      const earliestCut = Math.min(...this.#cuts.slice(cutsSeen));
+      cutsSeen = this.#cuts.length;
+      if (earliestCut < position) {
+        position = earliestCut;
+        partialLine = Buffer.alloc(0);
+      }
+      if (position >= this.#bytes) {
+        // Checked right before the wait, since nothing wakes a reader after the end.
+        if (this.#ended) return;
         await new Promise<void>((wake) => this.#wakers.push(wake));
         continue;
       }
-      const file = await open(this.path);
-      const wanted = Buffer.alloc(Math.min(READ_BYTES, Math.max(0, this.#bytes - at)));
-      const { bytesRead } = await file.read(wanted, 0, wanted.length, at).finally(() => file.close());
-      if (cuts < this.#cuts.length) continue;
-      if (bytesRead === 0) return;
-      at += bytesRead;
-      const held = Buffer.concat([rest, wanted.subarray(0, bytesRead)]);
-      const end = held.lastIndexOf(0x0a) + 1;
-      rest = held.subarray(end);
-      for (const line of held.toString('utf8', 0, end).split('\n')) if (line !== '') yield JSON.parse(line);
+      const chunk = await this.#read(position, Math.min(READ_BYTES, this.#bytes - position));
+      // A cut during the read may have replaced these bytes.
+      if (cutsSeen < this.#cuts.length) continue;
+      if (chunk.length === 0) return;
+      position += chunk.length;
+      const buffered = Buffer.concat([partialLine, chunk]);
+      const end = buffered.lastIndexOf('\n') + 1;
+      partialLine = buffered.subarray(end);
+      for (const line of buffered.toString('utf8', 0, end).split('\n')) {
+        if (line !== '') yield JSON.parse(line);
+      }
+    }
+  }
+
+  async #read(position: number, length: number): Promise<Buffer> {
+    const file = await open(this.path);
+    try {
+      const { buffer, bytesRead } = await file.read(Buffer.alloc(length), 0, length, position);
+      return buffer.subarray(0, bytesRead);
+    } finally {
+      await file.close();
     }
   }
 }
