@@ -1,67 +1,28 @@
-import type { CheerioAPI } from 'cheerio';
+// The public types. Each is derived from the record that the crawler itself uses, so that none can drift from it.
+import type { HandlerPage as ContentPage } from '@trawl/content';
+import type { Report as CoreReport, Url, Visit } from '@trawl/core';
+import type { SettingOptions } from './options.ts';
+
+/** A record in the language's own types: a `Url` is a string, and a `Buffer` is a `Uint8Array`. */
+type Plain<T> = T extends Url
+  ? string
+  : T extends Uint8Array
+    ? Uint8Array
+    : T extends object
+      ? { [Key in keyof T]: Plain<T[Key]> }
+      : T;
 
 /** An HTML page that answered 2xx, as a handler sees it. */
-export interface HandlerPage {
-  url: string;
-  /** Null for a page that only a sitemap leads to. */
-  depth: number | null;
+export interface HandlerPage extends Omit<ContentPage, 'response'> {
   /** Header names are in lower case. `body` is decompressed, and `text` is decoded from it. */
-  response: { status: number; headers: Record<string, string>; body: Uint8Array; text: string };
-  /** The page's tree, built on first use. */
-  readonly $: CheerioAPI;
-  /** The links that will be recorded, and followed if they are in scope. May be changed or replaced. */
-  links: { url: string; text: string }[];
-  addLink(url: string, text?: string): void;
-  dropLink(urlOrTest: string | RegExp | ((url: string) => boolean)): void;
+  response: Plain<ContentPage['response']>;
 }
 
 /** Returns the page's data, or a promise of it. */
 export type Handler = (page: HandlerPage) => unknown;
 
-type OneOrMore<T> = T | T[];
-
 /** The command line's settings in camelCase, with the same defaults. A bare number for a time is seconds. */
-export interface CrawlOptions {
-  name?: string;
-  dir?: string;
-  redis?: string;
-  fresh?: boolean;
-  depth?: number | 'none';
-  maxPages?: number | 'none';
-  maxPagesPerSite?: number | 'none';
-  maxTime?: number | string;
-  maxFrontier?: number | 'none';
-  scope?: 'site' | 'path' | 'domain' | 'all';
-  include?: OneOrMore<string | RegExp>;
-  exclude?: OneOrMore<string | RegExp>;
-  dropParam?: OneOrMore<string>;
-  ignoreRobots?: boolean;
-  obeyNofollow?: boolean;
-  sitemaps?: boolean;
-  assets?: boolean;
-  checkExternal?: boolean;
-  private?: 'seeds' | 'allow' | 'deny';
-  rate?: number | string;
-  hostConcurrency?: number;
-  concurrency?: number;
-  /** All of them run in this process. */
-  workers?: number;
-  timeout?: number | string;
-  retries?: number;
-  maxBytes?: number | string;
-  headers?: Record<string, string>;
-  user?: string;
-  /** The path of a cookie file in curl's format. */
-  cookies?: string;
-  userAgent?: string;
-  proxy?: string;
-  insecure?: boolean;
-  resolve?: OneOrMore<string>;
-  /** Names and their selectors. */
-  extract?: Record<string, string>;
-  markdown?: boolean;
-  warc?: boolean;
-  trimResults?: boolean;
+export interface CrawlOptions extends SettingOptions {
   /** A function, or the path of a module that exports one. */
   handler?: Handler | string;
   /** Cancels the crawl. The report is still written, and the same call resumes it. */
@@ -71,47 +32,13 @@ export interface CrawlOptions {
 }
 
 /** A line of pages.jsonl. Later releases may add keys and reasons. */
-export interface Page {
-  url: string;
-  depth: number | null;
-  from: string | null;
-  outcome: 'ok' | 'redirect' | 'http-error' | 'throttled' | 'failed' | 'skipped';
-  attempts: number;
-  status?: number;
-  reason?: string;
-  contentType?: string;
-  bytes?: number;
-  ms?: number;
-  fetchedAt?: string;
-  location?: string;
-  finalUrl?: string;
-  external?: true;
-  asset?: true;
-  orphan?: true;
-  title?: string;
-  data?: Record<string, unknown>;
-  handlerError?: string;
-  links?: { url: string; text: string }[];
+export interface Page extends Plain<Omit<Visit, 'reason'>> {
+  /** Why the URL failed or was skipped. */
+  reason?: NonNullable<Visit['reason']> | (string & {});
 }
 
 /** report.json. Later releases may add keys. */
-export interface Report {
-  version: number;
-  name: string;
-  state: 'running' | 'interrupted' | 'finished' | 'limited' | 'cancelled';
-  stoppedBy: 'cancel' | 'max-time' | 'max-pages' | 'host-down' | 'max-frontier' | 'max-pages-per-site' | 'depth' | null;
-  fetched: number;
-  ok: number;
-  redirects: number;
-  errors: number;
-  throttled: number;
-  skipped: number;
-  duplicates: number;
-  remaining: number;
-  byDepth: Record<string, number>;
-  byStatus: Record<string, number>;
-  run: { startedAt: string; seconds: number; retries: number; workers: number };
-}
+export interface Report extends CoreReport {}
 
 /** A crawl under way. Iterating gives every page from the first, earlier runs' too; leaving the loop early cancels it. */
 export interface Crawl extends AsyncIterable<Page> {

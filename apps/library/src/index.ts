@@ -1,16 +1,14 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { SeedList } from '@trawl/coordinator';
-import { fileFault, givenFrom, parseSeed, type SettingKey, UsageError, withDefaults } from '@trawl/core';
+import { fileFault, givenFrom, parseSeed, UsageError, withDefaults } from '@trawl/core';
 import type { Crawl, CrawlOptions, Page, Report } from './api.ts';
+import { COMMAND_LINE_ONLY } from './options.ts';
 import { PageFeed } from './page-feed.ts';
 import { runCrawl } from './run.ts';
 import { handlerAt } from './worker.ts';
 
 export type { Crawl, CrawlOptions, Handler, HandlerPage, Page, Report } from './api.ts';
-
-/** The library could only ignore these, which would hide a mistake. */
-const COMMAND_LINE_ONLY: SettingKey[] = ['seeds', 'detach', 'failOn', 'metricsPort', 'pushgateway', 'metricsFile'];
 
 /** Starts a crawl, or resumes the one that `options.name` names. Wrong input rejects `report`, and throws in the loop. */
 export function crawl(seeds: string | URL | Iterable<string | URL>, options: CrawlOptions = {}): Crawl {

@@ -1,0 +1,41 @@
+// A user's program, compiled against the built package. release-1.d.ts holds the types of the first release.
+import type { Crawl, CrawlOptions, Handler, HandlerPage, Page, Report } from 'trawl';
+import { crawl } from 'trawl';
+import type * as Released from './release-1.js';
+
+declare function expectType<T>(value: T): void;
+declare function some<T>(): T;
+
+// What a program wrote for the first release still fits, and so does what it read.
+expectType<CrawlOptions>(some<Released.CrawlOptions>());
+expectType<Released.CrawlOptions>(some<CrawlOptions>());
+expectType<keyof CrawlOptions>(some<keyof Released.CrawlOptions>());
+expectType<Page>(some<Released.Page>());
+expectType<Released.Page>(some<Page>());
+expectType<Handler>(some<Released.Handler>());
+expectType<HandlerPage>(some<Released.HandlerPage>());
+expectType<Released.Report>(some<Report>());
+expectType<Released.Crawl>(some<Crawl>());
+
+const run = crawl('https://example.com/', { threads: 2, processTimeout: '10s', label: 'docs', maxPages: 'none' });
+for await (const page of run) {
+  expectType<(string | undefined)[]>([page.markdown, page.hash, page.canonical, page.detail, page.assets?.[0]]);
+  expectType<(true | undefined)[]>([page.noindex, page.linksCut, page.links?.[0]?.nofollow]);
+  expectType<boolean>(page.url === 'https://example.com/' && page.reason === 'of a later release');
+  // @ts-expect-error: a page is typed.
+  page.markup;
+}
+const report = await run.report;
+expectType<number[]>([report.byReason.dns, report.dropped, report.handlerErrors, report.sitemaps.read]);
+expectType<string[]>([...report.seeds, report.run.lastProgressAt]);
+
+// @ts-expect-error: a choice is typed.
+crawl([], { scope: 'world' });
+// @ts-expect-error: only a limit can be lifted.
+crawl([], { threads: 'none' });
+// @ts-expect-error: the command line's own settings are refused.
+crawl([], { detach: true });
+// @ts-expect-error: an option is named after its flag.
+crawl([], { timeoutMs: 5 });
+// @ts-expect-error: the records behind the types are private.
+export type Private = import('trawl').Visit;
