@@ -35,6 +35,7 @@ test.each([
   ['a stray quote', `name,url\n"5 inch,${A}\n"x","${B}"`],
   ['a quote in a comment', `name,url\n# a,"b\nx,${A}\ny,"${B}"`],
   ['no scheme, under a header', 'My list\nURL\na.test/é\nb.test/?x=1,2;3'],
+  ['a Markdown code fence', `\`\`\`csv\nname,url\nx,${A}\ny,"${B}"\n\`\`\``],
   ['bullets and quotes', `- ${A}\n"${B}"`],
   ['a title and semicolons', `\uFEFFPages;\r\n\r\nOwner;URL\r\nx; ${A} \r\n;\r\ny;"${B}"\r\n`],
   ['tabs and no header', `1.5\tme@a.test\t${A}\n2\tyou@a.test\t${B}`],

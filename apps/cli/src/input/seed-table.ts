@@ -26,7 +26,7 @@ const HEADING =
 const OTHER_HEADING = /file|e-?mail|image|logo|referr?er/i;
 
 export function isNote(line: string): boolean {
-  return /^\s*(?:$|"?#|\/\/(?:\s|$))/.test(line);
+  return /^\s*(?:$|```|"?#|\/\/(?:\s|$))/.test(line);
 }
 
 export function layoutOf(lines: string[]): Layout {

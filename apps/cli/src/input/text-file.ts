@@ -5,7 +5,6 @@ import { DecodeStream } from 'encoding-sniffer';
 
 /** For a file that is read whole, and for one line of any file. */
 const MAX_LENGTH = 16 * 1024 * 1024;
-const BATCH_LINES = 1000;
 /** How files that are picked by mistake start, once decoded. */
 const OTHER_FORMATS: [start: string, name: string][] = [
   ['PK\x03\x04', 'a spreadsheet or a zip file'],
@@ -49,35 +48,35 @@ export async function* readLines(path: string, what: string): AsyncGenerator<str
   bytes.on('error', (error: Error) => {
     text.destroy(new UsageError(`Cannot read the ${what} ${nameOf(path)} (${fileFault(error)}). Check the path.`));
   });
-  const lines = createInterface({ input: text, crlfDelay: Number.POSITIVE_INFINITY });
-
-  // readline would hold a line of any length.
-  let lineLength = 0;
-  text.on('data', (piece: string) => {
-    lineLength = /[\r\n]/.test(piece) ? 0 : lineLength + piece.length;
-    if (lineLength > MAX_LENGTH) text.destroy(new UsageError(`${subject} has a line of over 16 MB. Check the path.`));
-  });
+  const batch: string[] = [];
+  createInterface({ input: text, crlfDelay: Number.POSITIVE_INFINITY })
+    .on('line', (line) => batch.push(line))
+    // It repeats its input's errors, which the loop below throws.
+    .on('error', () => {});
 
   try {
-    let batch: string[] = [];
-    let count = 0;
-    for await (const line of lines) {
-      if (++count <= 2) refuseOtherFormats(line, subject);
-      if (batch.push(line) < BATCH_LINES) continue;
-      yield batch;
-      batch = [];
+    let isFirst = true;
+    let lineLength = 0;
+    // readline sees each piece that this loop reads, so a slow caller holds the file back.
+    for await (const piece of text) {
+      if (isFirst) refuseOtherFormats(piece, subject);
+      isFirst = false;
+      lineLength = batch.length > 0 ? 0 : lineLength + piece.length;
+      if (lineLength > MAX_LENGTH) throw new UsageError(`${subject} has a line of over 16 MB. Check the path.`);
+      if (batch.length > 0) yield batch.splice(0);
     }
+    // The last line, if nothing ends it.
     if (batch.length > 0) yield batch;
   } finally {
     bytes.destroy();
   }
 }
 
-function refuseOtherFormats(line: string, subject: string): void {
-  const format = OTHER_FORMATS.find(([start]) => line.startsWith(start))?.[1];
+function refuseOtherFormats(head: string, subject: string): void {
+  const format = OTHER_FORMATS.find(([start]) => head.startsWith(start))?.[1];
   if (format !== undefined) throw new UsageError(`${subject} is ${format}. Save it as plain text in UTF-8.`);
   // One stray NUL spoils a line, not the file.
-  if (line.split('\0', 5).length === 5) {
+  if (head.slice(0, 512).split('\0', 5).length === 5) {
     throw new UsageError(
       `${subject} is not text, or is in UTF-32 or in UTF-16 without a byte order mark. Save it as plain text in UTF-8.`,
     );
