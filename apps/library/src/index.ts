@@ -48,23 +48,30 @@ async function run(
   const cannotRead = (error: unknown): never => {
     throw new UsageError(`Cannot read the cookie file ${cookies} (${fileFault(error)}). Check its path.`);
   };
-  const { progress } = await runCrawl({
-    given,
-    settings,
-    seeds,
-    signal,
-    fetch: fetch && (async (url, init) => fetch(url, init)),
-    handler:
-      typeof handler === 'function'
-        ? { handler, id: `${handler.name || 'function'}@library` }
-        : await handlerAt(handler ?? null),
-    cookieFile: cookies === null ? undefined : await readFile(cookies, 'utf8').catch(cannotRead),
-    log: (level, message) => level === 'warn' && process.emitWarning(message, 'TrawlWarning'),
-    onStart({ folder }): void {
-      feed.path = join(folder, 'pages.jsonl');
-    },
-    onProgress: (_, bytes) => feed.grewTo(bytes),
-    onCut: (bytes) => feed.cutTo(bytes),
-  });
-  return progress.report;
+  const cookieFile = cookies === null ? undefined : await readFile(cookies, 'utf8').catch(cannotRead);
+  const named =
+    typeof handler === 'function'
+      ? { handler, id: `${handler.name || 'function'}@library` }
+      : await handlerAt(handler ?? null);
+  try {
+    const { progress } = await runCrawl({
+      given,
+      settings,
+      seeds,
+      signal,
+      cookieFile,
+      handler: named,
+      fetch: fetch && (async (url, init) => fetch(url, init)),
+      log: (level, message) => level === 'warn' && process.emitWarning(message, 'TrawlWarning'),
+      onStart({ folder }): void {
+        feed.path = join(folder, 'pages.jsonl');
+      },
+      onProgress: (_, bytes) => feed.grewTo(bytes),
+      onCut: (bytes) => feed.cutTo(bytes),
+    });
+    return progress.report;
+  } finally {
+    // A handler file has a thread of its own, which a crawl that is refused would leave behind.
+    if (named && typeof named.handler !== 'function') await named.handler.close();
+  }
 }
