@@ -1,13 +1,15 @@
 import { mkdirSync, readdirSync, renameSync, rmSync } from 'node:fs';
+import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { cannotWrite, type Log } from '@trawl/core';
-import writeFileAtomic from 'write-file-atomic';
 
 const COLLECTED = /^(pages\.jsonl|report\.(json|html)|report-[a-z-]+\.csv|broken-links\.csv|\.cursor)$/;
 const FROM_WORKERS = /^(warc|markdown)$/;
 
 /** A reader sees the old file or the new one, never a part. */
 export function replaceFile(path: string, text: string, flush = false): void {
+  // Loaded late, so that commands which only read start sooner.
+  const writeFileAtomic: typeof import('write-file-atomic') = createRequire(import.meta.url)('write-file-atomic');
   try {
     writeFileAtomic.sync(path, text, { fsync: flush });
   } catch (error) {
