@@ -1,7 +1,10 @@
 import { createReadStream } from 'node:fs';
+import { createRequire } from 'node:module';
 import { createInterface } from 'node:readline';
 import { fileFault, UsageError } from '@trawl/core';
-import { DecodeStream } from 'encoding-sniffer';
+
+// The CommonJS build loads in half the time, which every command with a config file pays.
+const { DecodeStream }: typeof import('encoding-sniffer') = createRequire(import.meta.url)('encoding-sniffer');
 
 /** For a file that is read whole, and for one line of any file. */
 const MAX_LENGTH = 16 * 1024 * 1024;
