@@ -1,5 +1,5 @@
-import { type Credentials, NO_CREDENTIALS, type Observer, systemClock, withDefaults } from '@trawl/core';
-import { createWeb, type Fetch } from '@trawl/web';
+import { type Credentials, type Observer, systemClock } from '@trawl/core';
+import { createNetwork, type Fetch } from '@trawl/web';
 import { createWorker, type Worker } from '@trawl/worker';
 import { processId } from './process-id.ts';
 import { createProcessing, type NamedHandler } from './processing.ts';
@@ -17,8 +17,7 @@ export interface Equipment {
 
 /** A proxy that cannot be used is refused before anything is stored or claimed. */
 export async function checkProxy({ settings }: Context, fetch?: Fetch): Promise<void> {
-  const proxy = settings.proxy ?? undefined;
-  await createWeb({ ...withDefaults({}), proxy, credentials: NO_CREDENTIALS, capture: 'none' }, fetch).close();
+  await createNetwork({ concurrency: 1, proxy: settings.proxy ?? undefined, fetch }).close();
 }
 
 /** Lends `use` a worker. This is the one place that picks what stands behind a worker's seams. */
@@ -29,6 +28,7 @@ export async function withWorker(
 ): Promise<void> {
   const { concurrency, verbose } = settings;
   const id = processId();
+  const network = createNetwork({ concurrency, proxy: settings.proxy ?? undefined, fetch });
   const processing = createProcessing({ settings, workerId: id, handler, log });
   const worker = createWorker({
     id,
@@ -39,12 +39,12 @@ export async function withWorker(
     observer,
     credentials,
     handler: handler?.id,
-    openWeb: (stored) => createWeb({ ...stored, concurrency, proxy: settings.proxy ?? undefined }, fetch),
+    openWeb: network.web,
     openProcessing: processing.open,
   });
   try {
     await use(worker);
   } finally {
-    await processing.close();
+    await Promise.all([network.close(), processing.close()]);
   }
 }
