@@ -20,7 +20,7 @@ export const gaps = (log) => log.slice(1).map(({ at }, index) => at - log[index]
 export const meanRate = (log) => (1000 * (log.length - 1)) / (log.at(-1).at - log[0].at);
 
 /** Offers go to the workers in turn, at once: the real queues keep real time. */
-function localTurns() {
+export function localTurns() {
   const workers = [];
   let next = 0;
   async function place({ host, passes }) {
@@ -29,23 +29,39 @@ function localTurns() {
   return {
     offer: async (offers) => offers.forEach(place),
     backlog: async () => 0,
-    serve(begin, signal) {
+    async serve(begin, signal) {
       workers.push(begin);
-      return new Promise((resolve) => signal.addEventListener('abort', resolve));
+      if (!signal.aborted) await new Promise((resolve) => signal.addEventListener('abort', resolve));
+      workers.splice(workers.indexOf(begin), 1);
     },
   };
 }
 
+export const pageWith = (urls) => ({ title: '', links: urls.map((url) => ({ url, text: '' })), assets: [], hash: '' });
+
 /**
  * Real workers on a real store, with a stub web and a test clock. `links(path)` gives the site's shape, and
- * `answer(request, log)` may give `{ status, retryAfterMs, robots, delay }`, or `{ reason, delay }` for a failure.
+ * `answer(request, log)` may give `{ status, retryAfterMs, robots, delay }`, `{ reason, delay }` for a failure, or
+ * `{ overload }`. `processMs(url)` and `storeMs(url)` are the times that the processor and the sink take.
  */
-export async function fleetOnAClock(openStore, { links, answer = () => {}, workers = 1, concurrency = 256 }) {
+export async function fleetOnAClock(openStore, options) {
+  const { links, answer = () => {}, workers = 1, concurrency = 256, processMs = () => 0, storeMs = () => 0 } = options;
   const clock = new TestClock();
   const store = await openStore(clock);
   const began = clock.now();
   const log = [];
-  const fleet = { log, open: 0, peakOpen: 0, pages: () => log.filter(({ path }) => path !== '/robots.txt') };
+  const fleet = {
+    clock,
+    log,
+    warnings: [],
+    open: 0,
+    peakOpen: 0,
+    /** Bodies that have been fetched and not yet released. */
+    held: 0,
+    peakHeld: 0,
+    pages: () => log.filter(({ path }) => path !== '/robots.txt'),
+    elapsedMs: () => clock.now() - began,
+  };
 
   const webFor = (agent) => ({
     async close() {},
@@ -53,7 +69,8 @@ export async function fleetOnAClock(openStore, { links, answer = () => {}, worke
       const { host, pathname: path } = new URL(url);
       const request = { host, path, agent, at: clock.now() - began };
       log.push(request);
-      const { delay = 1, reason, robots, retryAfterMs, ...rest } = answer(request, log) ?? {};
+      const { delay = 1, reason, robots, retryAfterMs, overload, ...rest } = answer(request, log) ?? {};
+      if (overload) return { kind: 'overload', detail: overload };
       request.status = reason ?? rest.status ?? (purpose === 'robots' && !robots ? 404 : 200);
       fleet.peakOpen = Math.max(fleet.peakOpen, ++fleet.open);
       await sleep(clock, delay);
@@ -61,35 +78,49 @@ export async function fleetOnAClock(openStore, { links, answer = () => {}, worke
       if (reason) return { kind: 'failed', reason };
       const outcome = { kind: 'answer', status: request.status, bytes: 0, retryAfterMs, robots };
       if (outcome.status !== 200 || purpose === 'robots' || purpose === 'check') return outcome;
-      const found = links(path).map((href) => ({ url: new URL(href, url).href, text: '' }));
-      return { ...outcome, page: { title: '', links: found, assets: [], base: url, hash: '' } };
+      fleet.peakHeld = Math.max(fleet.peakHeld, ++fleet.held);
+      return { ...outcome, raw: { url }, release: () => fleet.held-- };
     },
   });
+
+  const processor = {
+    async process({ url }) {
+      await sleep(clock, processMs(url));
+      const found = links(new URL(url).pathname).map((href) => new URL(href, url).href);
+      return { kind: 'processed', bytes: 0, page: pageWith(found), markdown: '' };
+    },
+    abandon() {},
+    async close() {},
+  };
+  const sink = { store: (url) => sleep(clock, storeMs(url)), async close() {} };
 
   const machines = Array.from({ length: workers }, (_, index) =>
     createWorker({
       id: `worker-${index}`,
       concurrency,
       clock,
-      log() {},
+      log: (level, message) => level === 'warn' && fleet.warnings.push(message),
       verbose: false,
       openWeb: ({ userAgent }) => webFor(userAgent),
-      openProcessing: async () => ({ processor: { close() {} }, sink: { close() {} } }),
+      openProcessing: async () => ({ processor, sink }),
     }),
   );
 
-  async function work({ crawl, plan }) {
+  async function work({ crawl, plan, signal = new AbortController().signal, through = (frontier) => frontier }) {
     const turns = localTurns();
     const [frontier, pacer] = [clock.instant(crawl.frontier), clock.instant(crawl.pacer)];
-    const timeless = { name: crawl.name, id: crawl.id, frontier, pacer, turns: async () => turns };
+    const timeless = { name: crawl.name, id: crawl.id, frontier: through(frontier), pacer, turns: async () => turns };
     await frontier.start(plan);
-    await Promise.all(machines.map((worker) => workOn(timeless, worker, new AbortController().signal)));
+    await Promise.all(machines.map((worker) => workOn(timeless, worker, signal)));
     return progressOf(crawl.name, plan, await frontier.snapshot()).report;
   }
 
   return Object.assign(fleet, {
     seed: (options, urls = [HOME]) => seedCrawl(store, urls, options),
-    /** One run of each crawl, side by side. Gives their reports. */
+    /**
+     * One run of each crawl, side by side. Gives their reports. A crawl may carry a `signal` that stops its workers,
+     * and `through`, which wraps the frontier that they see.
+     */
     run: (...crawls) => clock.run(Promise.all(crawls.map(work))),
     crawl: async (options, urls) => (await fleet.run(await fleet.seed(options, urls)))[0],
     skip: (ms) => clock.skip(ms),
