@@ -9,6 +9,7 @@ import { sourceOf } from '../../packages/web/src/html/charset.ts';
 import { Resolver } from '../../packages/web/src/html/resolver.ts';
 import { scan } from '../../packages/web/src/html/scan.ts';
 import { walk } from '../../packages/web/src/html/walk.ts';
+import { readResponse } from '../../packages/web/src/read-page.ts';
 import { HTML, pathsOf, read } from './loopback.js';
 import { byCheerio } from './oracle.js';
 
@@ -210,4 +211,19 @@ test('long URLs are cut, and a long base cannot multiply without bound', async (
   expect(page.links[0].url).toHaveLength(16_384);
   expect(page.linksCut).toBe(true);
   expect(page.links.length).toBeLessThan(1200);
+});
+
+test('release frees an inflated body, and never the bytes that came off the wire', () => {
+  const html = Buffer.from(`<a href=/x>y</a>${' '.repeat(100_000)}`);
+  const readAs = (body, codings) =>
+    readResponse(
+      { url: PAGE, status: 200, statusText: 'OK', responseHeaders: [], body, codings, isPage: true },
+      { maxBytes: 1e6, agent: 'trawl', assets: false },
+    );
+  const inflated = readAs(gzipSync(html), ['gzip']);
+  inflated.release();
+  expect(inflated.body).toHaveLength(0);
+  expect(inflated.page.links).toEqual([{ url: 'http://site.test/x', text: 'y' }]);
+  readAs(html, []).release();
+  expect(html).toHaveLength(100_016);
 });

@@ -1,6 +1,7 @@
 import { crc32 } from 'node:zlib';
 import type { Failure, Page, RawResponse } from '@trawl/core';
 import { decodeBody } from './body/codings.ts';
+import { free } from './body/free.ts';
 import { isHtmlType } from './body/sniff.ts';
 import { sourceOf, textOf } from './html/charset.ts';
 import { applyRobotsDirectives } from './html/microsyntax.ts';
@@ -22,6 +23,8 @@ export interface ReadResponse {
   page?: Page;
   /** The body as text, for HTML. It is decoded when this is called. */
   html(): string | undefined;
+  /** Frees an inflated body now, which saves garbage collection. After it, `body` and `html` must not be used. */
+  release(): void;
 }
 
 /** Decompresses a response and, if it is a page, scans it. It does no I/O, so any thread may call it. */
@@ -38,9 +41,12 @@ export function readResponse(raw: RawResponse, options: ReadOptions): ReadRespon
     const stopsShort = error.message === 'unexpected end of file' && facts.length === undefined;
     return { kind: 'failed', reason: stopsShort ? 'truncated' : error.reason, detail: error.message, status };
   }
+  const release = (): void => {
+    if (body.buffer !== raw.body.buffer) free(body);
+  };
   if (!raw.isPage) {
     const html = (): string | undefined => (isHtmlType(facts.type) ? textOf(sourceOf(body, facts.charset)) : undefined);
-    return { kind: 'read', body, html };
+    return { kind: 'read', body, html, release };
   }
 
   const source = sourceOf(body, facts.charset);
@@ -54,7 +60,7 @@ export function readResponse(raw: RawResponse, options: ReadOptions): ReadRespon
   });
   page.hash = hashOf(body, page.title);
   for (const value of facts.robotsTags) applyRobotsDirectives(value, options.agent, page);
-  return { kind: 'read', body, page, html: () => textOf(source) };
+  return { kind: 'read', body, page, html: () => textOf(source), release };
 }
 
 /**
