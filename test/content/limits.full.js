@@ -52,7 +52,7 @@ describe.each(bothStores())('on the %s store', (_, store) => {
     await sleep(3000);
     writeFileSync(join(crawl.dir, 'thawed'), '');
     run.kill('SIGCONT');
-    await run.done;
+    expect(await run.done).toMatchObject({ code: 0 });
     expect(crawl.page(site.url).data).toEqual({ value: 'done' });
   });
 });

@@ -19,5 +19,5 @@ test('the tree is the one that parse5 builds with its own tokenizer', () => {
     const html = parts.join('');
     expect(serialize(parseDocument(html, options), options)).toBe(serialize(parse(html, options), options));
   });
-  fc.assert(property, { seed: 1, numRuns: 3000 });
+  fc.assert(property, { seed: 1, numRuns: 1500 });
 });

@@ -4,10 +4,13 @@ import { toData } from './data.ts';
 import { extract, parseField } from './extract.ts';
 import { loadMarkdownConverter } from './markdown/convert.ts';
 import { addHandlerError, once, type PageTask, type Read, STEPS, type Step, unreadable } from './page-task.ts';
+import { noteGarbage } from './threads/garbage.ts';
 import { NO_ACTIVITY, serve, setActivity } from './threads/protocol.ts';
 import { isShortage } from './threads/shortage.ts';
 import { loadTreeParser } from './tree.ts';
 import { exchangeRecords } from './warc/records.ts';
+
+const LARGE_PAGE_BYTES = 1024 * 1024;
 
 const treeParser = once(loadTreeParser);
 const markdownConverter = once(loadMarkdownConverter);
@@ -19,6 +22,7 @@ export function servePages(read: Read): void {
     const response = runStep(task, 'read', () => read(job.raw, task.readOptions));
     if (response.kind === 'failed') return unreadable(job.raw, response);
     const { body, page } = response;
+    if (body.length > LARGE_PAGE_BYTES) noteGarbage(body.length);
     const processed: Processed = { kind: 'processed', bytes: body.length, page };
     if (task.warc) processed.warc = exchangeRecords(job, body);
     if (page === undefined || (task.extract.length === 0 && !task.markdown)) return processed;

@@ -11,6 +11,7 @@ import {
   writeFileSync,
 } from 'node:fs';
 import { dirname, join } from 'node:path';
+import { noteGarbage } from '../threads/garbage.ts';
 import { serve } from '../threads/protocol.ts';
 
 export type DiskRequest =
@@ -34,6 +35,7 @@ export function serveDisk(): void {
 }
 
 function write(path: string, flags: string | number, chunks: (Uint8Array | string)[]): void {
+  noteGarbage(chunks.reduce((sum, chunk) => sum + chunk.length, 0));
   const file = openSync(path, flags);
   try {
     for (const chunk of chunks) writeFileSync(file, chunk);
