@@ -9,7 +9,7 @@ const SLICE_MS = 20;
 const SLOW_PAGE_MS = 150;
 const PAGES_AFTER_SLOW = 64;
 
-/** Scans small pages on the calling thread, which costs less CPU than sending them to another and their links back. */
+/** Scans small pages on the calling thread, which saves starting a thread and copying bodies to it and links back. */
 export class InlineReader {
   readonly #read: Read;
   #sliceMs = 0;

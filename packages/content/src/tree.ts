@@ -1,5 +1,6 @@
 import { grouped } from '@trawl/core';
 import type { CheerioAPI } from 'cheerio';
+import type { adapter as htmlparser2Adapter } from 'parse5-htmlparser2-tree-adapter';
 
 /** Browsers stop nesting here too. parse5 takes time quadratic in the depth, and walks of the tree recurse. */
 const MAX_DEPTH = 512;
@@ -22,6 +23,7 @@ export async function loadTreeParser(build: 'slim' | 'full' = 'slim'): Promise<P
   let elements = 0;
   const treeAdapter: typeof adapter = {
     ...adapter,
+    createElement: build === 'slim' ? leanElements(adapter) : adapter.createElement,
     onItemPush(): void {
       if (++depth > MAX_DEPTH) throw new Error(`the page nests elements more than ${MAX_DEPTH} deep`);
       if (++elements > MAX_ELEMENTS) throw new Error(`the page has more than ${grouped(MAX_ELEMENTS)} elements`);
@@ -34,5 +36,27 @@ export async function loadTreeParser(build: 'slim' | 'full' = 'slim'): Promise<P
     depth = 0;
     elements = 0;
     return load(parseDocument(html, { scriptingEnabled: false, treeAdapter }), { scriptingEnabled: false });
+  };
+}
+
+type TreeAdapter = typeof htmlparser2Adapter;
+const XHTML = 'http://www.w3.org/1999/xhtml' as Parameters<TreeAdapter['createElement']>[1];
+type TreeElement = ReturnType<TreeAdapter['createElement']>;
+
+/** The adapter gives each element two more tables, of its attributes' namespaces, which only writing HTML reads. */
+function leanElements(adapter: TreeAdapter): TreeAdapter['createElement'] {
+  const Element = adapter.createElement('p', XHTML, []).constructor as new (
+    name: string,
+    attribs: Record<string, string>,
+    children: [],
+  ) => TreeElement;
+  return (name, namespace, attributes) => {
+    // The parser adds to these two when their tags come a second time, and then writes to those tables.
+    if (name === 'html' || name === 'body') return adapter.createElement(name, namespace, attributes);
+    const attribs: Record<string, string> = Object.create(null);
+    for (const attribute of attributes) attribs[attribute.name] = attribute.value;
+    const element = new Element(name, attribs, []);
+    element.namespace = namespace;
+    return element;
   };
 }
