@@ -33,7 +33,11 @@ export class InlineReader {
     const startedAt = performance.now();
     const response = this.#read(raw, { ...options, maxBytes });
     this.#spend(performance.now() - startedAt);
-    if (response.kind === 'read') return { kind: 'processed', bytes: response.body.length, page: response.page };
+    if (response.kind === 'read') {
+      const bytes = response.body.length;
+      response.release();
+      return { kind: 'processed', bytes, page: response.page };
+    }
     return response.reason === 'too-large' && maxBytes < options.maxBytes ? undefined : unreadable(raw, response);
   }
 

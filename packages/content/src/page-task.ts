@@ -10,7 +10,7 @@ export interface ReadOptions {
 export type Read = (
   raw: RawResponse,
   options: ReadOptions,
-) => { kind: 'read'; body: Buffer; page?: Page; html(): string | undefined } | Failure;
+) => { kind: 'read'; body: Buffer; page?: Page; html(): string | undefined; release(): void } | Failure;
 
 /** The steps of a page's processing. While one runs, its index plus one is the thread's activity. */
 export const STEPS = ['read', 'parse', '--extract', '--markdown'] as const;

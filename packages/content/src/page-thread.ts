@@ -25,8 +25,10 @@ export function servePages(read: Read): void {
     if (body.length > LARGE_PAGE_BYTES) noteGarbage(body.length);
     const processed: Processed = { kind: 'processed', bytes: body.length, page };
     if (task.warc) processed.warc = exchangeRecords(job, body);
-    if (page === undefined || (task.extract.length === 0 && !task.markdown)) return processed;
-    return { ...processed, ...(await readTree(task, response.html() ?? body.toString(), page)) };
+    const needsTree = page !== undefined && (task.extract.length > 0 || task.markdown);
+    const html = needsTree ? (response.html() ?? body.toString()) : '';
+    response.release();
+    return needsTree ? { ...processed, ...(await readTree(task, html, page)) } : processed;
   });
 }
 
