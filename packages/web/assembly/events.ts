@@ -31,6 +31,9 @@ export function emit(kind: u32, id: u32, from: usize, length: usize): void {
     store<u32>(event + 8, length);
     eventCount++;
   }
-  if (length > 0) memory.copy(outputEnd, from, length);
+  if (length === 0) return;
+  // `memory.copy` is a call out of WebAssembly. Vectors write up to 15 bytes too many, so they need that much of a gap.
+  if (from < outputEnd + 16) memory.copy(outputEnd, from, length);
+  else for (let i: usize = 0; i < length; i += 16) v128.store(outputEnd + i, v128.load(from + i));
   outputEnd += length;
 }

@@ -24,6 +24,7 @@ import { lookUp, nameHash, readName } from './names';
 import {
   ATTRIBUTE,
   END,
+  FOREIGN_ROOT,
   FOREIGN_START,
   MAX_RAW_TEXT,
   REPORTED,
@@ -103,15 +104,18 @@ function startTag(from: usize): usize {
   const traits = tag.traits;
   const eventsBefore = eventCount;
   const outputBefore = outputEnd;
-  const tagEnd = readAttributes(nameEnd, openTemplates > 0 ? 0 : tag.attributes | globalAttributes);
+  const tagEnd =
+    byteAt(nameEnd) === CLOSE
+      ? bareTagEnd(nameEnd)
+      : readAttributes(nameEnd, openTemplates > 0 ? 0 : tag.attributes | globalAttributes);
   // A tag that the page's end cuts off is no tag.
   if (tagEnd > end) {
     rewind(eventsBefore, outputBefore);
     return end;
   }
-  const isForeign = noteStart(hash, traits, selfClosing);
+  const isForeign = ((traits & FOREIGN_ROOT) !== 0 || insideForeign()) && noteStart(hash, traits, selfClosing);
   const isEmpty = selfClosing && (xml || isForeign);
-  const contentEnd = isForeign || isEmpty ? tagEnd : rawTextEnd(hash, traits, tagEnd, end);
+  const contentEnd = isForeign || isEmpty ? tagEnd : inline.always(rawTextEnd(hash, traits, tagEnd, end));
   if (openTemplates === 0 && (traits & REPORTED || eventCount > eventsBefore)) {
     emit(isForeign ? FOREIGN_START : START, tag.id, tagEnd, traits & REPORTS_CONTENT ? contentEnd - tagEnd : 0);
     if (traits & REPORTS_TEXT) {
@@ -130,7 +134,7 @@ function endTag(from: usize): usize {
   const nameEnd = inline.always(readName(from, end, false));
   const hash = nameHash;
   const tag = inline.always(lookUp(hash));
-  const tagEnd = byteAt(nameEnd) === CLOSE ? nameEnd + 1 : readAttributes(nameEnd, 0);
+  const tagEnd = byteAt(nameEnd) === CLOSE ? bareTagEnd(nameEnd) : readAttributes(nameEnd, 0);
   if (tagEnd > end) return end;
   if (insideForeign()) noteEnd(hash, tag.traits);
   if (openTemplates > 0) {
@@ -189,4 +193,10 @@ function bareValueEnd(from: usize): usize {
   let at = from;
   while (at < end && byteAt(at) !== CLOSE && !isSpace(byteAt(at))) at++;
   return at;
+}
+
+/** As `readAttributes`, for the many tags whose `>` follows their name. */
+function bareTagEnd(nameEnd: usize): usize {
+  selfClosing = false;
+  return nameEnd + 1;
 }

@@ -53,6 +53,8 @@ const FOR_ASSETS: Interests = {
 };
 const ASSET_RELATIONS = /(?:^|\s)(?:stylesheet|icon|apple-touch-icon|preload|modulepreload)(?:\s|$)/i;
 const NEEDS_DECODING = /[&\0\x80-\xff]/;
+/** Text that needs neither decoding nor collapsing, as that of most links. */
+const PLAIN_WORDS = /^[!-%'-~]+(?: [!-%'-~]+)*$/;
 const NON_ASCII = /[\x80-\xff]/;
 const NEEDS_COLLAPSING = /[^\S ]|^ | $| {2}/;
 
@@ -120,7 +122,9 @@ class Scanner implements Visitor {
 
   end(name: string): void {
     if (name !== 'a' || this.#anchor === undefined) return;
-    this.#anchor.text = tidy(this.#decoded(this.#text, false), MAX_TEXT) || tidy(this.#alt, MAX_TEXT);
+    const text = this.#text;
+    if (text.length <= MAX_TEXT && PLAIN_WORDS.test(text)) this.#anchor.text = text;
+    else this.#anchor.text = tidy(this.#decoded(text, false), MAX_TEXT) || tidy(this.#alt, MAX_TEXT);
     this.#anchor = undefined;
   }
 
