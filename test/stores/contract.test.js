@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { LEASE_MS, MEMBER_MS } from '../../packages/core/src/index.ts';
+import { LEASE_MS, MEMBER_MS, SLOW_LEASE_MS } from '../../packages/core/src/index.ts';
 import { Database } from '../../packages/embedded/src/database.ts';
 import { sharedRedis } from '../support/redis.js';
 import { openStore, page, redirectTo, SKIPPED, startCrawl, status, WORKER } from './rig.js';
@@ -60,6 +60,30 @@ describe.each(['embedded', 'redis'])('the %s store', (kind) => {
     expect((await slow.call()).urls).toEqual(at('c'));
     expect(await fast.call()).toMatchObject({ urls: [], closed: true });
     expect((await slow.call()).urls).toEqual(at('deep'));
+  });
+
+  test('names the slow page that a site waits for in strict order', async () => {
+    const run = await crawlOf({ '': ['a', 'b'], b: ['deep'] });
+    await run.pastRoot();
+    const [slow, fast] = [run.turn(), run.turn()];
+    await slow.call({ want: 1 });
+    await fast.call();
+    await fast.call();
+    expect((await run.frontier.snapshot()).heldUp).toBeUndefined();
+    run.clock.ms += SLOW_LEASE_MS;
+    expect((await run.frontier.snapshot()).heldUp).toEqual({ site: 'a.test', url: at('a')[0], pages: 1, waiting: 1 });
+  });
+
+  test('with --order fast, leases later depths past a slow page, but external links only after all pages', async () => {
+    const routes = { '': ['a', 'b', 'c'], b: page('http://a.test/deep', 'http://a.test:81/') };
+    const run = await crawlOf(routes, { order: 'fast', checkExternal: true });
+    await run.pastRoot();
+    const [slow, fast] = [run.turn(), run.turn()];
+    await slow.call({ want: 1 });
+    await fast.call({ want: 1 });
+    expect((await fast.call()).urls).toEqual(at('c', 'deep'));
+    expect(await fast.call()).toMatchObject({ urls: [], closed: true });
+    expect((await slow.call()).urls).toEqual(['http://a.test:81/']);
   });
 
   test('moves a waiting URL up when a shorter way is found', async () => {

@@ -15,6 +15,7 @@ const redis = sharedRedis();
 
 const weighted = (weights) => fc.constantFrom(...Object.entries(weights).flatMap(([name, n]) => Array(n).fill(name)));
 const limit = (most) => fc.option(fc.integer({ min: 1, max: most }), { freq: 2 });
+const orders = fc.constantFrom('strict', 'fast');
 const nodes = fc.array(
   fc.record({
     host: fc.nat(2),
@@ -130,11 +131,11 @@ describe.each(['embedded', 'redis'])('through crashes, stalls and repeated settl
 
   test('records each page of several sites once, and stops exactly at --max-pages', async () => {
     const opened = await openStore(kind, redis);
-    const holds = fc.asyncProperty(nodes, limit(15), events, async (list, maxPages, script) => {
+    const holds = fc.asyncProperty(nodes, limit(15), orders, events, async (list, maxPages, order, script) => {
       const graph = graphOf(list, ['a.test', 'www.a.test', 'b.test']);
       const seeds = [...graph.keys()].slice(0, 2);
       const { byDepth, ...counters } = search(graph, seeds, {}).counters;
-      const { visits, report } = await simulate(opened, graph, seeds, { maxPages, scope: 'all' }, script);
+      const { visits, report } = await simulate(opened, graph, seeds, { maxPages, order, scope: 'all' }, script);
       expect(new Set(sorted(visits, 'url')).size).toBe(visits.length);
       expect(report.fetched + report.skipped).toBe(visits.length);
       expect(report.fetched).toBe(Math.min(counters.fetched, maxPages ?? counters.fetched));

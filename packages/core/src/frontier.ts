@@ -3,6 +3,7 @@ import type { Entry } from './entry.ts';
 import type { Counts, Lease } from './lease.ts';
 import type { FailReason } from './outcome.ts';
 import type { Plan } from './plan.ts';
+import type { HeldUp } from './report.ts';
 import type { RobotsRules } from './robots.ts';
 import type { SiteOf } from './scope.ts';
 
@@ -16,6 +17,11 @@ export const MEMBER_MS = 5000;
 export const OFFER_MS = 3000;
 /** A URL that has lost this many leases may be what kills workers, so it is leased alone. */
 export const LOSSES_UNTIL_ALONE = 2;
+
+/** A lease that is this old is a slow page. */
+export const SLOW_LEASE_MS = 5000;
+/** With more turns than this, one slow page does not hold up the crawl, and none is looked for. */
+export const FEW_TURNS = 16;
 
 /** One call of a turn: settles a batch, renews the turn's leases, and claims more. */
 export interface Exchange {
@@ -140,6 +146,7 @@ export interface Snapshot {
   answeredHosts: number;
   parkedHosts: number;
   throttledHosts: number;
+  heldUp?: HeldUp;
   members: Member[];
   peakWorkers: number;
   createdAt: number;

@@ -37,6 +37,8 @@ export interface Limits {
   maxPagesPerSite: number;
   maxFrontier: number;
   hostConcurrency: number;
+  /** `--order fast`: within a tier, a step need not wait for the one before. */
+  fast: boolean;
 }
 
 export function limitsOf({ settings }: Plan): Limits {
@@ -46,5 +48,6 @@ export function limitsOf({ settings }: Plan): Limits {
     maxPagesPerSite: settings.maxPagesPerSite ?? -1,
     maxFrontier: settings.maxFrontier ?? -1,
     hostConcurrency: settings.hostConcurrency,
+    fast: settings.order === 'fast',
   };
 }

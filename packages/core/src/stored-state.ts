@@ -71,7 +71,7 @@ export function controlOf({ sealed, stop, endedAt, revision, rootCount }: Stored
   return { stopped: !sealed || stop !== '' || endedAt > 0, ended: endedAt > 0, revision, rootCount };
 }
 
-type Gathered = Pick<Snapshot, 'counts' | 'members' | 'parkedHosts' | 'throttledHosts' | 'now'>;
+type Gathered = Pick<Snapshot, 'counts' | 'members' | 'parkedHosts' | 'throttledHosts' | 'heldUp' | 'now'>;
 
 export function snapshotOf(state: StoredState, gathered: Gathered): Snapshot {
   const { sealed, stop, waiting, leased, busy, siteBudgetSpent, peakWorkers, createdAt, progressAt, limits } = state;

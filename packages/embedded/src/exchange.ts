@@ -7,6 +7,7 @@ import {
   LOSSES_UNTIL_ALONE,
   leaseId,
   leaseOf,
+  rankText,
   refusedClaim,
 } from '@trawl/core';
 import type { Database } from './database.ts';
@@ -33,7 +34,7 @@ export function applyExchange(db: Database, exchange: Exchange, batch: Batch): C
   noteHealth(order, exchange);
   for (const group of enqueue(order, batch)) {
     const site = order.site(group.site);
-    if (site.busy > 0 && group.rank <= Number.parseInt(site.step, 16)) order.wakeHost(group.host);
+    if (site.busy > 0 && order.isOpen(site, rankText(group.rank))) order.wakeHost(group.host);
   }
   for (const [name, site] of order.sites) if (site.busy === 0) order.wakeSite(name);
 
@@ -57,7 +58,7 @@ export function applyExchange(db: Database, exchange: Exchange, batch: Batch): C
   });
   if (closed) order.closeTurn(token, host);
   else {
-    db.put(`turn ${token}`, JSON.stringify({ ...turn, sequence }));
+    db.put(`turn ${token}`, JSON.stringify({ ...turn, site: exchange.site, sequence }));
     db.put(`lease ${token}`, String(now + LEASE_MS));
   }
 
@@ -160,5 +161,10 @@ function claimNew(order: Order, exchange: Exchange, want: number, claimed: strin
   }
   // If a refund brings budget back, every site is looked at again.
   if (taken < rows.length && order.budget === 0) Object.assign(state, { rescanning: true, rescanned: '' });
+  if (state.limits.fast && taken > 0 && taken === rows.length) {
+    // No settle will open the next step, so this claim does.
+    order.wakeSite(exchange.site);
+    return claimNew(order, exchange, want - taken, claimed);
+  }
   return taken < Math.min(budget, rows.length);
 }

@@ -25,6 +25,7 @@ import {
 import { type Database, padded } from './database.ts';
 import { bytesFor, enqueue } from './enqueue.ts';
 import { applyExchange } from './exchange.ts';
+import { heldUp } from './held-up.ts';
 import { type Host, Order, readState, type Turn } from './order.ts';
 import { applySweep, expireLeases, liveMembers } from './sweep.ts';
 
@@ -182,6 +183,7 @@ export class EmbeddedFrontier implements Frontier {
         members: liveMembers(db),
         parkedHosts: db.count('parked '),
         throttledHosts: this.#throttled().length,
+        heldUp: heldUp(new Order(db)),
         now: db.now(),
       }),
     );

@@ -22,6 +22,8 @@ export interface Host {
 
 export interface Turn {
   host: string;
+  /** Missing in format 1. */
+  site?: string;
   sequence: number;
   /** By lease id: its number of losses, a space and its entry. */
   leases: Record<string, string>;
@@ -116,11 +118,22 @@ export class Order {
     this.woke = true;
   }
 
-  /** What a site may claim now: a step starts when the one before is settled. */
+  /** A step starts when the one before is settled; with --order fast, only a tier does. */
+  isOpen(site: Site, rank: string): boolean {
+    return site.busy === 0 || rank <= site.step || (this.state.limits.fast && rank[0] === site.step[0]);
+  }
+
+  /** The site has URLs that could be claimed if its step were settled. */
+  waitsForStep(name: string): boolean {
+    const head = this.#head(name, '');
+    return head !== undefined && !this.isOpen(this.site(name), head.rank);
+  }
+
+  /** What a site may claim now. */
   openStep(name: string): Head | undefined {
     const site = this.site(name);
     const head = site.waiting > 0 ? this.#head(name, '') : undefined;
-    return head && (site.busy === 0 || head.rank <= site.step) ? head : undefined;
+    return head && this.isOpen(site, head.rank) ? head : undefined;
   }
 
   wakeSite(name: string): void {

@@ -8,11 +8,13 @@ import {
   decodeEntry,
   type Entry,
   type Exchange,
+  FEW_TURNS,
   type Frontier,
   HOSTS_VIEWED,
   type HostsView,
   KnownLinks,
   LEASE_MS,
+  leaseOf,
   limitsOf,
   MEMBER_MS,
   type Member,
@@ -23,6 +25,7 @@ import {
   type RobotsLookup,
   type RobotsRecord,
   SeedsLostError,
+  SLOW_LEASE_MS,
   type Snapshot,
   type Sweep,
   snapshotOf,
@@ -137,14 +140,23 @@ export class RedisFrontier implements Frontier {
   }
 
   async snapshot(): Promise<Snapshot> {
-    type Reply = [string, number, string[], [id: string, fault: string | null][][], number, number];
-    const [state, now, pairs, byRole, parkedHosts, throttledHosts] = await this.#keys.run<Reply>('snapshot');
+    type Reply = [string, number, string[], [id: string, fault: string | null][][], number, number, Held | []];
+    type Held = [site: string, lease: string, pages: number, waiting: number];
+    const named = { fewTurns: FEW_TURNS, slowMs: SLOW_LEASE_MS };
+    const [state, now, pairs, byRole, parkedHosts, throttledHosts, held] = await this.#keys.run<Reply>(
+      'snapshot',
+      named,
+    );
+    const heldUp =
+      held.length === 0
+        ? undefined
+        : { site: held[0], url: leaseOf(held[1], '').url, pages: held[2], waiting: held[3] };
     const counts: Snapshot['counts'] = {};
     for (let i = 0; i < pairs.length; i += 2) counts[pairs[i] as string] = Number(pairs[i + 1]);
     const members = ROLES.flatMap((role, index) =>
       (byRole[index] ?? []).map(([id, fault]): Member => (fault === null ? { id, role } : { id, role, fault })),
     );
-    return snapshotOf(JSON.parse(state), { counts, members, parkedHosts, throttledHosts, now });
+    return snapshotOf(JSON.parse(state), { counts, members, parkedHosts, throttledHosts, heldUp, now });
   }
 
   async hosts(): Promise<HostsView> {

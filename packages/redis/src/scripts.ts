@@ -33,7 +33,7 @@ export const SCRIPTS = {
   drop: script(crawl, order, drop),
   robots: script(crawl, robots),
   putRobots: script(crawl, putRobots),
-  snapshot: script(crawl, snapshot),
+  snapshot: script(crawl, order, snapshot),
   hosts: script(crawl, hosts),
   readVisits: script(crawl, readVisits),
   trimVisits: script(crawl, trimVisits),

@@ -80,6 +80,7 @@ export function progressOf(name: string, { settings, seeds }: Plan, snapshot: Sn
     faults: members.flatMap(({ id, fault }) => (fault ? [{ worker: id, fault }] : [])),
     throttledHosts: snapshot.throttledHosts,
     parkedHosts: snapshot.parkedHosts,
+    heldUp: snapshot.heldUp,
     left: snapshot.ended
       ? 0
       : Math.max(0, Math.min(remaining, (settings.maxPages ?? Number.POSITIVE_INFINITY) - fetched)),

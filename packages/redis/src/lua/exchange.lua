@@ -92,6 +92,11 @@ local function claimNew(want)
   end
   -- If a refund brings budget back, every site is looked at again.
   if taken < #entries and left(limits.maxPages, state.paid) == 0 then state.rescanning, state.rescanned = true, '' end
+  if limits.fast and taken > 0 and taken == #entries then
+    -- No settle will open the next step, so this claim does.
+    wakeSite(args.site)
+    return claimNew(want - taken)
+  end
   return taken < math.min(budget, #entries)
 end
 
@@ -99,7 +104,7 @@ settle()
 noteHealth()
 for _, group in ipairs(enqueue()) do
   local target = siteNamed(group.site)
-  if target.busy > 0 and group.rank <= target.step then wakeHost(group.host) end
+  if target.busy > 0 and isOpen(target, group.rank) then wakeHost(group.host) end
 end
 for name, touched in pairs(sites) do
   if touched.busy == 0 then wakeSite(name) end

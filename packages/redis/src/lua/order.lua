@@ -82,12 +82,17 @@ local function wakeHost(name)
   if name ~= args.host and redis.call('ZADD', DUE, 'NX', now, name) == 1 then woke = true end
 end
 
--- The rank that a site may claim now: a step starts when the one before is settled.
+-- A step starts when the one before is settled; with --order fast, only a tier does.
+local function isOpen(site, rank)
+  return site.busy == 0 or rank <= site.step or (limits.fast and string.byte(rank) == string.byte(site.step))
+end
+
+-- The rank that a site may claim now.
 local function openStep(name)
   local site = siteNamed(name)
   if site.waiting == 0 then return nil end
   local rank, host = head(name, '-')
-  if rank and (site.busy == 0 or rank <= site.step) then return rank, host end
+  if rank and isOpen(site, rank) then return rank, host end
 end
 
 local function wakeSite(name)
