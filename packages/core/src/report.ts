@@ -48,6 +48,16 @@ export interface WorkerFault {
   fault: string;
 }
 
+/** A site whose next step waits, in strict order, for pages that are slow to answer. */
+export interface HeldUp {
+  site: string;
+  /** One of the slow pages. */
+  url: string;
+  /** How many pages it waits for, and how many URLs wait behind them. */
+  pages: number;
+  waiting: number;
+}
+
 /** A crawl as it stands now. */
 export interface Progress {
   report: Report;
@@ -63,6 +73,8 @@ export interface Progress {
   /** Hosts that are paused or slowed by 429s or an outage, and hosts set aside as down. */
   throttledHosts: number;
   parkedHosts: number;
+  /** Looked for only when few hosts are in work, since only then does it hold up the crawl. */
+  heldUp?: HeldUp;
   /** How many more URLs the run will request, as far as is known. */
   left: number;
   /** Redis's memory; `limitBytes` is 0 without a `maxmemory`. */
