@@ -54,6 +54,20 @@ describe.each(stores)('pace on %s', (_, store) => {
     expect(Math.max(...gaps(fleet.log))).toBeLessThan(1.05 * gapMs);
   });
 
+  test('a worker that has a host to itself asks the pacer about once a second', async () => {
+    const fleet = await fleetOnAClock(store, { links: wide(50) });
+    const seeded = await fleet.seed({});
+    const { pacer } = seeded.crawl;
+    let calls = 0;
+    const counting = {
+      update: (...args) => pacer.update(...args),
+      grant: (...args) => ++calls && pacer.grant(...args),
+    };
+    await fleet.run({ ...seeded, crawl: Object.assign(Object.create(seeded.crawl), { pacer: counting }) });
+    expect(meanRate(fleet.log)).toBeGreaterThanOrEqual(0.95 * 5);
+    expect(calls).toBeLessThanOrEqual(13);
+  });
+
   test('robots.txt is read again after 24 hours, and not before', async () => {
     const fleet = await fleetOnAClock(store, { links: wide(100), workers: 3 });
     const crawl = await fleet.seed({ maxTime: '1s' });

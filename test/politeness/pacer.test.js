@@ -1,4 +1,4 @@
-import { afterOutage, HORIZON_MS, PERMIT_MS, STARVING_MS } from '@trawl/core';
+import { afterOutage, HORIZON_MS, PERMIT_MS, SOLE_GRANT_MS, STARVING_MS } from '@trawl/core';
 import { describe, expect, test } from 'vitest';
 import { many } from '../support/site.js';
 import { seedCrawl, storesOnAClock } from './stores.js';
@@ -10,42 +10,81 @@ const HOST = 'site.test';
 async function open(store) {
   const clock = new TestClock();
   const { pacer } = (await seedCrawl(await store(clock), [`http://${HOST}/`])).crawl;
-  const hold = async (holder, want, rest) =>
-    (await pacer.hold(HOST, { holder, crawl: 'a', limit: 4, held: 0, want, ...rest })).permits;
-  return { clock, pacer, hold };
+  const ask = (holder, rest, host = HOST) => {
+    const request = { holder, crawl: 'a', limit: 4, held: 0, want: 1, slots: 0, intervalMs: 0 };
+    return pacer.grant(host, { ...request, usedUntil: 2 * clock.now(), ...rest });
+  };
+  const hold = async (holder, want, rest) => (await ask(holder, { want, ...rest })).permits;
+  const book = (holder, intervalMs, rest, host) => ask(holder, { slots: 1, intervalMs, ...rest }, host);
+  const bookAlone = (holder, intervalMs) => hold(holder, 1).then(() => book(holder, intervalMs));
+  return { clock, pacer, hold, book, bookAlone };
 }
 
 describe.each(stores)('the pacer on %s', (_, store) => {
-  test('slots are an interval apart, and booked only a short way ahead', async () => {
-    const { pacer } = await open(store);
-    const bookings = await Promise.all(many(4, () => pacer.book(HOST, 'a', HORIZON_MS / 2)));
-    expect(bookings.map(({ result }) => result)).toEqual(['booked', 'booked', 'booked', 'early']);
-    expect(bookings.slice(0, 3).map(({ waitMs }) => waitMs)).toEqual([0, HORIZON_MS / 2, HORIZON_MS]);
+  test("a host's only holder gets about a second of slots and every permit in its second call", async () => {
+    const { book, clock } = await open(store);
+    expect(await book('x', 200)).toMatchObject({ slots: 1, waitMs: 0, permits: 1, peers: 0 });
+    clock.skip(160);
+    expect(await book('x', 200)).toMatchObject({ slots: 5, waitMs: 40, permits: 4, peers: 0 });
+  });
+
+  test("nobody else starts a request before a sole holder's grant ends", async () => {
+    const { book, bookAlone, hold, clock } = await open(store);
+    await bookAlone('x', 200);
+    expect(await book('y', 200)).toMatchObject({ slots: 0, permits: 0, waitMs: 800 });
+    expect(await hold('z', 1, { limit: 100 })).toBe(0);
+    clock.skip(800);
+    expect(await hold('z', 1, { limit: 100 })).toBe(1);
+  });
+
+  test('shared slots are an interval apart, and booked only a short way ahead', async () => {
+    const { book, hold } = await open(store);
+    await hold('other', 1);
+    const grants = await Promise.all(many(4, () => book('x', HORIZON_MS / 2)));
+    expect(grants.map(({ slots }) => slots)).toEqual([1, 1, 1, 0]);
+    expect(grants.slice(0, 3).map(({ waitMs }) => waitMs)).toEqual([0, HORIZON_MS / 2, HORIZON_MS]);
+  });
+
+  test('a holder that must wait for its slot is given no permit meanwhile', async () => {
+    const { book, hold } = await open(store);
+    await hold('other', 1);
+    expect(await book('x', 200, { want: 3 })).toMatchObject({ slots: 1, permits: 1 });
+    expect(await book('y', 200, { want: 3 })).toMatchObject({ slots: 0, permits: 0 });
   });
 
   test('an early caller that waits as told gets the next slot', async () => {
-    const { pacer, clock } = await open(store);
-    await pacer.book(HOST, 'a', 1000);
-    const early = await pacer.book(HOST, 'a', 1000);
+    const { book, clock } = await open(store);
+    await book('x', 1000);
+    const early = await book('x', 1000);
     clock.skip(early.waitMs);
-    expect(await pacer.book(HOST, 'a', 1000)).toEqual({ result: 'booked', waitMs: 1000 - early.waitMs });
+    expect(early.slots).toBe(0);
+    expect(await book('x', 1000)).toMatchObject({ slots: 1, waitMs: 1000 - early.waitMs });
   });
 
   test('idle time earns no burst, and hosts do not wait for each other', async () => {
-    const { pacer, clock } = await open(store);
-    await pacer.book(HOST, 'a', 200);
+    const { book, clock } = await open(store);
+    await book('x', 200);
     clock.skip(60_000);
-    expect(await pacer.book(HOST, 'a', 200)).toEqual({ result: 'booked', waitMs: 0 });
-    expect(await pacer.book(HOST, 'a', 200)).toMatchObject({ result: 'early' });
-    expect(await pacer.book('other.test', 'a', 200)).toEqual({ result: 'booked', waitMs: 0 });
+    expect(await book('x', 200)).toMatchObject({ slots: Math.ceil(SOLE_GRANT_MS / 200), waitMs: 0 });
+    expect(await book('x', 200)).toMatchObject({ slots: 0 });
+    expect(await book('x', 200, {}, 'other.test')).toMatchObject({ slots: 1, waitMs: 0 });
+  });
+
+  test('slots that are given back go to the next holder, but never those of an earlier one', async () => {
+    const { bookAlone, hold, clock } = await open(store);
+    await bookAlone('x', 200);
+    await hold('x', 0, { usedUntil: clock.now() + 200 });
+    expect(await bookAlone('y', 200)).toMatchObject({ slots: 3, waitMs: 400 });
+    await hold('y', 0, { usedUntil: 0 });
+    expect(await bookAlone('z', 200)).toMatchObject({ waitMs: 400 });
   });
 
   test('a paused host gives no slot until the pause ends', async () => {
-    const { pacer, clock } = await open(store);
+    const { pacer, book, clock } = await open(store);
     await pacer.update(HOST, (health, now) => afterOutage(health, now, 0));
-    expect(await pacer.book(HOST, 'a', 200)).toEqual({ result: 'paused', waitMs: 1000 });
+    expect(await book('x', 200)).toMatchObject({ slots: 0, waitMs: 1000 });
     clock.skip(1000);
-    expect(await pacer.book(HOST, 'a', 200)).toMatchObject({ result: 'booked' });
+    expect(await book('x', 200)).toMatchObject({ slots: 5, waitMs: 0 });
   });
 
   test('changes made at once to the health of a host are all kept', async () => {

@@ -18,6 +18,18 @@ async function crawlOn(kind, server = redis) {
   return { ...opened, ...run };
 }
 
+const grant = ({ pacer, id }, host, holder) =>
+  pacer.grant(host, {
+    holder,
+    crawl: id,
+    limit: 1,
+    held: 0,
+
+    want: 1,
+    slots: 1,
+    intervalMs: 200,
+    usedUntil: 0,
+  });
 const throttle = (pacer, host, retryAfterMs) =>
   pacer.update(host, (health, now) => afterThrottle(health, now, { mark: 'a', ageMs: 0, pace: 5, retryAfterMs }));
 
@@ -52,8 +64,8 @@ describe.each(['embedded', 'redis'])('the %s store', (kind) => {
     const next = await store.open(crawl.name);
     onTestFinished(() => next.close());
     await next.takeOver();
-    expect(await next.pacer.book('long.test', crawl.id, 200)).toEqual({ result: 'paused', waitMs: 40_000 });
-    expect((await next.pacer.book('short.test', crawl.id, 200)).result).toBe('booked');
+    expect(await grant(next, 'long.test', 'x')).toMatchObject({ slots: 0, waitMs: 40_000 });
+    expect(await grant(next, 'short.test', 'x')).toMatchObject({ slots: 1 });
   });
 
   test('does not take a link for known because another crawl in the process has it', async () => {
@@ -112,14 +124,12 @@ describe('when the clock is set back an hour, the embedded store', () => {
 
   test('ends pauses and permits on time', async () => {
     const { crawl, clock } = await crawlOn('embedded');
-    const hold = (holder) => crawl.pacer.hold(HOST, { holder, crawl: crawl.id, limit: 1, held: 0, want: 1 });
     clock.ms += HOUR_MS;
-    await hold('dead');
+    await grant(crawl, HOST, 'dead');
     await throttle(crawl.pacer, HOST, 5000);
     clock.ms -= HOUR_MS;
-    expect(await crawl.pacer.book(HOST, crawl.id, 200)).toEqual({ result: 'paused', waitMs: 5000 });
+    expect(await grant(crawl, HOST, 'live')).toMatchObject({ permits: 0, slots: 0, waitMs: 5000 });
     clock.ms += PERMIT_MS + 1;
-    expect((await hold('live')).permits).toBe(1);
-    expect((await crawl.pacer.book(HOST, crawl.id, 200)).result).toBe('booked');
+    expect(await grant(crawl, HOST, 'live')).toMatchObject({ permits: 1, slots: 5 });
   });
 });

@@ -1,11 +1,16 @@
+import { HORIZON_MS } from './pacer.ts';
+
 /** No request starts on an older copy of the cancel key. */
 const MAX_CONTROL_AGE_MS = 250;
-/** Without slots to book, a worker hears of a pause only through its permits, so it renews them more often. */
+/** Without slots to ask for, a worker hears of a pause only through its permits, so it renews them this often. */
 const UNPACED_RENEWAL_MS = 100;
-export const PACED_RENEWAL_MS = 1000;
 /** A reply that has just come may be used however long it took, or a distant store would stop the crawl. */
 const REPLY_GRACE_MS = 100;
+/** `trawl set` may change the limits, so a long wait is looked at again this often. */
+const MAX_SLEEP_MS = 1000;
 const DENIED_RETRY_MS = 25;
+/** With more holders than this, each asks less often, so that together they cost the store no more. */
+const HOLDERS_AT_FULL_RETRY = 4;
 
 /** All that decides whether the next request to a host may start. */
 export interface AdmissionState {
@@ -13,60 +18,81 @@ export interface AdmissionState {
   controlAgeMs: number;
   sinceRefreshMs: number;
   stopped: boolean;
-  isPaced: boolean;
   /** Time since the pacer last answered. */
-  permitAgeMs: number;
-  /** What is left of the host's pause, or of the wait for its next slot. */
-  waitMs: number;
+  grantAgeMs: number;
+  /** What is left of the host's pause or Crawl-delay. */
+  pausedMs: number;
   /** The longest wait for which the request keeps its turn. */
   maxWaitMs: number;
   /** Permits that the worker holds, uses, has asked for and now needs. */
   permits: number;
-  inUse: number;
+  open: number;
   asked: number;
   needed: number;
   /** The pacer has more permits on record for this worker than it holds or uses. */
   hasSurplus: boolean;
+  peers: number;
+  /** The worker holds a place in its pool for this request. */
+  hasPlace: boolean;
+  isPaced: boolean;
+  /** The wait for the next slot that the worker holds, if it holds one. */
+  slotInMs: number | undefined;
+  /** The wait before the pacer will give more slots. */
+  grantInMs: number;
 }
 
 /**
- * - `go`: take a place in the pool and, if the host is paced, a slot.
- * - `refresh`, `renew`: read the cancel key or renew the permits, then decide again.
- * - `wait`: decide again after that long. `full`: decide again when a request ends.
+ * - `refresh`, `renew`, `place`: read the cancel key, ask the pacer or take a place in the pool, then decide again.
+ * - `wait`: decide again after that long. `hold` does too, and keeps the place meanwhile.
+ * - `full`: decide again when a request ends.
  * - `yield`: give the turn up, since the host needs a rest of that long.
  */
 export type AdmissionStep =
-  { kind: 'go' | 'refresh' | 'renew' | 'full' | 'stop' } | { kind: 'wait' | 'yield'; ms: number };
+  { kind: 'go' | 'refresh' | 'renew' | 'place' | 'full' | 'stop' } | { kind: 'wait' | 'hold' | 'yield'; ms: number };
 
 export function nextStep(state: AdmissionState): AdmissionStep {
+  const { isPaced, slotInMs, grantInMs } = state;
   if (!knowsControl(state)) return { kind: 'refresh' };
   if (state.stopped) return { kind: 'stop' };
-  if (state.permitAgeMs > renewalMs(state) + REPLY_GRACE_MS) return { kind: 'renew' };
-  if (state.waitMs > state.maxWaitMs) return { kind: 'yield', ms: state.waitMs };
-  if (state.waitMs > 0) return { kind: 'wait', ms: Math.min(state.waitMs, PACED_RENEWAL_MS) };
-  if (state.inUse < state.permits) return { kind: 'go' };
-  if (state.needed > state.asked || state.hasSurplus) return { kind: 'renew' };
-  if (state.needed <= state.permits) return { kind: 'full' };
 
-  // Other workers hold the permits. Asking again costs the store, so a worker that has some asks less often.
-  const retryInMs = (state.permits === 0 ? 1 : 4) * DENIED_RETRY_MS - state.permitAgeMs;
-  return retryInMs > 0 ? { kind: 'wait', ms: retryInMs } : { kind: 'renew' };
+  const waitMs = Math.max(state.pausedMs, slotInMs ?? grantInMs);
+  if (waitMs > state.maxWaitMs) return { kind: 'yield', ms: waitMs };
+  if (state.pausedMs > 0 || (slotInMs === undefined && grantInMs > 0)) {
+    return { kind: 'wait', ms: Math.min(waitMs, MAX_SLEEP_MS) };
+  }
+  if (slotInMs !== undefined && slotInMs > HORIZON_MS) return { kind: 'wait', ms: slotInMs - HORIZON_MS / 2 };
+
+  if (!isPaced && state.grantAgeMs > UNPACED_RENEWAL_MS + REPLY_GRACE_MS) return { kind: 'renew' };
+  const withoutPermit = state.open >= state.permits ? stepWithoutPermit(state) : undefined;
+  if (withoutPermit !== undefined && (withoutPermit.kind !== 'renew' || !isPaced)) return withoutPermit;
+  // A slot that found no place would be lost to the whole fleet, so the place comes before asking for one.
+  if (!state.hasPlace) return { kind: 'place' };
+  if (withoutPermit !== undefined) return withoutPermit;
+  if (!isPaced) return { kind: 'go' };
+  if (slotInMs === undefined) return { kind: 'renew' };
+  return slotInMs > 0 ? { kind: 'hold', ms: slotInMs } : { kind: 'go' };
 }
 
-export function knowsControl(state: Pick<AdmissionState, 'controlAgeMs' | 'sinceRefreshMs'>): boolean {
+function stepWithoutPermit(state: AdmissionState): AdmissionStep {
+  if (state.needed > state.asked || state.hasSurplus) return { kind: 'renew' };
+  if (state.needed <= state.permits) return { kind: 'full' };
+  // Other workers hold the permits. Asking again costs the store, so a worker that has some asks less often.
+  const retryMs = (state.permits === 0 ? 1 : 4) * DENIED_RETRY_MS * Math.max(1, state.peers / HOLDERS_AT_FULL_RETRY);
+  const ms = Math.min(retryMs, MAX_SLEEP_MS) - state.grantAgeMs;
+  return ms > 0 ? { kind: 'wait', ms } : { kind: 'renew' };
+}
+
+function knowsControl(state: AdmissionState): boolean {
   return state.controlAgeMs < MAX_CONTROL_AGE_MS || state.sinceRefreshMs <= REPLY_GRACE_MS;
 }
 
-/** Permits are renewed at half their life, so that requests need not stop for the reply. */
-export function renewsEarly(state: Pick<AdmissionState, 'isPaced' | 'permitAgeMs'>): boolean {
-  return state.permitAgeMs > renewalMs(state) / 2;
+/** Unpaced permits are renewed at half their life, so that requests need not stop for the reply. */
+export function renewsEarly({ isPaced, grantAgeMs, pausedMs }: AdmissionState): boolean {
+  return !isPaced && pausedMs === 0 && grantAgeMs > UNPACED_RENEWAL_MS / 2;
 }
 
-function renewalMs({ isPaced }: Pick<AdmissionState, 'isPaced'>): number {
-  return isPaced ? PACED_RENEWAL_MS : UNPACED_RENEWAL_MS;
-}
-
-/** How late a request may leave for its slot: half of the time by which one request too many would overrun a second. */
-export function slotToleranceMs(pace: number, intervalMs: number): number {
-  return Math.min(100, Math.max(10, ((Math.floor(pace) + 1) * intervalMs - 1000) / 2));
+/** Asked for at the slot, a distant store's cancel key would come too late to use it. */
+export function refreshesEarly({ slotInMs, controlAgeMs, sinceRefreshMs }: AdmissionState): boolean {
+  if (slotInMs === undefined || slotInMs <= 0 || slotInMs > HORIZON_MS) return false;
+  return controlAgeMs + slotInMs >= MAX_CONTROL_AGE_MS && sinceRefreshMs + slotInMs > REPLY_GRACE_MS;
 }

@@ -26,6 +26,7 @@ export * from './setting-table.ts';
 export * from './setting-values.ts';
 export * from './settings.ts';
 export * from './sink.ts';
+export * from './slots.ts';
 export * from './store.ts';
 export * from './stored-state.ts';
 export * from './text.ts';

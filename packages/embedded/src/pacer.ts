@@ -1,37 +1,24 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import {
-  type Booking,
   type Clock,
+  type Grant,
+  type GrantRequest,
   HEALTHY,
   type HealthReading,
-  HORIZON_MS,
-  type Hold,
   type HostHealth,
   isDown,
   type Pacer,
-  PERMIT_MS,
-  STARVING_MS,
 } from '@trawl/core';
 import { open, type RootDatabase } from 'lmdb';
 import { type Database, storeFault } from './database.ts';
+import { type GrantState, grant } from './grant.ts';
 import { advance, NEW_CLOCK, type StoreClock } from './store-clock.ts';
 
 const FILE = 'pacer.mdb';
 const MUTEX_FILE = 'pacer-latch.mdb';
 
-interface Holder {
-  want: number;
-  permits: number;
-  /** When it last had a permit, or first asked. */
-  since: number;
-  expires: number;
-}
-
-interface HostState {
-  holders: Record<string, Holder>;
-  lastSlot?: number;
-  health: HostHealth;
+interface HostState extends GrantState {
   clock: StoreClock;
 }
 
@@ -41,7 +28,7 @@ const isThrottled = (health: HostHealth, now: number): boolean => health.pausedU
 
 /**
  * The pacer for one crawl's workers on one machine. It has a file of its own, which is never flushed, because it
- * changes with every request; each run starts that file anew, since a power cut may have damaged it. A pause that a
+ * changes many times a second; each run starts that file anew, since a power cut may have damaged it. A pause that a
  * host asked for must outlast that, so it is copied to the crawl's state.
  */
 export class EmbeddedPacer implements Pacer {
@@ -57,34 +44,8 @@ export class EmbeddedPacer implements Pacer {
     this.#clock = clock;
   }
 
-  hold(host: string, { holder, limit, held, want }: Hold): Promise<HealthReading & { permits: number }> {
-    return this.#change(host, (state, now) => {
-      const mine = state.holders[holder];
-      const since = mine?.permits === 0 ? mine.since : now;
-      const others = Object.entries(state.holders).filter(([id, other]) => id !== holder && other.expires > now);
-      const share = Math.floor(limit / (others.length + 1));
-      let room = limit;
-      // Each holder is owed an equal share if it wants one, and one permit if it has long had none.
-      for (const [, other] of others) {
-        const starving = other.permits === 0 && now - other.since >= STARVING_MS && other.since < since;
-        room -= Math.max(other.permits, Math.min(other.want, Math.max(share, starving ? 1 : 0)));
-      }
-      const permits = Math.max(0, Math.min(want, room));
-      state.holders = Object.fromEntries(others);
-      if (want > 0 || held > 0)
-        state.holders[holder] = { want, since, permits: Math.max(permits, held), expires: now + PERMIT_MS };
-      return { permits, now, health: state.health };
-    });
-  }
-
-  book(host: string, _crawl: string, intervalMs: number): Promise<Booking> {
-    return this.#change(host, (state, now): Booking => {
-      if (state.health.pausedUntil > now) return { result: 'paused', waitMs: state.health.pausedUntil - now };
-      const waitMs = state.lastSlot === undefined ? 0 : Math.max(0, state.lastSlot + intervalMs - now);
-      if (waitMs > HORIZON_MS) return { result: 'early', waitMs: waitMs - 0.8 * HORIZON_MS };
-      state.lastSlot = now + waitMs;
-      return { result: 'booked', waitMs };
-    });
+  grant(host: string, request: GrantRequest): Promise<Grant> {
+    return this.#change(host, (state, now) => grant(state, request, now));
   }
 
   async update(host: string, change: (health: HostHealth, now: number) => HostHealth): Promise<HealthReading> {

@@ -1,59 +1,50 @@
-import {
-  type Booking,
-  HEALTHY,
-  type HealthReading,
-  HORIZON_MS,
-  type Hold,
-  type HostHealth,
-  type Pacer,
-  PERMIT_MS,
-  STARVING_MS,
-} from '@trawl/core';
-import { RateLimiterRedis } from 'rate-limiter-flexible';
+import { type Grant, type GrantRequest, HEALTHY, type HealthReading, type HostHealth, type Pacer } from '@trawl/core';
+import { RateLimiterRedis, RateLimiterRes } from 'rate-limiter-flexible';
 import type { Connection } from './connection.ts';
-import book from './lua/book.lua';
-
-/** Longer than any pause, and than any rest between a host's turns. */
-const KEEP_MS = 3_600_000;
-const RESULTS = ['booked', 'early', 'paused'] as const;
+import { HOST_KEEP_MS } from './pacer-scripts.ts';
 
 // The @ keeps the hash tag from being empty, since a host name may start with a brace.
 const hostKey = (host: string): string => `trawl:host:{@${host}}`;
 const healthOf = (stored: string): HostHealth => (stored === '' ? HEALTHY : JSON.parse(stored));
 
+type GrantReply = [slots: number, waitUs: number, permits: number, peers: number, nowUs: number, health: string];
+type GrantResult = RateLimiterRes & Omit<Grant, 'slots' | 'waitMs'>;
+
+/**
+ * rate-limiter-flexible's Redis limiter, in which a point is a slot. Its own fixed window lets twice the rate through at
+ * a window's edge, so the two methods by which the library reaches a store run grant.lua instead.
+ */
+class SlotLimiter extends RateLimiterRedis {
+  readonly #redis: Connection;
+
+  constructor(redis: Connection) {
+    super({ storeClient: redis.client, keyPrefix: '', points: Number.MAX_SAFE_INTEGER, duration: 1 });
+    this.#redis = redis;
+  }
+
+  _upsert(key: string, slots: number, _ms: number, _force: boolean, request: GrantRequest): Promise<GrantReply> {
+    return this.#redis.retry(() => this.#redis.evaluate('grant', key, { ...request, slots }));
+  }
+
+  _getRateLimiterRes(_key: string, _asked: number, reply: GrantReply): GrantResult {
+    const [slots, waitUs, permits, peers, nowUs, health] = reply;
+    const result = new RateLimiterRes(0, waitUs / 1000, slots);
+    return Object.assign(result, { permits, peers, now: nowUs / 1000, health: healthOf(health) });
+  }
+}
+
 export function redisPacer(redis: Connection): Pacer {
-  // The library's own fixed window lets twice the rate through at a window's edge, so it runs our script instead.
-  // A script can be given only points and durations: `duration` carries the horizon.
-  const limiter = new RateLimiterRedis({
-    storeClient: redis.client,
-    keyPrefix: '',
-    points: RESULTS.length,
-    duration: HORIZON_MS,
-    customIncrTtlLuaScript: book,
-  });
-
+  const limiter = new SlotLimiter(redis);
   return {
-    async hold(host: string, hold: Hold): Promise<HealthReading & { permits: number }> {
-      const named = { ...hold, permitMs: PERMIT_MS, starvingMs: STARVING_MS, keepMs: KEEP_MS };
-      const [permits, now, health] = await redis.retry(() =>
-        redis.evaluate<[number, number, string]>('hold', hostKey(host), named),
-      );
-      return { permits, now, health: healthOf(health) };
-    },
-
-    async book(host: string, crawl: string, intervalMs: number): Promise<Booking> {
-      // `customDuration` carries a stand-in clock's time, plus one; 1 alone means Redis's own.
-      const { consumedPoints, msBeforeNext: waitUs } = await redis.call(() =>
-        limiter.consume(`${hostKey(host)}:${crawl}`, Math.ceil(intervalMs * 1000), {
-          customDuration: Math.floor(redis.now ?? 0) + 1,
-        }),
-      );
-      return { result: RESULTS[consumedPoints] ?? 'early', waitMs: waitUs / 1000 };
+    async grant(host: string, request: GrantRequest): Promise<Grant> {
+      const result = (await limiter.consume(hostKey(host), request.slots, request)) as GrantResult;
+      const { consumedPoints: slots, msBeforeNext: waitMs, permits, peers, now, health } = result;
+      return { slots, waitMs, permits, peers, now, health };
     },
 
     async update(host: string, change: (health: HostHealth, now: number) => HostHealth): Promise<HealthReading> {
       const swap = (named: object): Promise<[string, number]> =>
-        redis.retry(() => redis.evaluate('swapHealth', hostKey(host), { ...named, keepMs: KEEP_MS }));
+        redis.retry(() => redis.evaluate('swapHealth', hostKey(host), { ...named, keepMs: HOST_KEEP_MS }));
       let [stored, now] = await swap({});
       for (;;) {
         const before = healthOf(stored);

@@ -4,7 +4,6 @@ import create from './lua/create.lua';
 import drop from './lua/drop.lua';
 import enqueue from './lua/enqueue.lua';
 import exchange from './lua/exchange.lua';
-import hold from './lua/hold.lua';
 import hosts from './lua/hosts.lua';
 import order from './lua/order.lua';
 import putRobots from './lua/put-robots.lua';
@@ -15,9 +14,9 @@ import robots from './lua/robots.lua';
 import seed from './lua/seed.lua';
 import snapshot from './lua/snapshot.lua';
 import start from './lua/start.lua';
-import swapHealth from './lua/swap-health.lua';
 import sweep from './lua/sweep.lua';
 import trimVisits from './lua/trim-visits.lua';
+import { PACER_SCRIPTS } from './pacer-scripts.ts';
 
 const script = (...parts: string[]): string => parts.join('\n');
 
@@ -37,8 +36,7 @@ export const SCRIPTS = {
   hosts: script(crawl, hosts),
   readVisits: script(crawl, readVisits),
   trimVisits: script(crawl, trimVisits),
-  hold: script(hold),
-  swapHealth: script(swapHealth),
+  ...PACER_SCRIPTS,
 };
 
 export type ScriptName = keyof typeof SCRIPTS;

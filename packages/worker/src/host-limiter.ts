@@ -1,12 +1,11 @@
 import { setMaxListeners } from 'node:events';
 import {
   type AdmissionState,
+  type AdmissionStep,
   type Clock,
-  knowsControl,
   nextStep,
-  PACED_RENEWAL_MS,
+  refreshesEarly,
   renewsEarly,
-  sleep,
   slotToleranceMs,
 } from '@trawl/core';
 import type { CrawlView } from './crawl-view.ts';
@@ -14,11 +13,10 @@ import type { CurrentLimits } from './current-limits.ts';
 import type { Permits } from './permits.ts';
 import type { Pool, Seat, Share } from './pool.ts';
 
-/** Slots that fall within this time, and two trips to the store, are booked side by side. */
-const BOOKING_WINDOW_MS = 20;
-const DISTANT_STORE_MS = 10;
-/** `trawl set` may raise the rate, so a long wait for a slot is looked at again this often. */
-const MAX_SLOT_WAIT_MS = 5000;
+/** Slots that fall within this time, and two trips to the store, are asked for together. */
+const SLOT_BATCH_MS = 20;
+/** The permits of long requests are renewed at this age, which also gives back those that are not needed. */
+const KEEP_ALIVE_MS = 1500;
 
 export interface HostLimiterOptions {
   limits: CurrentLimits;
@@ -42,19 +40,16 @@ export class HostLimiter {
   readonly #options: HostLimiterOptions;
   readonly #seat: Seat;
   readonly #closer = new AbortController();
-  /** Bookings under way, each with a permit and a place in the pool. */
-  readonly #bookings = new Set<Promise<void>>();
   #waiters: Waiter[] = [];
   #open = 0;
-  /** Places that the pool has granted and no request has used yet. */
-  #sparePlaces = 0;
+  /** A place in the pool is held for the next request. */
+  #hasPlace = false;
   #notBefore = 0;
   #isDraining = false;
   #restMs = 0;
   #followUpsOnly = false;
   #refreshedAt = Number.NEGATIVE_INFINITY;
   #isRefreshing = false;
-  #quickestBookingMs = Number.POSITIVE_INFINITY;
   #cancelTimer: (() => void) | undefined;
 
   constructor(options: HostLimiterOptions) {
@@ -121,10 +116,9 @@ export class HostLimiter {
     this.#advance();
   }
 
-  /** Keeps the permits of long requests alive, and gives back those that are not needed. */
   keepAlive(): void {
     const { permits } = this.#options;
-    if (permits.asked > 0 && permits.ageMs >= PACED_RENEWAL_MS) this.#renew();
+    if (permits.isListed && permits.ageMs >= KEEP_ALIVE_MS) this.#renew();
   }
 
   /** From now on, refuses all requests but follow-ups. */
@@ -133,6 +127,7 @@ export class HostLimiter {
     this.#restMs = Math.max(this.#restMs, restMs);
     for (const { isFollowUp, resolve } of this.#waiters) if (!isFollowUp) resolve(false);
     this.#waiters = this.#waiters.filter(({ isFollowUp }) => isFollowUp);
+    if (this.#waiters.length === 0) this.#givePlaceBack();
   }
 
   close(): void {
@@ -140,45 +135,63 @@ export class HostLimiter {
     this.#closer.abort();
     this.#cancelTimer?.();
     for (const { resolve } of this.#waiters.splice(0)) resolve(false);
+    this.#givePlaceBack();
   }
 
   /** Gives back the seat and the permits. No request may be open. */
   async release(): Promise<void> {
     this.close();
     this.#options.pool.leave(this.#seat);
-    await Promise.all([...this.#bookings, this.#options.permits.release()]);
+    await this.#options.permits.release();
   }
 
   #advance(): void {
-    while (this.#waiters.length > this.#bookings.size && this.#hasNextRequest()) {
+    while (this.#hasNextRequest()) {
       const state = this.#state();
       if (renewsEarly(state)) this.#renew();
+      if (refreshesEarly(state)) this.#refreshControl();
       const step = nextStep(state);
-      if (step.kind === 'go' && this.#start()) continue;
-      if (step.kind === 'refresh') this.#refreshControl();
-      else if (step.kind === 'renew') this.#renew();
-      else if (step.kind === 'wait') this.#advanceIn(step.ms);
-      else if (step.kind === 'yield') this.drain(step.ms);
-      else if (step.kind === 'stop') this.close();
-      return;
+      if (step.kind === 'go') this.#admitNext();
+      else if (step.kind === 'place') this.#hasPlace = this.#options.pool.take(this.#seat);
+      else this.#carryOut(step);
+      if (step.kind !== 'go' && !(step.kind === 'place' && this.#hasPlace)) return;
     }
+    this.#givePlaceBack();
+  }
+
+  /** Each of these steps ends in another call of `#advance`, unless no request is left. */
+  #carryOut(step: AdmissionStep): void {
+    if (step.kind === 'refresh') this.#refreshControl();
+    else if (step.kind === 'renew') this.#renew();
+    else if (step.kind === 'wait' || step.kind === 'hold') this.#advanceIn(step.ms);
+    else if (step.kind === 'yield') this.drain(step.ms);
+    else if (step.kind === 'stop') this.close();
+    if (step.kind === 'wait' || step.kind === 'full') this.#givePlaceBack();
   }
 
   #state(): AdmissionState {
     const { limits, permits, view, clock, maxWaitMs } = this.#options;
-    const inUse = this.#open + this.#bookings.size;
+    const now = clock.now();
+    const { intervalMs } = limits;
+    const isPaced = intervalMs > 0;
+    const slotAt = isPaced ? permits.slots.next(now, intervalMs) : undefined;
     return {
-      ...this.#controlAges(),
+      controlAgeMs: view.controlAgeMs,
+      sinceRefreshMs: now - this.#refreshedAt,
       stopped: view.stopped,
-      isPaced: limits.intervalMs > 0,
-      permitAgeMs: permits.ageMs,
-      waitMs: Math.max(permits.pausedMs, this.#notBefore - clock.now()),
+      grantAgeMs: permits.ageMs,
+      pausedMs: Math.max(permits.pausedMs, this.#notBefore - now),
       maxWaitMs: this.#waiters[0]?.isFollowUp ? Number.POSITIVE_INFINITY : maxWaitMs(),
       permits: permits.count,
-      inUse,
+      open: this.#open,
       asked: permits.asked,
       needed: this.#permitsNeeded(),
-      hasSurplus: permits.hasSurplus(inUse),
+      hasSurplus: permits.hasSurplus(this.#open),
+      peers: permits.peers,
+      hasPlace: this.#hasPlace,
+      isPaced,
+      slotInMs: slotAt === undefined ? undefined : slotAt - now,
+      grantInMs: isPaced || permits.count === 0 ? permits.grantInMs : 0,
     };
   }
 
@@ -186,40 +199,41 @@ export class HostLimiter {
     return Math.min(this.#open + this.#waiters.length, this.#options.limits.maxOpen);
   }
 
+  /** How many more slots the requests in line could use before another reply from the pacer. */
+  #slotsNeeded(): number {
+    const { limits, permits, clock } = this.#options;
+    const { intervalMs } = limits;
+    const now = clock.now();
+    if (intervalMs === 0 || permits.grantInMs > 0 || this.#notBefore > now || this.waitsForPool) return 0;
+    const batch = Math.ceil((SLOT_BATCH_MS + 2 * permits.roundTripMs) / intervalMs);
+    return Math.max(0, Math.min(this.#waiters.length, batch) - permits.slots.count(now, intervalMs));
+  }
+
   #hasNextRequest(): boolean {
     return this.#followUpsOnly ? this.#waiters[0]?.isFollowUp === true : this.#waiters.length > 0;
   }
 
-  #controlAges(): Pick<AdmissionState, 'controlAgeMs' | 'sinceRefreshMs'> {
-    const { view, clock } = this.#options;
-    return { controlAgeMs: view.controlAgeMs, sinceRefreshMs: clock.now() - this.#refreshedAt };
-  }
-
-  /** Admits the next request, or books its slot. False if it must wait for a place or for earlier bookings. */
-  #start(): boolean {
-    const { limits, permits, pool } = this.#options;
-    const { intervalMs } = limits;
-    const booked = this.#bookings.size;
-    if (booked > 0 && booked * intervalMs >= BOOKING_WINDOW_MS + 2 * permits.roundTripMs) return false;
-    if (this.#sparePlaces > 0) this.#sparePlaces--;
-    else if (!pool.take(this.#seat)) return false;
-    if (intervalMs === 0) this.#admitNext();
-    else this.#startBooking(intervalMs);
-    return true;
-  }
-
   #admitNext(): void {
+    const { limits, permits, clock } = this.#options;
+    const { pace, intervalMs } = limits;
+    this.#hasPlace = false;
     this.#open++;
     this.#waiters.shift()?.resolve(true);
+    if (intervalMs === 0) return;
+    permits.slots.use(clock.now(), intervalMs, slotToleranceMs(pace, intervalMs));
+    // At a high rate the next slots are asked for before these run out.
+    if (this.#open < permits.count && this.#slotsNeeded() > 0) this.#renew();
   }
 
   #usePlace(): void {
-    this.#sparePlaces++;
+    this.#hasPlace = true;
     this.#advance();
-    while (this.#sparePlaces > 0) {
-      this.#sparePlaces--;
-      this.#options.pool.give(this.#seat);
-    }
+  }
+
+  #givePlaceBack(): void {
+    if (!this.#hasPlace) return;
+    this.#hasPlace = false;
+    this.#options.pool.give(this.#seat);
   }
 
   #advanceIn(ms: number): void {
@@ -241,44 +255,15 @@ export class HostLimiter {
   #renew(): void {
     const { permits, limits, onFault } = this.#options;
     if (permits.isRenewing) return;
-    const inUse = this.#open + this.#bookings.size;
-    permits
-      .renew({ inUse, want: this.#permitsNeeded(), limit: limits.concurrency })
-      .then(() => this.#advance(), onFault);
-  }
-
-  #startBooking(intervalMs: number): void {
-    const { pool, onFault } = this.#options;
-    const booking: Promise<void> = this.#waitForSlot(intervalMs)
-      .catch((error: unknown) => {
-        onFault(error);
-        return false;
-      })
-      .then((isOnTime) => {
-        this.#bookings.delete(booking);
-        if (isOnTime && this.#hasNextRequest()) this.#admitNext();
-        else pool.give(this.#seat);
-        this.#advance();
-      });
-    this.#bookings.add(booking);
-  }
-
-  /** Books a slot and sleeps until it. A slot that is missed is dropped, so that late ones never go in a bunch. */
-  async #waitForSlot(intervalMs: number): Promise<boolean> {
-    const { limits, permits, view, clock } = this.#options;
-    const askedAt = clock.now();
-    // Asked for at the slot, a distant store's cancel key would come too late to use it.
-    if (permits.roundTripMs > DISTANT_STORE_MS) this.#refreshControl();
-    const { result, waitMs } = await permits.book(intervalMs);
-    if (result !== 'booked') {
-      this.waitUntil(clock.now() + (result === 'early' ? Math.min(waitMs, MAX_SLOT_WAIT_MS) : waitMs));
-      if (result === 'paused') this.#renew();
-      return false;
-    }
-    this.#quickestBookingMs = Math.min(this.#quickestBookingMs + 0.1, clock.now() - askedAt);
-    await sleep(clock, waitMs, this.closed);
-    if (!knowsControl(this.#controlAges())) await view.refresh();
-    const lateMs = clock.now() - askedAt - waitMs - this.#quickestBookingMs;
-    return lateMs <= slotToleranceMs(limits.pace, intervalMs) && !view.stopped && permits.pausedMs === 0;
+    const { concurrency: limit, pace, intervalMs } = limits;
+    const need = {
+      open: this.#open,
+      permits: this.#permitsNeeded(),
+      limit,
+      slots: this.#slotsNeeded(),
+      intervalMs,
+      toleranceMs: slotToleranceMs(pace, intervalMs),
+    };
+    permits.renew(need).then(() => this.#advance(), onFault);
   }
 }
