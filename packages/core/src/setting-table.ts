@@ -100,6 +100,13 @@ export const SETTINGS = {
   insecure: toggle('-k, --insecure', 'changeable', 'Accept any TLS certificate.'),
   resolve: list('--resolve <HOST:PORT:ADDRESS>', 'changeable', read.resolveRule, 'Use this address for a host, as curl does.'),
 
+  render: value('--render <WHEN>', 'fixed', read.oneOf('off', 'auto', 'always'), 'off', "Run pages' scripts in Chromium: off, auto (empty pages and #/ routes) or always."),
+  waitFor: optional('--wait-for <SELECTOR>', 'changeable', String, 'Read a rendered page only once this matches.'),
+  scroll: value('--scroll <N>', 'changeable', read.whole(0, 1000), '0', 'Scroll a rendered page to its end up to N times, while it grows.'),
+  screenshot: toggle('--screenshot', 'fixed', 'Keep a PNG of each rendered page.'),
+  browser: optional('--browser <PATH>', 'process', String, 'The Chromium, Chrome or Edge to render with; otherwise one is looked for.'),
+  browserSandbox: value('--browser-sandbox <S>', 'process', read.oneOf('on', 'off'), 'on', "Chromium's sandbox: on or off. As root it is always off."),
+
   extract: list('--extract <NAME=SELECTOR>', 'fixed', String, "Keep a match's text; img@src keeps an attribute, NAME[]= all matches."),
   markdown: toggle('--markdown', 'fixed', "Keep each page's main content as Markdown."),
   warc: toggle('--warc', 'fixed', 'Keep requests and responses as WARC.'),

@@ -1,4 +1,5 @@
 import type { FailReason, Link, SkipReason } from './outcome.ts';
+import type { RenderFacts } from './render.ts';
 import type { Url } from './url.ts';
 
 export type VisitOutcome = 'ok' | 'redirect' | 'http-error' | 'throttled' | 'failed' | 'skipped';
@@ -7,7 +8,7 @@ export type VisitOutcome = 'ok' | 'redirect' | 'http-error' | 'throttled' | 'fai
  * The lasting record of one URL: a line of pages.jsonl, whose format is versioned by `REPORT_VERSION`.
  * `url` is written first and `links` last, so that a reader can skip the links, which are most of a line.
  */
-export interface Visit {
+export interface Visit extends RenderFacts {
   url: Url;
   /** Null for an orphan, and for what is reached only through one. */
   depth: number | null;
@@ -38,6 +39,8 @@ export interface Visit {
   handlerError?: string;
   /** The page's Markdown file, relative to the crawl's folder on the worker's machine. */
   markdown?: string;
+  /** The page's picture, beside its Markdown. */
+  screenshot?: string;
   /** The page has more links than are read. */
   linksCut?: true;
   /** With `--assets`: the images, scripts and styles that the page uses. */
