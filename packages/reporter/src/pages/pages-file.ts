@@ -1,4 +1,4 @@
-import { readSync } from 'node:fs';
+import { readSync, type Stats } from 'node:fs';
 import { type FileHandle, open } from 'node:fs/promises';
 import { join } from 'node:path';
 import { fileFault, TrawlError, type Visit } from '@trawl/core';
@@ -21,35 +21,56 @@ export interface Head {
 
 /** pages.jsonl as it was when opened, so that every pass sees the same lines while a crawl appends more. */
 export class PagesFile {
+  readonly size: number;
+  /** Differs when another file has taken this one's name. Appending and cutting keep it. */
+  readonly inode: number;
+  readonly modifiedMs: number;
   readonly #path: string;
   readonly #handle: FileHandle;
-  readonly #size: number;
-  #chunkBuffer = Buffer.allocUnsafe(CHUNK_BYTES);
+  #chunkBuffer: Buffer | undefined;
   #lineBuffer = Buffer.allocUnsafe(4096);
 
-  private constructor(path: string, handle: FileHandle, size: number) {
+  private constructor(path: string, handle: FileHandle, stats: Stats) {
     this.#path = path;
     this.#handle = handle;
-    this.#size = size;
+    this.size = stats.size;
+    this.inode = stats.ino;
+    this.modifiedMs = stats.mtimeMs;
   }
 
-  static async read<T>(folder: string, use: (pages: PagesFile) => Promise<T>): Promise<T> {
+  static async open(folder: string): Promise<PagesFile> {
     const path = join(folder, 'pages.jsonl');
     const handle = await open(path, 'r').catch((error: unknown) => {
       throw cannotRead(path, fileFault(error));
     });
+    return new PagesFile(path, handle, await handle.stat());
+  }
+
+  static async read<T>(folder: string, use: (pages: PagesFile) => Promise<T>): Promise<T> {
+    const pages = await PagesFile.open(folder);
     try {
-      return await use(new PagesFile(path, handle, (await handle.stat()).size));
+      return await use(pages);
     } finally {
-      await handle.close();
+      await pages.close();
     }
   }
 
+  close(): Promise<void> {
+    return this.#handle.close();
+  }
+
+  /** Fewer bytes than asked for where the file ends. */
+  bytesAt(offset: number, length: number): Buffer {
+    const buffer = Buffer.allocUnsafe(length);
+    return buffer.subarray(0, readSync(this.#handle.fd, buffer, 0, length, offset));
+  }
+
   /** One pass at a time. A last line without its newline is still being written, and is left out. */
-  async *chunks(start = 0, end = this.#size): AsyncGenerator<Chunk> {
-    const stop = Math.min(end, this.#size);
+  async *chunks(start = 0, end = this.size): AsyncGenerator<Chunk> {
+    const stop = Math.min(end, this.size);
     for (let offset = start; offset < stop; ) {
-      const buffer = this.#chunkBuffer;
+      this.#chunkBuffer ??= Buffer.allocUnsafe(CHUNK_BYTES);
+      const buffer: Buffer = this.#chunkBuffer;
       const wanted = Math.min(buffer.length, stop - offset);
       const { bytesRead } = await this.#handle.read(buffer, 0, wanted, offset).catch((error: unknown) => {
         throw cannotRead(this.#path, fileFault(error));

@@ -1,0 +1,91 @@
+import { authorityOf, type Visit, withoutWww } from '@trawl/core';
+import { LINE_CHECKS, lineFindingsOf } from '../audit/checks.ts';
+import { isHtmlPage } from '../pages/pages-file.ts';
+import { keyOf } from './keys.ts';
+
+/** Raise it with any change to what a segment holds or means. Segments of other versions are rebuilt. */
+export const INDEX_VERSION = 1;
+
+export const OUTCOMES = ['ok', 'redirect', 'http-error', 'throttled', 'failed', 'skipped'] as const;
+export const CHANGES = ['added', 'changed', 'unchanged'] as const;
+
+/** The bits of the `flags` column. `error` is an answer that can make a link broken. */
+export const Flag = { page: 1, external: 2, asset: 4, error: 8, seedOrSitemap: 16 } as const;
+
+/** These say nothing about the page itself. */
+const INCONCLUSIVE_REASONS = new Set<string | undefined>(['too-large', 'worker-lost', 'challenge']);
+
+export type ColumnValues = Uint8Array | Uint16Array | Int32Array | Float64Array;
+
+export interface ColumnType {
+  new (length: number): ColumnValues;
+  BYTES_PER_ELEMENT: number;
+}
+
+export function isError({ outcome, reason }: Visit): boolean {
+  return (outcome === 'http-error' || outcome === 'failed') && !INCONCLUSIVE_REASONS.has(reason);
+}
+
+/** A number for each line. Keys are 0 where there is nothing to compare, and other missing values are -1. */
+export const COLUMNS = {
+  offset: Float64Array,
+  length: Int32Array,
+  url: Float64Array,
+  site: Float64Array,
+  location: Float64Array,
+  title: Float64Array,
+  body: Float64Array,
+  outcome: Uint8Array,
+  change: Int32Array,
+  flags: Uint8Array,
+  findings: Int32Array,
+  status: Int32Array,
+  depth: Int32Array,
+  ms: Int32Array,
+  bytes: Float64Array,
+  fetchedAt: Float64Array,
+} satisfies Record<string, ColumnType>;
+
+export type ColumnName = keyof typeof COLUMNS;
+export type Columns = Record<ColumnName, ColumnValues>;
+export const COLUMN_NAMES = Object.keys(COLUMNS) as ColumnName[];
+
+/** Part of each segment's checksum, so that a new column or check cannot be read from an old segment. */
+export const SCHEMA = [INDEX_VERSION, ...COLUMN_NAMES, ...LINE_CHECKS.map(({ id }) => id)].join();
+
+const keyOrNone = (text: string | false | undefined): number => (text ? keyOf(text) : 0);
+
+export function fillRow(columns: Columns, row: number, visit: Visit & { change?: string }): void {
+  const isPage = isHtmlPage(visit);
+  columns.url[row] = keyOf(visit.url);
+  columns.site[row] = keyOf(withoutWww(authorityOf(visit.url)));
+  columns.location[row] = keyOrNone(visit.location);
+  columns.title[row] = keyOrNone(isPage && visit.title);
+  columns.body[row] = keyOrNone(isPage && visit.hash);
+  columns.outcome[row] = OUTCOMES.indexOf(visit.outcome);
+  columns.change[row] = (CHANGES as readonly unknown[]).indexOf(visit.change);
+  columns.flags[row] =
+    (isPage ? Flag.page : 0) |
+    (visit.external ? Flag.external : 0) |
+    (visit.asset ? Flag.asset : 0) |
+    (isError(visit) ? Flag.error : 0) |
+    (visit.from === null || visit.depth === 0 || visit.orphan ? Flag.seedOrSitemap : 0);
+  columns.findings[row] = lineFindingsOf(visit);
+  columns.status[row] = visit.status ?? -1;
+  columns.depth[row] = visit.depth ?? -1;
+  columns.ms[row] = visit.ms ?? -1;
+  columns.bytes[row] = visit.bytes ?? -1;
+  columns.fetchedAt[row] = visit.fetchedAt === undefined ? -1 : Date.parse(visit.fetchedAt);
+}
+
+/** A URL as people read it: `café` for `caf%C3%A9`. Escapes that are not UTF-8 stay. */
+export function decodedUrl(url: string): string {
+  if (!url.includes('%')) return url;
+  return url.replace(/(?:%[\da-f]{2})+/gi, (escapes) => {
+    try {
+      return decodeURI(escapes);
+    } catch {
+      return escapes;
+    }
+  });
+}

@@ -1,0 +1,88 @@
+/**
+ * A key is a 53-bit hash (cyrb53, public domain), so it fits a double. It is never 0, which columns use for "none".
+ * Among a million texts, two share a key about once in 20,000 crawls.
+ */
+const SEED_A = 0xdeadbeef | 0;
+const SEED_B = 0x41c6ce57;
+const PRIME_A = 2654435761 | 0;
+const PRIME_B = 1597334677;
+
+const QUOTE = 0x22;
+const BACKSLASH = 0x5c;
+const OPEN_BRACE = 0x7b;
+const LETTER_U = 0x75;
+const LINK_START_LENGTH = '{"url":"'.length;
+
+function finish(a: number, b: number): number {
+  const low = Math.imul(a ^ (a >>> 16), 2246822507) ^ Math.imul(b ^ (b >>> 13), 3266489909);
+  const high = Math.imul(b ^ (b >>> 16), 2246822507) ^ Math.imul(low ^ (low >>> 13), 3266489909);
+  return (high & 0x1fffff) * 2 ** 32 + (low >>> 0) || 1;
+}
+
+export function keyOf(text: string): number {
+  let a = SEED_A;
+  let b = SEED_B;
+  for (let at = 0; at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    a = Math.imul(a ^ code, PRIME_A);
+    b = Math.imul(b ^ code, PRIME_B);
+  }
+  return finish(a, b);
+}
+
+/**
+ * Calls `use` with the key and the position of each link in a line's `links` array, which starts at `linksAt`.
+ * It hashes the bytes where they are, since parsing the links would cost more than all the rest of indexing.
+ */
+export function forEachLinkKey(line: Buffer, linksAt: number, use: (key: number, at: number) => void): void {
+  const { length } = line;
+  for (let at = linksAt; at < length; at++) {
+    // A quote inside a link's text is escaped, so `{"u` can only start a link.
+    if (line[at] !== OPEN_BRACE || line[at + 1] !== QUOTE || line[at + 2] !== LETTER_U) continue;
+    const start = at;
+    let a = SEED_A;
+    let b = SEED_B;
+    let isPlain = true;
+    for (at += LINK_START_LENGTH; at < length; at++) {
+      const byte = line[at] as number;
+      if (byte === QUOTE) break;
+      if (byte === BACKSLASH || byte > 0x7f) isPlain = false;
+      if (byte === BACKSLASH) at++;
+      a = Math.imul(a ^ byte, PRIME_A);
+      b = Math.imul(b ^ byte, PRIME_B);
+    }
+    use(
+      isPlain ? finish(a, b) : keyOf(JSON.parse(line.toString('utf8', start + LINK_START_LENGTH - 1, at + 1))),
+      start,
+    );
+  }
+}
+
+/** Finds a key's position in a column. Open addressing, at 6 bytes a line. */
+export class KeyTable {
+  readonly #keys: ArrayLike<number>;
+  /** Positions plus one. */
+  readonly #slots: Uint32Array;
+
+  /** Of equal keys, the last one is found. */
+  constructor(keys: ArrayLike<number>) {
+    this.#keys = keys;
+    this.#slots = new Uint32Array(Math.ceil(keys.length * 1.5) + 1);
+    for (let position = 0; position < keys.length; position++) {
+      const key = keys[position] as number;
+      if (key !== 0) this.#slots[this.#slotOf(key)] = position + 1;
+    }
+  }
+
+  /** -1 if the key is not there. */
+  positionOf(key: number): number {
+    return (this.#slots[this.#slotOf(key)] as number) - 1;
+  }
+
+  #slotOf(key: number): number {
+    const slots = this.#slots;
+    let slot = (key >>> 1) % slots.length;
+    while (slots[slot] !== 0 && this.#keys[(slots[slot] as number) - 1] !== key) slot = (slot + 1) % slots.length;
+    return slot;
+  }
+}
