@@ -132,14 +132,23 @@ export function listenAddress(text: string): ListenAddress {
 }
 
 export interface FailRule {
-  kind: 'errors' | 'broken-links' | 'redirect-loops' | 'incomplete';
+  kind: 'errors' | 'broken-links' | 'redirect-loops' | 'incomplete' | 'handler-errors';
   most: number;
+  /** `most` is a percentage of the fetched URLs. */
+  percent?: true;
 }
 
 export function failRule(text: string): FailRule {
-  const [, kind, most = '0'] = /^(errors|broken-links|redirect-loops|incomplete)(?::(\d+))?$/.exec(text) ?? [];
-  if (kind !== undefined) return { kind: kind as FailRule['kind'], most: Number(most) };
-  throw new BadValue('errors, broken-links, redirect-loops or incomplete, with :N to allow N');
+  const [, kind, count = '0', share] =
+    /^(errors|broken-links|redirect-loops|incomplete|handler-errors)(?::(\d+)|:(\d{1,2}(?:\.\d+)?)%)?$/.exec(text) ??
+    [];
+  if (kind === undefined) {
+    throw new BadValue(
+      'errors, broken-links, redirect-loops, incomplete or handler-errors, with :N or :N% to allow some',
+    );
+  }
+  const rule = { kind: kind as FailRule['kind'], most: Number(share ?? count) };
+  return share === undefined ? rule : { ...rule, percent: true };
 }
 
 /** A name becomes a folder and part of a Redis key. */

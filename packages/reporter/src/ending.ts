@@ -17,11 +17,14 @@ export function failuresOf(rules: FailRule[], { report }: Progress, audit: Audit
     errors: [report.errors, 'error'],
     'broken-links': [audit.brokenLinks, 'broken link'],
     'redirect-loops': [audit.redirectLoops, 'redirect loop'],
+    'handler-errors': [report.handlerErrors, 'handler error'],
     incomplete: [report.remaining + report.throttled, 'unfinished URL'],
   } as const;
-  return rules.flatMap(({ kind, most }) => {
+  return rules.flatMap(({ kind, most, percent }) => {
     const [count, noun] = found[kind];
-    return count > most ? [`--fail-on ${kind} allows ${most}, and the crawl has ${counted(count, noun)}.`] : [];
+    const allowed = percent ? Math.floor((most * report.fetched) / 100) : most;
+    const limit = percent ? `${most}% of ${counted(report.fetched, 'fetched URL')}` : most;
+    return count > allowed ? [`--fail-on ${kind} allows ${limit}, and the crawl has ${counted(count, noun)}.`] : [];
   });
 }
 
