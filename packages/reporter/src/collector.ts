@@ -7,6 +7,7 @@ import { crc32 } from 'node:zlib';
 import { batchId, cannotWrite, type Log, type StoredCrawl, TrawlError, unpackVisits } from '@trawl/core';
 import { type Checkpoint, Cursor, readCursor } from './cursor.ts';
 import type { FolderLock } from './folder-lock.ts';
+import { IndexWriter } from './page-index/index.ts';
 import { setResultsAside } from './result-files.ts';
 
 const BATCHES_A_READ = 64;
@@ -21,6 +22,7 @@ export class Collector {
   readonly #lock: FolderLock;
   readonly #cursor: Cursor;
   readonly #file: number;
+  readonly #index: IndexWriter;
 
   static async open(crawl: StoredCrawl, folder: string, lock: FolderLock, log: Log): Promise<Collector> {
     const stored = readCursor(folder);
@@ -44,6 +46,7 @@ export class Collector {
     this.#path = join(folder, 'pages.jsonl');
     this.#lock = lock;
     this.#cursor = cursor;
+    this.#index = new IndexWriter(folder);
     try {
       this.#file = openSync(this.#path, constants.O_RDWR | constants.O_CREAT);
     } catch (error) {
@@ -70,6 +73,7 @@ export class Collector {
         if (trim) await this.#crawl.visits.trim(count, lastId, `${resolve(this.#folder)} on ${hostname()}`);
       }
     }
+    await this.#index.keepUp(this.bytes);
   }
 
   close(): void {
@@ -109,6 +113,7 @@ export class Collector {
     }
     this.#lock.check();
     ftruncateSync(this.#file, this.bytes);
+    this.#index.cutBack(this.bytes);
     this.#cursor.save();
     this.onCut?.(this.bytes);
   }

@@ -3,7 +3,7 @@ import { createRequire } from 'node:module';
 import { join } from 'node:path';
 import { cannotWrite, type Log } from '@trawl/core';
 
-const COLLECTED = /^(pages\.jsonl|report\.(json|html)|report-[a-z-]+\.csv|broken-links\.csv|\.cursor)$/;
+const COLLECTED = /^(pages\.jsonl|report\.(json|html)|report-[a-z-]+\.csv|broken-(links|anchors)\.csv|\.cursor|\.index)$/;
 const FROM_WORKERS = /^(warc|markdown)$/;
 
 /** A reader sees the old file or the new one, never a part. */
