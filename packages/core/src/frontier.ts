@@ -39,6 +39,8 @@ export interface Exchange {
   restMs?: number;
   /** The host has answered in this crawl. */
   answered?: boolean;
+  /** The site has set a cookie. The store remembers that for good. */
+  hasCookies?: boolean;
   /** Lists the host as throttled for this long. */
   throttledMs?: number;
   /** Sets the host's URLs aside until the next run. */
@@ -58,6 +60,7 @@ export interface Claim {
   /** A host became due or the crawl ended, so a sweep is worth making now. */
   sweep: boolean;
   answered: boolean;
+  hasCookies?: boolean;
   /** What the call added to the crawl's counters. */
   counts: Counts;
   control: Control;

@@ -1,8 +1,8 @@
 import type { Rank } from './entry.ts';
 import { Fingerprints } from './fingerprints.ts';
 
-/** Fills a table of 12 MB. */
-const MAX_KNOWN_LINKS = 750_000;
+/** Fills a table of 6 MB. */
+const MAX_KNOWN_LINKS = 390_000;
 
 // All crawls share one table, so that its size does not grow with their number. Each has its own namespace in it.
 const ranks = new Fingerprints();

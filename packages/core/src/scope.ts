@@ -21,6 +21,7 @@ const INSIDE = 1;
 const NAMED_HOST = 2;
 const TRUSTS_HTTPS = 4;
 const TRUSTS_HTTP = 8;
+const SEEDED = 16;
 
 /** Which URLs belong to the crawl, and which of them the user vouched for. */
 export class Scope {
@@ -42,24 +43,26 @@ export class Scope {
   addRoot(root: string): void {
     const url = root.slice(1) as Url;
     this.rootCount++;
-    this.#mark(this.#keyOf(url) + (this.#kind === 'path' ? pathOf(url) : ''), INSIDE);
-    if (root[0] !== '+') return;
+    const isNamed = root[0] === '+';
+    this.#mark(this.#keyOf(url) + (this.#kind === 'path' ? pathOf(url) : ''), isNamed ? INSIDE | SEEDED : INSIDE);
+    if (!isNamed) return;
     this.#mark(withoutWww(hostOf(url)), NAMED_HOST);
     this.#mark(withoutWww(authorityOf(url)), isHttps(url) ? TRUSTS_HTTPS : TRUSTS_HTTPS | TRUSTS_HTTP);
   }
 
   contains(url: Url): boolean {
     if (url.startsWith(this.#lastInside)) return true;
-    const key = this.#keyOf(url);
-    const path = this.#kind === 'path' ? (pathOf(url).split('?', 1)[0] as string) : '/';
-    for (let end = 1; end > 0; end = path.indexOf('/', end) + 1) {
-      const folder = path.slice(0, end);
-      if (this.#kind === 'all' || this.#has(this.#kind === 'path' ? key + folder : key, INSIDE)) {
-        this.#lastInside = originOf(url) + folder;
-        return true;
-      }
-    }
-    return false;
+    const folder = this.#rootFolderOf(url, INSIDE);
+    if (folder !== undefined) this.#lastInside = originOf(url) + folder;
+    return folder !== undefined;
+  }
+
+  /**
+   * Inside by a seed's own root. A root that came from a redirect proves nothing, since the store may have lost it
+   * with its last writes, so a redirect to such a URL stores its root again.
+   */
+  isSeeded(url: Url): boolean {
+    return this.#rootFolderOf(url, SEEDED) !== undefined;
   }
 
   /** Credentials go to the seeds' own hosts and ports, and never from https down to http. */
@@ -69,6 +72,16 @@ export class Scope {
 
   allowsPrivate(url: Url): boolean {
     return this.#private === 'allow' || (this.#private === 'seeds' && this.#has(withoutWww(hostOf(url)), NAMED_HOST));
+  }
+
+  #rootFolderOf(url: Url, mark: number): string | undefined {
+    const key = this.#keyOf(url);
+    const path = this.#kind === 'path' ? (pathOf(url).split('?', 1)[0] as string) : '/';
+    for (let end = 1; end > 0; end = path.indexOf('/', end) + 1) {
+      const folder = path.slice(0, end);
+      if (this.#kind === 'all' || this.#has(this.#kind === 'path' ? key + folder : key, mark)) return folder;
+    }
+    return undefined;
   }
 
   #keyOf(url: Url): string {

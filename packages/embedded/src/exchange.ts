@@ -81,6 +81,7 @@ export function applyExchange(db: Database, exchange: Exchange, batch: Batch): C
     more,
     sweep: order.woke,
     answered: host.answered,
+    hasCookies: order.site(exchange.site).hasCookies,
     counts: batch.counts,
     retryInMs: retryAt === undefined ? -1 : Math.max(0, retryAt - now),
     control: controlOf(state),
@@ -112,6 +113,7 @@ function noteHealth(order: Order, exchange: Exchange): void {
     host.answered = true;
     order.state.answeredHosts++;
   }
+  if (exchange.hasCookies) site.hasCookies = true;
   if (exchange.throttledMs !== undefined)
     order.db.put(`throttled ${exchange.host}`, String(order.now + exchange.throttledMs));
   if (exchange.park && !host.parked) {

@@ -8,6 +8,7 @@ export interface Site {
   paid: number;
   waiting: number;
   parked: number;
+  hasCookies?: boolean;
 }
 
 export interface Host {

@@ -76,6 +76,12 @@ export class Collector {
     await this.#index.keepUp(this.bytes);
   }
 
+  /** Frees in the store all that pages.jsonl holds. `keptIn` says where the lasting copy is. */
+  async trim(keptIn: string): Promise<void> {
+    const { batches, lastId } = this.#cursor.last;
+    if (batches > 0) await this.#crawl.visits.trim(batches, lastId, keptIn);
+  }
+
   close(): void {
     closeSync(this.#file);
   }

@@ -33,6 +33,8 @@ export interface TurnOptions {
   view: CrawlView;
   robots: RobotsCache;
   pipeline: Pipeline;
+  /** With --render, takes the pipeline's place, and calls it. */
+  render?(lease: Lease, attempt: Attempt, client: HostClient, token: string): Promise<Finished | undefined>;
   clock: Clock;
   log: Log;
   observer: WorkObserver | undefined;
@@ -135,9 +137,10 @@ export class Turn {
   }
 
   async #processAndStore(lease: Lease, attempt: Attempt): Promise<Finished | undefined> {
+    const { render, pipeline, client } = this.#options;
     this.#visiting.fetched++;
     try {
-      return await this.#options.pipeline.run(lease, attempt);
+      return await (render ? render(lease, attempt, client, this.token) : pipeline.run(lease, attempt));
     } finally {
       this.#visiting.fetched--;
     }

@@ -49,6 +49,7 @@ end
 
 local function noteHealth()
   if args.answered and not host.answered then host.answered, state.answeredHosts = true, state.answeredHosts + 1 end
+  if args.hasCookies then site.hasCookies = true end
   if args.throttledMs then redis.call('ZADD', prefix .. 'throttled', now + args.throttledMs, args.host) end
   if args.park and not host.parked then
     addBusy(site, -host.held)
@@ -144,5 +145,5 @@ save()
 
 return reply({
   result = 'applied', now = now, closed = closed, more = more, sweep = woke, answered = host.answered, counts = counts,
-  retryInMs = retryAt and math.max(0, retryAt - now) or -1,
+  hasCookies = site.hasCookies, retryInMs = retryAt and math.max(0, retryAt - now) or -1,
 }, leases)
