@@ -104,7 +104,8 @@ export function judge(lease: Lease, attempt: Attempt, kept: Kept | undefined, ru
   if (outcome.kind === 'private-address') return unanswered(lease, 'skipped', { reason: 'private-address' });
   if (outcome.kind === 'failed') {
     const { reason, detail } = outcome;
-    return unanswered(lease, 'failed', { attempts, reason, detail, ms, fetchedAt });
+    const status = reason === 'challenge' ? outcome.status : undefined;
+    return unanswered(lease, 'failed', { attempts, status, reason, detail, ms, fetchedAt });
   }
   if (outcome.kind === 'answer' && outcome.sitemap) return fromSitemap(lease, outcome.sitemap, rules);
   if (lease.sitemap) {

@@ -1,7 +1,7 @@
 import type { Link } from './outcome.ts';
 import { Pattern, StepBudget } from './pattern/pattern.ts';
 import type { Plan } from './plan.ts';
-import { hostOf, MAX_URL_LENGTH, type Url } from './url.ts';
+import { hostOf, MAX_URL_LENGTH, pathOf, type Url, withoutRoute } from './url.ts';
 
 const MAX_HOST_LENGTH = 253;
 
@@ -44,13 +44,16 @@ export class LinkFilter {
   /** Leaves the other parameters exactly as they were written. */
   clean(url: Url): Url {
     const dropped = this.#dropped;
-    const question = dropped === undefined ? -1 : url.indexOf('?');
-    if (dropped === undefined || question < 0) return url;
-    const parameters = url.slice(question + 1).split('&');
+    if (dropped === undefined) return url;
+    const served = withoutRoute(url);
+    const question = served.indexOf('?');
+    if (question < 0) return url;
+    const parameters = served.slice(question + 1).split('&');
     const kept = parameters.filter(
       (parameter) => !dropped.test(parameter.replace(/%5B/gi, '[').replace(/%5D/gi, ']'), url),
     );
-    return (kept.length === 0 ? url.slice(0, question) : `${url.slice(0, question)}?${kept.join('&')}`) as Url;
+    const query = kept.length === 0 ? '' : `?${kept.join('&')}`;
+    return (url.slice(0, question) + query + url.slice(served.length)) as Url;
   }
 
   cleanAll(urls: Url[]): Url[] {
@@ -73,8 +76,7 @@ export class LinkFilter {
 /** A URL that is too long, or whose path says one thing over and over, as a relative link on an error page makes. */
 export function isTrap(url: Url): boolean {
   if (url.length > MAX_URL_LENGTH) return true;
-  const question = url.indexOf('?');
-  const segments = url.slice(url.indexOf('/', 8) + 1, question < 0 ? undefined : question).split('/');
+  const segments = (pathOf(url).split('?', 1)[0] as string).slice(1).split('/');
   if (segments.length < 4) return false;
   const times = new Map<string, number>();
   for (const segment of segments) {

@@ -2,9 +2,20 @@ import type { RobotsRules } from './robots.ts';
 import type { Url } from './url.ts';
 
 export type FailReason =
-  'dns' | 'connect' | 'tls' | 'timeout' | 'truncated' | 'protocol' | 'decode' | 'too-large' | 'worker-lost';
+  | 'dns'
+  | 'connect'
+  | 'tls'
+  | 'timeout'
+  | 'truncated'
+  | 'protocol'
+  | 'decode'
+  | 'too-large'
+  | 'worker-lost'
+  | 'challenge'
+  | 'render-timeout'
+  | 'render-crash';
 
-export type SkipReason = 'robots' | 'robots-unreachable' | 'private-address' | 'trap' | 'redirect-limit';
+export type SkipReason = 'robots' | 'robots-unreachable' | 'private-address' | 'trap' | 'redirect-limit' | 'logout';
 
 export interface Link {
   url: Url;
@@ -28,6 +39,10 @@ export interface Page {
   noindex: boolean;
   nofollow: boolean;
   linksCut: boolean;
+  /** It says that it was not found. */
+  soft404?: true;
+  /** It shows next to nothing until its scripts have run. */
+  shell?: true;
   hash: string;
 }
 
@@ -44,6 +59,9 @@ export type Header = [name: string, value: string];
 /** An exchange as it went over the wire. It is plain data, so that it can be sent to a thread. */
 export interface RawResponse {
   url: Url;
+  /** Missing for GET. */
+  method?: string;
+  requestBody?: Uint8Array;
   /** As sent, less every credential and cookie. Empty unless something is being kept. */
   requestHeaders: Header[];
   status: number;
@@ -55,25 +73,46 @@ export interface RawResponse {
   codings: string[];
   /** A 2xx HTML page whose links are wanted. */
   isPage: boolean;
+  /** Why the body is only the start of what the server had, in the words of `WARC-Truncated`. */
+  truncated?: 'length' | 'time' | 'disconnect' | 'unspecified';
 }
 
-interface Response {
+/** A body that is too large for memory, as it came over the wire. */
+export interface Spool {
+  readonly bytes: number;
+  /** May be called more than once. */
+  read(): AsyncIterable<Uint8Array>;
+  close(): void;
+}
+
+/** What is held of an exchange until the worker is done with it. */
+export interface Captured {
+  /** Set for every page, and with `--warc` for every exchange whose head arrived. */
+  raw?: RawResponse;
+  /** Stands in for `raw.body`, which is then empty. */
+  spool?: Spool;
+  /** Frees `raw`, `spool` and a sitemap's share of the memory budget. Whoever gets the outcome must call it; more calls do no harm. */
+  release?(): void;
+}
+
+interface Response extends Captured {
   status: number;
   /** The media type alone, in lower case. */
   contentType?: string;
   /** The body's size after decompression; for a body that was not read, its declared length or 0. */
   bytes: number;
-  /** For the `Processor`: set for every page, and with `--warc` for other responses too. */
-  raw?: RawResponse;
-  /** Gives `raw`'s or a sitemap's share of the memory budget back. Whoever gets the outcome must call it; more calls do no harm. */
-  release?(): void;
 }
 
-/** Any whole answer but a redirect. At most one of `page`, `sitemap` and `robots` is set, and only for 2xx. */
+/** Any whole answer but a redirect, a 304 included. At most one of `page`, `sitemap` and `robots` is set, and only for 2xx. */
 export interface Answer extends Response {
   kind: 'answer';
   /** From a usable `Retry-After`, not yet capped. */
   retryAfterMs?: number;
+  /** The validators, as received. */
+  etag?: string;
+  lastModified?: string;
+  /** With `assets`: what a style sheet imports and shows. */
+  assets?: Url[];
   /** Filled in from `raw` by the `Processor`. */
   page?: Page;
   sitemap?: Sitemap;
@@ -82,13 +121,13 @@ export interface Answer extends Response {
 
 export interface Redirect extends Response {
   kind: 'redirect';
-  /** Missing when `Location` is absent or is no http(s) URL. */
+  /** Missing when `Location` is for another program, as `mailto:` is. */
   to?: Url;
   /** The chain's cookies after this hop. Equal to the request's when this hop changed none. */
   cookies?: string;
 }
 
-export interface Failure {
+export interface Failure extends Captured {
   kind: 'failed';
   reason: FailReason;
   detail?: string;
@@ -96,6 +135,8 @@ export interface Failure {
   status?: number;
   /** The strict parser refused the answer, and the same request with `lenient` may succeed. */
   tryLenient?: true;
+  /** A kept-alive connection died before any answer, and the same request with `newConnection` may succeed. */
+  tryNewConnection?: true;
 }
 
 /** This machine lacked descriptors, memory or ports for the request, which says nothing about the URL or its host. */
@@ -106,3 +147,11 @@ export interface Overload {
 
 /** What a fetch gave. What the web does is a value: only our own faults throw. */
 export type Outcome = Answer | Redirect | Failure | { kind: 'private-address' };
+
+/** Node's words for a chain that lacks its intermediate certificate, and for TLS without secure renegotiation. */
+const TLS_FAULT_THAT_BROWSERS_PASS = /^unable to verify the first certificate|UNSAFE_LEGACY_RENEGOTIATION/;
+
+/** A failure that says nothing of the link, since a browser would most likely show the page. */
+export function isUnverifiable({ reason, detail = '' }: { reason?: string; detail?: string }): boolean {
+  return reason === 'challenge' || (reason === 'tls' && TLS_FAULT_THAT_BROWSERS_PASS.test(detail));
+}

@@ -71,6 +71,10 @@ function recordOf(outcome: Exclude<Outcome, Redirect>, { attempts, redirects }: 
     if (outcome.robots !== undefined) return { kind: 'rules', rules: outcome.robots };
     return outcome.status >= 500 ? { kind: 'unreachable' } : ALLOW_ALL;
   }
+  if (outcome.kind === 'failed' && outcome.reason === 'challenge') {
+    const { status = 0, reason, detail } = outcome;
+    return status >= 500 ? { kind: 'failed', reason, detail, attempts } : ALLOW_ALL;
+  }
   if (redirects > 0) return { kind: 'unreachable' };
   if (outcome.kind === 'private-address') return outcome;
   if (outcome.status !== undefined) return { kind: 'unreachable' };

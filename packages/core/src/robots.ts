@@ -14,9 +14,27 @@ export const MAX_ROBOTS_BYTES = 500 * 1024;
 
 type Group = Omit<RobotsRules, 'sitemaps'>;
 
-/** The name that robots.txt and robots meta tags know an agent by: `trawl` for `Trawl/1.0 (+https://...)`. */
+const BROWSER_WORD =
+  /^(?:mozilla|applewebkit|gecko|(?:headless)?chrome|chromium|crios|firefox|fxios|safari|version|mobile|edg\w*|opr|msie|like)$/;
+
+/**
+ * The name that robots.txt and robots meta tags know an agent by: `trawl` for `Trawl/1.0 (+https://...)`, and `mybot`
+ * for `Mozilla/5.0 (compatible; MyBot/1.0)`.
+ */
 export function agentToken(userAgent: string): string {
-  return (/^[^\s/*;,(]*/.exec(userAgent.trim())?.[0] ?? '').toLowerCase();
+  const text = userAgent.trim().toLowerCase();
+  const first = /^[^\s/*;,(]*/.exec(text)?.[0] ?? '';
+  return first === 'mozilla' ? (botBehindBrowser(text.slice(0, 1000)) ?? first) : first;
+}
+
+function botBehindBrowser(userAgent: string): string | undefined {
+  const text = userAgent.replace(/https?:\/\/[^\s;)]*|[^\s;(]*@[^\s;)]*/g, '');
+  const candidates = [
+    /compatible[;,]\s*([a-z][\w.-]*)/.exec(text)?.[1],
+    /[\w-]*(?:bot|crawler|spider)[\w-]*(?=[/;)]|$)/.exec(text)?.[0],
+    ...(text.replace(/\([^)]*\)/g, ' ').match(/(?<=\s)[a-z][\w.-]*/g) ?? []),
+  ];
+  return candidates.find((name) => name !== undefined && !BROWSER_WORD.test(name));
 }
 
 /** Reads a robots.txt as RFC 9309 says. `agent` is a product token or a whole User-Agent. */

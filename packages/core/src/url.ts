@@ -1,12 +1,20 @@
 import { UsageError } from './errors.ts';
 
-/** An absolute http(s) URL as the URL Standard spells it, without credentials or a fragment. */
+/** An absolute http(s) URL as the URL Standard spells it, without credentials, and with no fragment but a route. */
 export type Url = string & { readonly brand: 'Url' };
 
 export const MAX_URL_LENGTH = 8192;
 
+export interface UrlOptions {
+  /** Keep a fragment that starts with `#/` or `#!`, by which a page's scripts choose what to show. */
+  routes?: boolean;
+}
+
+const ROUTE = /^#(?:!\/?|\/)[^#]*/;
+const EMPTY_ROUTE = /^#!?\/?$/;
+
 /** The one door through which text becomes a `Url`. */
-export function parseUrl(text: string, base?: string): Url | undefined {
+export function parseUrl(text: string, base?: string, options?: UrlOptions): Url | undefined {
   let url: URL;
   try {
     url = new URL(text, base);
@@ -18,10 +26,18 @@ export function parseUrl(text: string, base?: string): Url | undefined {
     url.username = '';
     url.password = '';
   }
-  // A server never sees the fragment, so it cannot name another page.
   const { href } = url;
   const fragment = href.indexOf('#');
-  return (fragment < 0 ? href : href.slice(0, fragment)) as Url;
+  if (fragment < 0) return href as Url;
+  // A server never sees the fragment, so only for a browser can it name another page.
+  const route = (options?.routes && ROUTE.exec(href.slice(fragment))?.[0]) || '#';
+  return (href.slice(0, fragment) + (EMPTY_ROUTE.test(route) ? '' : route)) as Url;
+}
+
+/** The URL that the server sees. */
+export function withoutRoute(url: Url): Url {
+  const fragment = url.indexOf('#');
+  return fragment < 0 ? url : (url.slice(0, fragment) as Url);
 }
 
 export interface Seed {
@@ -31,11 +47,11 @@ export interface Seed {
 }
 
 /** Reads a URL as people type it: a missing scheme is https. */
-export function parseSeed(typed: string): Seed {
+export function parseSeed(typed: string, options?: UrlOptions): Seed {
   const text = typed.trim();
   const hasScheme = /^[a-z][a-z0-9+.-]*:\/|^(https?|mailto|tel|javascript|data|about):(?!\d+(\/|$))/i.test(text);
   const whole = hasScheme ? text : `https://${text.replace(/^\/\//, '')}`;
-  const url = hasScheme || /^(\/\/)?[^/.\\]/.test(text) ? parseUrl(whole) : undefined;
+  const url = hasScheme || /^(\/\/)?[^/.\\]/.test(text) ? parseUrl(whole, undefined, options) : undefined;
   const shown = text.replace(/[^/]*@/, '').slice(0, 200);
   if (url === undefined || !/^[\w.-]{1,253}$|^\[/.test(hostOf(url))) {
     throw new UsageError(`"${shown}" is not an http or https URL. Write it like https://example.com/.`);
@@ -76,9 +92,9 @@ export function hostOf(url: Url): string {
   return colon > authority.lastIndexOf(']') ? authority.slice(0, colon) : authority;
 }
 
-/** The path with its query. */
+/** The path with its query, less any route. */
 export function pathOf(url: Url): string {
-  return url.slice(url.indexOf('/', 8));
+  return withoutRoute(url).slice(url.indexOf('/', 8));
 }
 
 export function withoutWww(host: string): string {

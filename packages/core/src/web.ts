@@ -1,13 +1,19 @@
-import type { Outcome, Overload } from './outcome.ts';
+import type { Header, Outcome, Overload } from './outcome.ts';
 import type { Url } from './url.ts';
 
 export interface WebRequest {
   url: Url;
   /**
    * `page` scans HTML; `seed` does too, and knows a sitemap by its content; `check` wants the status alone;
-   * `sitemap` and `robots` parse the body as that, under the format's own size limit.
+   * `sitemap` and `robots` parse the body as that, under the format's own size limit; `resource` gives `Response.raw` for
+   * any status and type, within `maxBytes`, and reads nothing from it.
    */
-  purpose: 'page' | 'seed' | 'check' | 'sitemap' | 'robots';
+  purpose: 'page' | 'seed' | 'check' | 'sitemap' | 'robots' | 'resource';
+  /** GET by default. */
+  method?: string;
+  /** Each replaces our header of its name, but not the user's, nor `Host`, `Accept-Encoding` or framing. `Cookie` is merged. */
+  headers?: Header[];
+  body?: Uint8Array;
   /** Whether the user's headers, password and cookies may go with this request. */
   trusted: boolean;
   /** Whether the connection may go to a loopback, private or link-local address. */
@@ -15,6 +21,8 @@ export interface WebRequest {
   /** The cookies that earlier hops of a redirect chain set, as `Redirect.cookies` gave them. */
   cookies?: string;
   lenient?: boolean;
+  /** Do not use a kept-alive connection. */
+  newConnection?: boolean;
 }
 
 /** What `-H`, `--user` and `--cookies` gave. */
@@ -39,6 +47,8 @@ export interface WebSettings {
   proxy?: string;
   credentials: Credentials;
   assets: boolean;
+  /** Whether `Location` keeps a route. See `parseUrl`. */
+  routes?: boolean;
   /** Which answers are kept: none, 2xx HTML pages, or every answer and redirect. */
   capture: 'none' | 'html' | 'all';
   /** The most requests that will be open at once; idle sockets are bounded by it. */

@@ -1,4 +1,4 @@
-import type { Answer, Outcome, Overload, Redirect, WebRequest } from '@trawl/core';
+import type { Captured, Outcome, Overload, WebRequest } from '@trawl/core';
 import { Reservation } from './body/budget.ts';
 import { readerFor } from './body/choose.ts';
 import { estimateDecodedSize } from './body/preview.ts';
@@ -36,9 +36,10 @@ export class Exchange implements Receiver, Control {
   }
 
   start(transport: Transport): void {
-    const { url, allowPrivate } = this.#request;
+    const { url, allowPrivate, method = 'GET', body, newConnection } = this.#request;
     try {
-      this.#flow = transport.send({ url, allowPrivate, headers: this.#reading.headers.for(this.#request) }, this);
+      const headers = this.#reading.headers.for(this.#request);
+      this.#flow = transport.send({ url, allowPrivate, method, headers, body, newConnection }, this);
     } catch (error) {
       this.fail(error);
     }
@@ -48,7 +49,10 @@ export class Exchange implements Receiver, Control {
     if (this.#finished) return;
     this.#status = head.status;
     try {
-      const reader = readerFor(new Reply(head, this.#request, this.#reading), this);
+      const reply = new Reply(head, this.#request, this.#reading);
+      const { challenger } = reply.facts;
+      if (challenger !== undefined) throw new Refusal('challenge', `${challenger} asks for a browser check`);
+      const reader = readerFor(reply, this);
       if (!this.#finished) this.#reader = reader;
     } catch (error) {
       this.fail(error);
@@ -75,14 +79,18 @@ export class Exchange implements Receiver, Control {
   fail(error: unknown): void {
     if (this.#finished) return;
     const shortage = findShortage(error);
-    if (shortage !== undefined) this.abort({ kind: 'overload', detail: shortage.message });
-    else this.finish(this.#reader?.fallback?.() ?? outcomeOfError(error, this.#status));
+    if (shortage !== undefined) {
+      this.abort({ kind: 'overload', detail: shortage.message });
+      return;
+    }
+    const failure = outcomeOfError(error, this.#status);
+    this.finish(this.#reader?.fallback?.(failure) ?? failure);
   }
 
   finish(outcome: Outcome): void {
     if (this.#finished) return;
-    const isResponse = outcome.kind === 'answer' || outcome.kind === 'redirect';
-    if (isResponse && (outcome.raw !== undefined || 'sitemap' in outcome)) this.#handOver(outcome);
+    if (outcome.kind !== 'private-address' && (outcome.raw !== undefined || 'sitemap' in outcome))
+      this.#handOver(outcome);
     else this.abort(outcome);
   }
 
@@ -118,13 +126,16 @@ export class Exchange implements Receiver, Control {
     return this.#memoryWait;
   }
 
-  #handOver(outcome: Answer | Redirect): void {
+  #handOver(outcome: Outcome & Captured): void {
     const { budget, settings } = this.#reading;
     const { raw } = outcome;
     const decodedBytes = raw?.codings.length ? estimateDecodedSize(raw, settings.maxBytes) : 0;
     const reservation = this.#reservation;
     this.#endTransfer();
-    outcome.release = () => budget.release(reservation);
+    outcome.release = () => {
+      budget.release(reservation);
+      outcome.spool?.close();
+    };
     budget.handOver(reservation, decodedBytes, () => this.#deliver(outcome));
   }
 

@@ -6,6 +6,7 @@ import {
   type Web,
   type WebRequest,
   type WebSettings,
+  withoutRoute,
 } from '@trawl/core';
 import { Account, Budget } from './body/budget.ts';
 import { type Cache, copyOf, createCache } from './cache.ts';
@@ -124,8 +125,9 @@ class CrawlWeb implements Web {
     this.#onClosed = onClosed;
   }
 
-  async fetch(request: WebRequest): Promise<Outcome | Overload> {
+  async fetch(asked: WebRequest): Promise<Outcome | Overload> {
     if (this.#closed) return CLOSED;
+    const request = asked.url.includes('#') ? { ...asked, url: withoutRoute(asked.url) } : asked;
     const { strict, lenient, onOverload } = this.#transports;
     const wantsLenient = request.lenient || this.#lenientOrigins?.get(originOf(request.url));
     const result = await this.#exchange(request, wantsLenient ? (lenient ?? strict) : strict);

@@ -16,6 +16,11 @@ import type { Head } from './net/transport.ts';
 import type { RequestHeaders } from './request-headers.ts';
 import { type Facts, factsOf, retryAfterMs } from './response-headers.ts';
 
+const REDIRECTS = new Set([300, 301, 302, 303, 307, 308]);
+const BODILESS = new Set([204, 205, 304]);
+/** A scheme that a browser hands on, as it does `mailto:` or an app's own. */
+const FOR_ANOTHER_PROGRAM = /^(?!(?:https?|javascript|data|file|about|blob):)[a-z][a-z0-9+.-]*:./i;
+
 /** What every exchange of one `Web` shares. */
 export interface Reading {
   settings: Omit<WebSettings, 'proxy' | 'concurrency'>;
@@ -40,13 +45,19 @@ export class Reply {
     this.reading = reading;
   }
 
-  /** The outcome that the head alone gives. */
+  get hasBody(): boolean {
+    return !BODILESS.has(this.head.status) && this.request.method !== 'HEAD';
+  }
+
+  /** The outcome that the head alone gives. A redirect that leads nowhere is an answer, and so an error. */
   bare(): Answer | Redirect {
     const { status } = this.head;
-    if (status < 300 || status >= 400) return this.answer(this.facts.length ?? 0);
-    const { location, setCookies, type, length = 0 } = this.facts;
+    const { setCookies, type, length = 0 } = this.facts;
+    const location = REDIRECTS.has(status) ? this.facts.location?.trim().slice(0, MAX_HREF_LENGTH) : undefined;
+    if (!location) return this.answer(this.hasBody ? length : 0);
+    const to = parseUrl(location, this.request.url, this.reading.settings);
+    if (to === undefined && !FOR_ANOTHER_PROGRAM.test(location)) return this.answer(length);
     const redirect: Redirect = { kind: 'redirect', status, bytes: length };
-    const to = location?.trim() ? parseUrl(location.slice(0, MAX_HREF_LENGTH), this.request.url) : undefined;
     const cookies = chainAfter(this.request.cookies, setCookies, this.request.url);
     if (type !== undefined) redirect.contentType = type;
     if (to !== undefined) redirect.to = to;
@@ -59,6 +70,8 @@ export class Reply {
     const wait = retryAfterMs(this.facts);
     if (this.facts.type !== undefined) answer.contentType = this.facts.type;
     if (wait !== undefined) answer.retryAfterMs = wait;
+    if (this.facts.etag) answer.etag = this.facts.etag;
+    if (this.facts.lastModified) answer.lastModified = this.facts.lastModified;
     return answer;
   }
 
@@ -80,6 +93,8 @@ export class Reply {
     const responseHeaders: Header[] = [];
     for (let i = 0; i < headers.length; i += 2) responseHeaders.push([headers[i] ?? '', headers[i + 1] ?? '']);
     const requestHeaders = this.reading.settings.capture === 'none' ? [] : this.reading.headers.shown(this.request);
-    return { url: this.request.url, requestHeaders, status, statusText, responseHeaders, body, codings, isPage: false };
+    const { url, method = 'GET', body: requestBody } = this.request;
+    const raw: RawResponse = { url, requestHeaders, status, statusText, responseHeaders, body, codings, isPage: false };
+    return method === 'GET' ? raw : { ...raw, method, requestBody };
   }
 }

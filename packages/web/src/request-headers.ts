@@ -1,12 +1,15 @@
 import { authorityOf, type Credentials, type Url, type WebRequest, withoutWww } from '@trawl/core';
 import type { CookieJar } from 'tough-cookie';
+import { ACCEPTED_CODINGS } from './body/codings.ts';
 import { cookiePairs, jarOf, parseCookieFile } from './cookies.ts';
 import { basicAuthorization } from './net/proxies.ts';
 
 type Header = [name: string, value: string];
 
 /** The transport frames the request, and refuses these from anyone else. */
-const FRAMING = /^(?:connection|content-length|expect|keep-alive|transfer-encoding|upgrade)$/i;
+const FRAMING =
+  /^(?:connection|content-length|expect|http2-settings|keep-alive|proxy-connection|te|transfer-encoding|upgrade)$/i;
+const OURS_TO_SET = /^(?:host|cookie|accept-encoding)$/i;
 
 /** Headers go out as Latin-1, so text is first spelled out in UTF-8 bytes. */
 function asBytes(text: string): string {
@@ -18,6 +21,16 @@ const named =
   ([name]: Header): boolean =>
     name.toLowerCase() === wanted.toLowerCase();
 
+function cookiePairsIn(headers: Header[]): string[] {
+  return headers.filter(named('cookie')).flatMap(([, value]) => value.split(/; */));
+}
+
+/** Both lists of `name=value` pairs, where `upper` replaces those of the same name. */
+function overlay(lower: string[], upper: string[]): string[] {
+  const isReplaced = (pair: string): boolean => upper.some((other) => other.startsWith(`${pair.split('=', 1)[0]}=`));
+  return [...lower.filter((pair) => !isReplaced(pair)), ...upper];
+}
+
 /** Decides which headers a request carries. All that the user gave goes with trusted requests only. */
 export class RequestHeaders {
   readonly #credentials: Credentials;
@@ -26,6 +39,7 @@ export class RequestHeaders {
   readonly #remaining: Header[];
   readonly #untrusted: string[];
   readonly #trusted: string[];
+  readonly #typed: Header[];
   readonly #typedCookies: string[];
   readonly #fileCookies: CookieJar | undefined;
   readonly #typedAuthorization: boolean;
@@ -39,32 +53,42 @@ export class RequestHeaders {
     this.#standard = [
       ['User-Agent', asBytes(userAgent)],
       ['Accept', 'text/html,application/xhtml+xml,application/xml;q=0.9,*/*;q=0.8'],
-      ['Accept-Encoding', 'gzip, deflate, br'],
+      ['Accept-Encoding', ACCEPTED_CODINGS],
     ];
     this.#remaining = this.#standard.filter(([name]) => !typed.some(named(name)));
     this.#untrusted = this.#standard.flat();
-    this.#trusted = [...this.#remaining, ...typed.filter((header) => !isCookie(header))].flat();
-    this.#typedCookies = typed.filter(isCookie).flatMap(([, value]) => value.split(/; */));
+    this.#typed = typed.filter((header) => !isCookie(header));
+    this.#trusted = [...this.#remaining, ...this.#typed].flat();
+    this.#typedCookies = cookiePairsIn(typed);
     this.#fileCookies = jarOf(parseCookieFile(credentials.cookieFile ?? ''));
     this.#typedAuthorization = typed.some(named('authorization'));
   }
 
   /** Flat: `[name, value, name, value, ...]`. */
-  for({ url, trusted, cookies }: WebRequest): string[] {
+  for(request: WebRequest): string[] {
+    const { url, trusted, cookies } = request;
     let headers = trusted ? this.#trusted : this.#untrusted;
-    const user = trusted && !this.#typedAuthorization ? this.#userFor(url) : undefined;
+    if (request.headers !== undefined) headers = this.#withExtra(request.headers, { trusted });
+    const isAuthorized = this.#typedAuthorization || request.headers?.some(named('authorization'));
+    const user = trusted && !isAuthorized ? this.#userFor(url) : undefined;
     if (user !== undefined) headers = [...headers, 'Authorization', basicAuthorization(user)];
     const jar = trusted ? this.#fileCookies : undefined;
     const pairs = cookies === undefined && jar === undefined ? [] : cookiePairs(url, jar, cookies);
-    if (pairs.length + this.#typedCookies.length === 0) return headers;
-    const isReplaced = (typed: string): boolean => pairs.some((pair) => pair.startsWith(`${typed.split('=', 1)[0]}=`));
-    const all = trusted ? [...this.#typedCookies.filter((typed) => !isReplaced(typed)), ...pairs] : pairs;
+    if (pairs.length + this.#typedCookies.length === 0 && request.headers === undefined) return headers;
+    const all = overlay(cookiePairsIn(request.headers ?? []), overlay(trusted ? this.#typedCookies : [], pairs));
     return all.length === 0 ? headers : [...headers, 'Cookie', all.join('; ')];
   }
 
   /** What may be written down of a request. Any header from the user may be a secret. */
   shown({ url, trusted }: WebRequest): Header[] {
     return [['Host', authorityOf(url)], ...(trusted ? this.#remaining : this.#standard)];
+  }
+
+  #withExtra(given: Header[], { trusted }: { trusted: boolean }): string[] {
+    const typed = trusted ? this.#typed : [];
+    const extra = given.filter(([name]) => !FRAMING.test(name) && !OURS_TO_SET.test(name) && !typed.some(named(name)));
+    const standard = (trusted ? this.#remaining : this.#standard).filter(([name]) => !extra.some(named(name)));
+    return [...standard, ...typed, ...extra].flat();
   }
 
   #userFor(url: Url): string | undefined {

@@ -17,15 +17,24 @@ export interface Facts {
   date?: string;
   robotsTags: string[];
   setCookies: string[];
+  /** The `Link` headers. */
+  links: string[];
+  etag?: string;
+  lastModified?: string;
+  /** A browser would save the body rather than show it. */
+  isAttachment?: boolean;
+  /** Who sent a bot challenge in place of the answer. */
+  challenger?: string;
 }
 
 const MEDIA_TYPE = /^\s*([\w!#$%&'*+.^`|~-]{1,100}\/[\w!#$%&'*+.^`|~-]{1,100})/;
+const CHALLENGE = /challenge|captcha/i;
 const UNKNOWN_TYPES = new Set(['unknown/unknown', 'application/unknown', '*/*']);
 /** What `new Response('...')` is given when its maker names no type. */
 const FETCH_DEFAULT_TYPE = 'text/plain;charset=UTF-8';
 
 export function factsOf({ headers, fromFetch }: Head): Facts {
-  const facts: Facts = { untyped: true, codings: [], robotsTags: [], setCookies: [] };
+  const facts: Facts = { untyped: true, codings: [], robotsTags: [], setCookies: [], links: [] };
   for (let i = 0; i < headers.length; i += 2) {
     const value = headers[i + 1] ?? '';
     switch (headers[i]?.toLowerCase()) {
@@ -56,6 +65,30 @@ export function factsOf({ headers, fromFetch }: Head): Facts {
         break;
       case 'set-cookie':
         facts.setCookies.push(value);
+        break;
+      case 'link':
+        facts.links.push(urlText(value));
+        break;
+      case 'etag':
+        facts.etag = value.trim();
+        break;
+      case 'last-modified':
+        facts.lastModified = value.trim();
+        break;
+      case 'content-disposition':
+        facts.isAttachment = /^\s*attachment\s*(?:;|$)/i.test(value);
+        break;
+      case 'cf-mitigated':
+        if (CHALLENGE.test(value)) facts.challenger = 'Cloudflare';
+        break;
+      case 'x-amzn-waf-action':
+        if (CHALLENGE.test(value)) facts.challenger = 'AWS WAF';
+        break;
+      case 'x-vercel-mitigated':
+        if (CHALLENGE.test(value)) facts.challenger = 'Vercel';
+        break;
+      case 'x-vercel-challenge-token':
+        facts.challenger = 'Vercel';
         break;
     }
   }

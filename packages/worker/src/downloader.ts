@@ -1,9 +1,12 @@
-import type { Attempt, Outcome, Overload, WebRequest, WorkObserver } from '@trawl/core';
+import type { Attempt, Outcome, Overload, Url, WebRequest, WorkObserver } from '@trawl/core';
 import type { CrawlView } from './crawl-view.ts';
 import type { Worker } from './worker.ts';
 
 /** A request, less what the crawl's scope decides. */
-export type Request = Omit<WebRequest, 'trusted' | 'allowPrivate'>;
+export interface Request extends Omit<WebRequest, 'trusted' | 'allowPrivate'> {
+  /** The page whose scripts ask. It gets no credentials or private address that it would not get itself. */
+  initiator?: Url;
+}
 
 export interface Download extends Attempt {
   /** On the worker's clock. */
@@ -28,11 +31,13 @@ export class Downloader {
   async send(request: Request, waitedMs: number): Promise<Download | Overload> {
     const { clock, log, verbose, warnOfOverload } = this.#worker;
     const { scope, web } = this.#view;
-    const { url } = request;
+    const { url, initiator } = request;
+    const trusted = scope.trusts(url) && (initiator === undefined || scope.trusts(initiator));
+    const allowPrivate = scope.allowsPrivate(url) && (initiator === undefined || scope.allowsPrivate(initiator));
     const sentAt = clock.now();
     const fetchedAt = new Date().toISOString();
     this.#observer?.requestStarted(waitedMs);
-    const outcome = await web.fetch({ ...request, trusted: scope.trusts(url), allowPrivate: scope.allowsPrivate(url) });
+    const outcome = await web.fetch({ ...request, trusted, allowPrivate });
     const exactMs = clock.now() - sentAt;
     this.#observer?.requestEnded(outcome, exactMs);
     if (outcome.kind === 'overload') {

@@ -9,6 +9,7 @@ import { decodedStart } from './preview.ts';
 import type { BodyReader, Control } from './reader.ts';
 import { isHtmlType, looksLikeHtml, looksLikeSitemap, maybeSitemapType, SNIFF_BYTES } from './sniff.ts';
 import { robotsReader, seedFileReader, sitemapReader } from './streamed.ts';
+import { resourceReader, styleSheetReader } from './whole.ts';
 
 const MAX_SNIFFED_WIRE_BYTES = 256 * 1024;
 
@@ -17,9 +18,13 @@ export function readerFor(reply: Reply, control: Control): BodyReader {
   const { purpose } = reply.request;
   const { status } = reply.head;
   const isOk = status >= 200 && status < 300;
+  if (purpose === 'resource') return resourceReader(reply, control);
   if (purpose === 'robots') return (isOk ? robotsReader : discarding)(reply, control);
   if (purpose === 'sitemap') return (isOk ? sitemapReader : discarding)(reply, control);
-  if (!isOk || purpose === 'check') return unreadReader(reply, control);
+  if (!isOk || !reply.hasBody) return unreadReader(reply, control);
+  if (reply.reading.settings.assets && reply.facts.type === 'text/css') return styleSheetReader(reply, control);
+  if (purpose === 'check') return unreadReader(reply, control);
+  if (reply.facts.isAttachment) return fileReader(reply, control);
   if (reply.facts.untyped) return sniffingReader(reply, control);
   return isHtmlType(reply.facts.type) ? pageReader(reply, control) : fileReader(reply, control);
 }
@@ -30,7 +35,7 @@ function unreadReader(reply: Reply, control: Control): BodyReader {
 
 function fileReader(reply: Reply, control: Control): BodyReader {
   const { untyped, type } = reply.facts;
-  const maybeSitemap = reply.request.purpose === 'seed' && (untyped || maybeSitemapType(type));
+  const maybeSitemap = reply.request.purpose === 'seed' && (untyped || isHtmlType(type) || maybeSitemapType(type));
   return (maybeSitemap ? seedFileReader : unreadReader)(reply, control);
 }
 
@@ -95,7 +100,7 @@ function sniffingReader(reply: Reply, control: Control): BodyReader {
       if (reader === undefined) handOver(decodedStart(start.bytes, reply.facts.codings));
       reader?.end();
     },
-    fallback: () => reader?.fallback?.(),
+    fallback: (failure) => reader?.fallback?.(failure),
     dispose: () => reader?.dispose?.(),
   };
 }

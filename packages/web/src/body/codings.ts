@@ -3,7 +3,19 @@ import * as zlib from 'node:zlib';
 import { codeOf } from '@trawl/core';
 import { Refusal } from '../net/transport.ts';
 
-export type Format = 'gzip' | 'zlib' | 'raw' | 'br';
+export type Format = 'gzip' | 'zlib' | 'raw' | 'br' | 'zstd';
+
+interface Zstd {
+  zstdDecompressSync: typeof zlib.gunzipSync;
+  createZstdDecompress(options: zlib.ZlibOptions): Transform;
+}
+
+/** Node has these from 22.15 on. */
+const { zstdDecompressSync, createZstdDecompress } = zlib as unknown as Zstd;
+const HAS_ZSTD = zstdDecompressSync !== undefined;
+const ZSTD_E_FLUSH = 1;
+
+export const ACCEPTED_CODINGS = HAS_ZSTD ? 'gzip, deflate, br, zstd' : 'gzip, deflate, br';
 
 const MAX_CODINGS = 5;
 const MAX_LIKELY_RATIO = 50;
@@ -13,12 +25,14 @@ const WHOLE = {
   zlib: zlib.inflateSync,
   raw: zlib.inflateRawSync,
   br: zlib.brotliDecompressSync,
+  zstd: zstdDecompressSync,
 };
 const STREAMED = {
   gzip: zlib.createGunzip,
   zlib: zlib.createInflate,
   raw: zlib.createInflateRaw,
   br: zlib.createBrotliDecompress,
+  zstd: createZstdDecompress,
 };
 
 /** The codings to undo, outermost first. As in a browser, a word that names none (`none`, `utf-8`) is passed over. */
@@ -29,7 +43,7 @@ export function layersOf(codings: string[]): string[] {
 }
 
 export function formatOf(coding: string, start: Buffer): Format {
-  if (coding === 'br') return coding;
+  if (coding === 'br' || (coding === 'zstd' && HAS_ZSTD)) return coding;
   if (coding.endsWith('gzip')) return 'gzip';
   if (coding !== 'deflate') throw new Refusal('decode', `the coding ${coding} was not asked for`);
   // Many servers leave out the zlib wrapper.
@@ -79,7 +93,8 @@ function undo(format: Format, body: Buffer, limit: number, partial: boolean): Bu
     maxOutputLength: Math.min(limit, 2 ** 31),
     chunkSize: outputSizeOf(format, body, partial),
   };
-  if (partial) options.finishFlush = format === 'br' ? BROTLI_OPERATION_FLUSH : Z_SYNC_FLUSH;
+  const flushes: Partial<Record<Format, number>> = { br: BROTLI_OPERATION_FLUSH, zstd: ZSTD_E_FLUSH };
+  if (partial) options.finishFlush = flushes[format] ?? Z_SYNC_FLUSH;
   try {
     return WHOLE[format](body, options);
   } catch (error) {

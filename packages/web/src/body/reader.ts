@@ -5,8 +5,8 @@ export interface BodyReader {
   /** False asks for a pause, until `Control.resume`. */
   data(chunk: Buffer): boolean;
   end(): void;
-  /** The outcome that stands if the rest never comes, when the body was not needed for it. */
-  fallback?(): Outcome | undefined;
+  /** The outcome that stands in place of `failure` if the rest never comes. */
+  fallback?(failure: Outcome): Outcome | undefined;
   /** Called once, however the exchange ends. */
   dispose?(): void;
 }

@@ -5,7 +5,7 @@ export type Fetch = (url: string, init: RequestInit) => Promise<Response>;
 /** A caller's WHATWG-style `fetch` in place of the network. It may throw, or ignore the signal. */
 export function fetchTransport(fetch: Fetch): Transport {
   return {
-    send({ url, headers: sent }, receiver) {
+    send({ url, method, body, headers: sent }, receiver) {
       const controller = new AbortController();
       let reader: ReadableStreamDefaultReader<Uint8Array> | undefined;
       let wake: (() => void) | undefined;
@@ -18,7 +18,7 @@ export function fetchTransport(fetch: Fetch): Transport {
           const name = (sent[i] ?? '').toLowerCase();
           headers[name] = (Object.hasOwn(headers, name) ? `${headers[name]}, ` : '') + sent[i + 1];
         }
-        const response = await fetch(url, { redirect: 'manual', headers, signal: controller.signal });
+        const response = await fetch(url, { redirect: 'manual', method, headers, body, signal: controller.signal });
         reader = response.body?.getReader();
         if (controller.signal.aborted) return cancel();
         const { status, statusText } = response;

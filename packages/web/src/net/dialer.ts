@@ -14,6 +14,9 @@ export interface Route extends Endpoint {
   allowPrivate: boolean;
 }
 
+export const HTTP_1 = ['http/1.1'];
+export const HTTP_2_OR_1 = ['h2', 'http/1.1'];
+
 const NEXT_ADDRESS_MS = 500;
 const MAX_ADDRESSES = 6;
 /** Behind a proxy there may be no DNS at all. */
@@ -55,22 +58,22 @@ export class Dialer {
     this.#pins = parsePins(resolve);
   }
 
-  /** A socket ready for HTTP. For an http URL behind a proxy, it leads to the proxy. */
-  async dial(route: Route, attempt: Attempt): Promise<Socket> {
+  /** A socket ready for one of `protocols`. For an http URL behind a proxy, it leads to the proxy. */
+  async dial(route: Route, attempt: Attempt, protocols: string[]): Promise<Socket> {
     const { proxy, allowPrivate } = route;
-    if (proxy === undefined) return this.#direct(route, allowPrivate, attempt);
+    if (proxy === undefined) return this.#direct(route, allowPrivate, attempt, protocols);
     if (!allowPrivate && (await this.#seemsPrivate(route))) throw new Refusal('private-address');
-    const socket = await this.#direct(proxy, true, attempt);
-    return route.secure ? this.#secure(await tunnel(socket, route, proxy), route, attempt) : socket;
+    const socket = await this.#direct(proxy, true, attempt, HTTP_1);
+    return route.secure ? this.#secure(await tunnel(socket, route, proxy), route, attempt, protocols) : socket;
   }
 
-  async #direct(to: Endpoint, allowPrivate: boolean, attempt: Attempt): Promise<Socket> {
+  async #direct(to: Endpoint, allowPrivate: boolean, attempt: Attempt, protocols: string[]): Promise<Socket> {
     const found = await this.#addressesOf(to).catch(refuse('dns'));
     if (found.length === 0) throw new Refusal('dns', `${to.host} has no address`);
     const allowed = allowPrivate ? found : found.filter((address) => !isPrivateAddress(address));
     if (allowed.length === 0) throw new Refusal('private-address');
     const socket = await connectToAny(allowed, to.port, attempt).catch(refuse('connect'));
-    return to.secure ? this.#secure(socket, to, attempt) : socket;
+    return to.secure ? this.#secure(socket, to, attempt, protocols) : socket;
   }
 
   async #addressesOf({ host, port }: Endpoint): Promise<string[]> {
@@ -87,10 +90,12 @@ export class Dialer {
     return (await Promise.race([found, sleep(PROXIED_LOOKUP_MS, [], { ref: false })])).some(isPrivateAddress);
   }
 
-  #secure(plain: Socket, { host, port }: Endpoint, attempt: Attempt): Promise<Socket> {
+  #secure(plain: Socket, { host, port }: Endpoint, attempt: Attempt, protocols: string[]): Promise<Socket> {
     const sessionKey = `${this.profile}${host}:${port}`;
     return new Promise<Socket>((resolve, reject) => {
-      const socket = attempt.open(() => this.#tls.connect(plain, { host, insecure: this.#insecure, sessionKey }));
+      const socket = attempt.open(() =>
+        this.#tls.connect(plain, { host, insecure: this.#insecure, protocols, sessionKey }),
+      );
       socket.once('secureConnect', () => resolve(socket)).once('error', reject);
       socket.once('close', () => reject('closed during the handshake'));
     }).catch((error: unknown) => {

@@ -2,7 +2,7 @@ import type { IncomingMessage } from 'node:http';
 import type { Socket } from 'node:net';
 import { authorityOf } from '@trawl/core';
 import { nodeHttp } from '../libraries.ts';
-import { Attempt, type Dialer } from './dialer.ts';
+import { Attempt, type Dialer, HTTP_1 } from './dialer.ts';
 import { addressed, MAX_HEADER_BYTES, type Router } from './route.ts';
 import type { Transport } from './transport.ts';
 
@@ -20,9 +20,17 @@ export function lenientTransport(dialer: Dialer, routeOf: Router): Transport {
       const ask = (socket: Socket): void => {
         const { path, headers } = addressed(outgoing, route);
         const hasHost = headers.some((name, i) => i % 2 === 0 && name.toLowerCase() === 'host');
+        const length = outgoing.body === undefined ? [] : ['Content-Length', String(outgoing.body.length)];
         const request = nodeHttp().request({
+          method: outgoing.method,
           path,
-          headers: [...(hasHost ? [] : ['Host', authorityOf(outgoing.url)]), 'Connection', 'close', ...headers],
+          headers: [
+            ...(hasHost ? [] : ['Host', authorityOf(outgoing.url)]),
+            'Connection',
+            'close',
+            ...length,
+            ...headers,
+          ],
           createConnection: () => socket,
           insecureHTTPParser: true,
           maxHeaderSize: MAX_HEADER_BYTES,
@@ -34,9 +42,9 @@ export function lenientTransport(dialer: Dialer, routeOf: Router): Transport {
           response.on('data', (chunk: Buffer) => receiver.data(chunk) || response.pause());
           receiver.head({ status: statusCode, statusText: statusMessage, headers: rawHeaders });
         });
-        request.on('close', () => body ?? fail(new Error('closed without an answer'))).end();
+        request.on('close', () => body ?? fail(new Error('closed without an answer'))).end(outgoing.body);
       };
-      dialer.dial(route, attempt).then(ask).catch(fail);
+      dialer.dial(route, attempt, HTTP_1).then(ask).catch(fail);
       return { resume: () => body?.resume(), abort: () => attempt.drop() };
     },
   };

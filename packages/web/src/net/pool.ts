@@ -1,51 +1,15 @@
 import { originOf } from '@trawl/core';
-import type { Client, Dispatcher } from 'undici';
 import { copyOf } from '../cache.ts';
-import { undiciClient } from '../libraries.ts';
-import { Attempt, type Dialer, type Route } from './dialer.ts';
-import { addressed, MAX_HEADER_BYTES, type Router } from './route.ts';
+import { Call, Connection } from './connection.ts';
+import type { Dialer } from './dialer.ts';
+import { addressed, type Router } from './route.ts';
 import type { Flow, Outgoing, Receiver, Transport } from './transport.ts';
-
-/** Shared, since the error that undici would make costs 30 µs for its stack, on every socket that is closed. */
-const DROPPED = new Error('the connection was dropped');
 
 /** After an overload, this many sockets fewer are kept open, which leaves descriptors for files and the store. */
 const HEADROOM_SOCKETS = 24;
 const MIN_SOCKETS = 8;
 const SHRINK_MS = 10_000;
 const AT_SOCKET_LIMIT = Object.assign(new Error('this process is near its limit of open files'), { code: 'EMFILE' });
-
-/** One socket at most, with one request on it at most. */
-class Connection {
-  readonly key: string;
-  readonly route: Route;
-  readonly client: Client;
-  #attempt: Attempt | undefined;
-
-  constructor(key: string, origin: string, route: Route, dialer: Dialer) {
-    this.key = key;
-    this.route = route;
-    this.client = new (undiciClient())(origin, {
-      connect: (_, done) => {
-        this.#attempt = new Attempt();
-        dialer.dial(route, this.#attempt).then(
-          (socket) => done(null, socket),
-          (error: Error) => done(error, null),
-        );
-      },
-      maxHeaderSize: MAX_HEADER_BYTES,
-      // The exchange has one deadline for everything.
-      headersTimeout: 0,
-      bodyTimeout: 0,
-      keepAliveMaxTimeout: 30_000,
-    });
-  }
-
-  destroy(): void {
-    this.client.destroy(DROPPED, () => {});
-    this.#attempt?.drop();
-  }
-}
 
 /** undici's clients, kept alive between requests. Its own Agent bounds neither origins nor idle sockets. */
 export class Pool {
@@ -99,10 +63,12 @@ export class Pool {
 
   #send(dialer: Dialer, outgoing: Outgoing, receiver: Receiver): Flow {
     const key = dialer.profile + (outgoing.allowPrivate ? '+' : '-') + originOf(outgoing.url);
-    const connection = this.#take(key, -1) ?? this.#open(key, outgoing, dialer);
+    const kept = outgoing.newConnection ? undefined : this.#takeOpen(key);
+    const connection = kept ?? this.#open(key, outgoing, dialer);
     const { path, headers } = addressed(outgoing, connection.route);
-    const call = new Call(this, connection, receiver);
-    connection.client.dispatch({ method: 'GET', path, headers }, call);
+    const { method, body } = outgoing;
+    const call = new Call(this, connection, method, receiver);
+    connection.client.dispatch({ method, path, headers, body }, call);
     return call;
   }
 
@@ -114,6 +80,15 @@ export class Pool {
     const connection = new Connection(copyOf(key), copyOf(originOf(outgoing.url)), this.#route(outgoing), dialer);
     this.#connections++;
     return connection;
+  }
+
+  /** undici would dial again for a closed HTTP/2 connection, while the old session's end may still clear the new one. */
+  #takeOpen(key: string): Connection | undefined {
+    for (;;) {
+      const connection = this.#take(key, -1);
+      if (connection === undefined || connection.isOpen || !connection.isHttp2) return connection;
+      this.discard(connection);
+    }
   }
 
   #discardOldestIdle(): void {
@@ -129,57 +104,5 @@ export class Pool {
     if (siblings?.length === 0) this.#idleByKey.delete(key);
     if (connection !== undefined) this.#idle.delete(connection);
     return connection;
-  }
-}
-
-/** One request, in the handler form that undici calls directly and that keeps the headers as they came. */
-class Call implements Dispatcher.DispatchHandler, Flow {
-  readonly #pool: Pool;
-  readonly #receiver: Receiver;
-  #connection: Connection | undefined;
-  #resume: (() => void) | undefined;
-
-  constructor(pool: Pool, connection: Connection, receiver: Receiver) {
-    this.#pool = pool;
-    this.#connection = connection;
-    this.#receiver = receiver;
-  }
-
-  onConnect(): void {
-    // undici requires this method. An abort destroys the client instead, which also works while it connects.
-  }
-
-  onHeaders(status: number, raw: Buffer[], resume: () => void, statusText: string): boolean {
-    this.#resume = resume;
-    if (status >= 200) this.#receiver.head({ status, statusText, headers: raw.map((part) => part.toString('latin1')) });
-    return true;
-  }
-
-  onData(chunk: Buffer): boolean {
-    return this.#receiver.data(chunk);
-  }
-
-  onComplete(): void {
-    if (this.#connection !== undefined) this.#pool.release(this.#connection);
-    this.#connection = undefined;
-    this.#receiver.end();
-  }
-
-  onError(error: Error): void {
-    // Not at once: undici may be in the middle of `dispatch`, or of its own clean-up.
-    queueMicrotask(() => {
-      this.abort();
-      this.#receiver.fail(error);
-    });
-  }
-
-  resume(): void {
-    // All of undici's parsers share one state, and this may be called from inside another's callback.
-    queueMicrotask(() => this.#connection && this.#resume?.());
-  }
-
-  abort(): void {
-    if (this.#connection !== undefined) this.#pool.discard(this.#connection);
-    this.#connection = undefined;
   }
 }

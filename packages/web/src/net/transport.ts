@@ -2,9 +2,12 @@ import { codeOf, type FailReason, type Failure, messageOf, type Outcome, type Ur
 
 export interface Outgoing {
   url: Url;
+  method: string;
   /** Flat: `[name, value, name, value, ...]`. */
   headers: string[];
+  body?: Uint8Array;
   allowPrivate: boolean;
+  newConnection?: boolean;
 }
 
 export interface Head {
@@ -31,7 +34,7 @@ export interface Flow {
   abort(): void;
 }
 
-/** Puts one GET on the wire. */
+/** Puts one request on the wire. */
 export interface Transport {
   send(outgoing: Outgoing, receiver: Receiver): Flow;
 }
@@ -46,6 +49,13 @@ export class Refusal extends Error {
   }
 }
 
+/** A kept-alive connection died before any answer, as when the server's idle timeout crosses our request. */
+export class StaleConnection extends Refusal {
+  constructor(cause: unknown) {
+    super('connect', cause);
+  }
+}
+
 function detailOf(error: unknown): string {
   if (error instanceof AggregateError && error.errors.length > 0) return detailOf(error.errors[0]);
   const code = codeOf(error);
@@ -57,6 +67,7 @@ function detailOf(error: unknown): string {
 export function outcomeOfError(error: unknown, status: number | undefined): Outcome {
   const failure = (reason: FailReason, detail: string): Failure =>
     status === undefined ? { kind: 'failed', reason, detail } : { kind: 'failed', reason, detail, status };
+  if (error instanceof StaleConnection) return { ...failure('connect', error.message), tryNewConnection: true };
   if (error instanceof Refusal) {
     return error.reason === 'private-address' ? { kind: error.reason } : failure(error.reason, error.message);
   }
@@ -73,11 +84,12 @@ export function outcomeOfError(error: unknown, status: number | undefined): Outc
   return failure(status === undefined ? 'connect' : 'truncated', detail);
 }
 
-function isParserError(error: unknown, status: number | undefined): boolean {
+export function isParserError(error: unknown, status: number | undefined): boolean {
   if (!(error instanceof Error)) return false;
   const code = codeOf(error) ?? '';
   if (error.name === 'HTTPParserError' || code.startsWith('HPE_')) return !/EOF.STATE/i.test(code + error.message);
   if (status !== undefined) return false;
+  if (code.startsWith('ERR_HTTP2_') || error.message.startsWith('HTTP/2:')) return true;
   // undici's words for any fault in a head that has a length, and for an unasked 100 or 101.
   return code === 'UND_ERR_RES_CONTENT_LENGTH_MISMATCH' || /^bad (response|upgrade)$/.test(error.message);
 }
