@@ -4,6 +4,7 @@ import {
   type Given,
   give,
   givenFrom,
+  giveOpposite,
   type Log,
   SETTINGS,
   type SettingKey,
@@ -53,11 +54,14 @@ export async function invocationOf(
   const given: Given = {};
   for (const key of keys) {
     const variable = process.env[variableName(key)]?.trim();
+    const oppositeName = variableName(key).replace(/^TRAWL_NO_/, 'TRAWL_');
+    const opposite = oppositeName === variableName(key) ? undefined : process.env[oppositeName]?.trim();
     if (key in typed) Object.assign(given, { [key]: typed[key] });
     // Kubernetes makes a variable such as TRAWL_METRICS_PORT=tcp://... for each service.
     else if (variable && !variable.startsWith('tcp://')) {
       give(given, key, SETTINGS[key].repeatable ? variable.split(/\s*\n\s*/) : variable, variableName(key));
-    } else if (key in inFile) Object.assign(given, { [key]: inFile[key] });
+    } else if (opposite) giveOpposite(given, key, opposite, oppositeName);
+    else if (key in inFile) Object.assign(given, { [key]: inFile[key] });
   }
   const settings = withDefaults(given);
   await terminal.configure(settings);

@@ -10,6 +10,8 @@ const examples = (lines: string[]): string => `\nExamples:\n${lines.map((line) =
 
 function optionOf({ flag, help, preset, repeatable }: Setting): Option {
   const option = new Option(flag, `${help}${repeatable ? ' Repeatable.' : ''}${preset ? ` (default: ${preset})` : ''}`);
+  // Else commander would take `--no-cookie-jar` for the opposite of a `--cookie-jar`.
+  option.negate = false;
   return repeatable ? option.argParser((value, earlier: string[] = []) => [...earlier, value]) : option;
 }
 

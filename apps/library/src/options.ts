@@ -35,5 +35,8 @@ type Input<Key extends SettingKey> = Key extends keyof SpecialInputs
 /** `timeoutMs` is given as `timeout`, like its flag. */
 type OptionName<Key> = Key extends `${infer Name}Ms` ? Name : Key;
 
+/** `cookieJar: false` is another way to say `noCookieJar: true`. */
+type Opposites = { [Key in SettingKey as Key extends `no${infer Name}` ? Uncapitalize<Name> : never]?: boolean };
+
 /** Every row of the settings table that applies to the library. */
-export type SettingOptions = { [Key in Exclude<SettingKey, LeftOut> as OptionName<Key>]?: Input<Key> };
+export type SettingOptions = { [Key in Exclude<SettingKey, LeftOut> as OptionName<Key>]?: Input<Key> } & Opposites;

@@ -59,8 +59,8 @@ export class CrawlProcessor implements Processor {
   async #process(job: ProcessJob): Promise<Processed | Failure> {
     const { plan, inline, pool, handler } = this.#options;
     const { signal } = this.#abandoned;
-    const { extract, markdown, warc, maxBytes, assets, userAgent } = plan().settings;
-    const readOptions = { maxBytes, assets, agent: agentToken(userAgent) };
+    const { extract, markdown, warc, maxBytes, assets, related, userAgent } = plan().settings;
+    const readOptions = { maxBytes, assets, related, agent: agentToken(userAgent) };
     const keepsContent = extract.length > 0 || markdown || warc;
     let result = keepsContent ? undefined : await inline.read(signal, job.raw, readOptions);
     if (result === undefined) {

@@ -79,6 +79,8 @@ export const SETTINGS = {
   obeyNofollow: toggle('--obey-nofollow', 'fixed', 'Leave rel=nofollow links, and the links of nofollow pages.'),
   sitemaps: toggle('--sitemaps', 'fixed', "Also fetch what the site's sitemaps list."),
   assets: toggle('--assets', 'fixed', 'Also request images, scripts and styles.'),
+  related: toggle('--related', 'fixed', 'Also follow canonical, hreflang, next and prev, in tags and Link headers.'),
+  noTrapRules: toggle('--no-trap-rules', 'changeable', 'Follow endless calendars, growing queries and logout links too.'),
   checkExternal: toggle('--check-external', 'fixed', 'Also request each link out of scope, once.'),
   private: value('--private <P>', 'fixed', read.oneOf('seeds', 'allow', 'deny'), 'seeds', 'Private addresses: seeds (only hosts that you named), allow or deny.'),
 
@@ -95,7 +97,8 @@ export const SETTINGS = {
   headers: list('-H, --header <HEADER>', 'credential', read.headerLine, "Send 'Name: value' to the seeds' sites."),
   user: optional('--user <NAME:PASSWORD>', 'credential', read.userAndPassword, "Basic authentication for the seeds' sites."),
   cookies: optional('--cookies <FILE>', 'credential', String, "Cookies for the seeds' sites, in curl's format."),
-  userAgent: value('--user-agent <TEXT>', 'changeable', read.headerValue, 'trawl/0.1', 'Its first word is the agent in robots.txt.'),
+  noCookieJar: toggle('--no-cookie-jar', 'changeable', 'Do not send the cookies that one page sets to the next.'),
+  userAgent: value('--user-agent <TEXT>', 'changeable', read.headerValue, 'trawl/0.1', 'The bot name in it is the agent in robots.txt.'),
   proxy: optional('--proxy <URL>', 'process', read.httpUrl, 'An HTTP proxy; otherwise HTTP_PROXY, HTTPS_PROXY and NO_PROXY apply.'),
   insecure: toggle('-k, --insecure', 'changeable', 'Accept any TLS certificate.'),
   resolve: list('--resolve <HOST:PORT:ADDRESS>', 'changeable', read.resolveRule, 'Use this address for a host, as curl does.'),

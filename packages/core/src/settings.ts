@@ -62,6 +62,12 @@ export function give(given: Given, key: SettingKey, raw: unknown, source: string
   Object.assign(given, { [key]: setting.repeatable ? parsed.flat() : parsed[0] });
 }
 
+/** `cookie-jar: false` means `no-cookie-jar: true`. */
+export function giveOpposite(given: Given, key: SettingKey, raw: unknown, source: string): void {
+  give(given, key, raw, source);
+  Object.assign(given, { [key]: !given[key] });
+}
+
 function itemsOf(key: SettingKey, raw: unknown): unknown[] {
   if (Array.isArray(raw)) return raw.flatMap((item) => itemsOf(key, item));
   if (raw instanceof RegExp) {
@@ -79,7 +85,12 @@ function itemsOf(key: SettingKey, raw: unknown): unknown[] {
 export function givenFrom(record: Record<string, unknown>, where: string): Given {
   const given: Given = {};
   for (const [name, raw] of Object.entries(record)) {
-    const key = settingNamed(name);
+    const negative = settingNamed(`no-${name}`);
+    if (negative !== undefined && raw !== undefined && raw !== null) {
+      giveOpposite(given, negative, raw, `"${name}" in ${where}`);
+      continue;
+    }
+    const key = settingNamed(name) ?? negative;
     if (key === undefined) {
       throw new UsageError(
         `"${name.slice(0, 60)}" in ${where} is not a setting. Use the flags' names, as in "trawl crawl --help".`,

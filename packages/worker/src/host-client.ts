@@ -232,6 +232,9 @@ export class HostClient {
     if (download.outcome.kind === 'failed' && download.outcome.tryLenient && !request.lenient) {
       return this.#send({ ...request, lenient: true }, { ...how, isFollowUp: true });
     }
+    if (download.outcome.kind === 'failed' && download.outcome.tryNewConnection && !request.newConnection) {
+      return this.#send({ ...request, newConnection: true }, { ...how, isFollowUp: true });
+    }
     return { ...download, inOutage };
   }
 

@@ -90,7 +90,7 @@ export class Pipeline {
   async #processAndStore(lease: Lease, attempt: Attempt): Promise<Finished | undefined> {
     const { processor, sink, observer } = this.#options;
     const { outcome, fetchedAt } = attempt;
-    if (!('raw' in outcome) || outcome.raw === undefined || lease.sitemap) return { attempt };
+    if (!('bytes' in outcome) || outcome.raw === undefined || lease.sitemap) return { attempt };
     const processed = await processor.process({
       raw: outcome.raw,
       url: lease.url,
