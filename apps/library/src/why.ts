@@ -1,0 +1,40 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { parseSeed, Scope, type StoredCrawl, siteRule, TrawlError } from '@trawl/core';
+import { type CrawlFacts, explainUrl, PageIndex, progressOf, type Why } from '@trawl/reporter';
+import { collectUnlessBusy } from './results.ts';
+import { type Context, noSuchCrawl, withStore } from './stores.ts';
+
+export async function crawlFactsOf({ name, frontier }: StoredCrawl): Promise<CrawlFacts> {
+  const plan = await frontier.plan();
+  const scope = new Scope(plan.settings, await siteRule(plan.settings.scope));
+  for (;;) {
+    const roots = await frontier.roots(scope.rootCount);
+    if (roots.length === 0) break;
+    for (const root of roots) scope.addRoot(root);
+  }
+  const { report } = progressOf(name, plan, await frontier.snapshot());
+  return { plan, scope, report, hosts: await frontier.hosts() };
+}
+
+/** What became of a URL, typed as a seed would be. Works from the folder alone when the crawl is no longer stored. */
+export async function whyOf(name: string, typedUrl: string, context: Context): Promise<Why> {
+  const { url } = parseSeed(typedUrl);
+  const folder = join(context.settings.dir, name);
+  const facts = await withStore(context, async (store) => {
+    const crawl = await store.open(name);
+    if (crawl === undefined) return undefined;
+    try {
+      // The counters come first, so that the file has every line that they count.
+      const facts = await crawlFactsOf(crawl);
+      await collectUnlessBusy(crawl, store, context);
+      return facts;
+    } finally {
+      await crawl.close();
+    }
+  });
+  if (!existsSync(join(folder, 'pages.jsonl'))) {
+    throw facts ? new TrawlError(`Crawl "${name}" is only starting. Ask again.`) : noSuchCrawl(name, context.settings);
+  }
+  return PageIndex.read(folder, (index) => explainUrl(index, url, facts));
+}
