@@ -58,6 +58,13 @@ export const COMMANDS: CommandSpec[] = [
     load: async () => (await import('./commands/status.ts')).status,
   },
   {
+    usage: 'why <NAME> <URL>',
+    summary: 'Say what became of a URL, or what keeps it out.',
+    settings: [...EVERYWHERE, 'json'],
+    examples: ['why docs https://example.com/pricing', 'why docs example.com/old --json'],
+    load: async () => (await import('./commands/why.ts')).why,
+  },
+  {
     usage: 'cancel <NAME>',
     summary: 'Stop a crawl on every worker; it can be resumed.',
     settings: EVERYWHERE,

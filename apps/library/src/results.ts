@@ -55,6 +55,15 @@ export function reportCrawl(name: string, request: ReportRequest): Promise<Endin
   );
 }
 
+/** Brings pages.jsonl up to date, unless another process is doing that. */
+export async function collectUnlessBusy(crawl: StoredCrawl, store: Store, context: Context): Promise<void> {
+  try {
+    await withReporter(crawl, store, { ...context, follow: false }, (reporter) => reporter.collect());
+  } catch (error) {
+    if (!(error instanceof FolderBusyError)) throw error;
+  }
+}
+
 /** Works from the folder alone when the crawl is no longer stored, or another process is collecting it. */
 export async function exportCrawl(
   name: string,
@@ -67,9 +76,7 @@ export async function exportCrawl(
     const crawl = await store.open(name);
     if (crawl === undefined && !existsSync(join(folder, 'pages.jsonl'))) throw noSuchCrawl(name, context.settings);
     try {
-      if (crawl) await withReporter(crawl, store, { ...context, follow: false }, (reporter) => reporter.collect());
-    } catch (error) {
-      if (!(error instanceof FolderBusyError)) throw error;
+      if (crawl) await collectUnlessBusy(crawl, store, context);
     } finally {
       await crawl?.close();
     }

@@ -1,4 +1,5 @@
 export * from './admission.ts';
+export * from './advice.ts';
 export * from './batch.ts';
 export * from './blame.ts';
 export * from './clock.ts';

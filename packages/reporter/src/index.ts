@@ -6,3 +6,4 @@ export * from './page-index/index.ts';
 export { progressOf } from './progress.ts';
 export { Reporter, type ReporterParts } from './reporter.ts';
 export { deleteResults, setResultsAside } from './result-files.ts';
+export { type CrawlFacts, explainUrl, type Why } from './why.ts';
