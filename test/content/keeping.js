@@ -3,6 +3,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
 import { createProcessing, handlerAt } from '../../apps/library/src/processing.ts';
+import { Storage } from '../../apps/library/src/storage.ts';
 import { withDefaults } from '../../packages/core/src/index.ts';
 
 export function scratchFolder() {
@@ -23,8 +24,9 @@ export async function keeping({ dir = scratchFolder(), handler, ...given }) {
   const settings = { ...withDefaults({}), dir, ...given };
   const warnings = [];
   const log = (_, message) => warnings.push(message);
-  const processing = createProcessing({ settings, workerId: 'w:1', handler: named, log });
-  onTestFinished(() => processing.close());
+  const storage = new Storage({ settings, log, signal: new AbortController().signal });
+  const processing = createProcessing({ settings, workerId: 'w:1', handler: named, log, storage });
+  onTestFinished(() => processing.close().finally(() => storage.close()));
 
   async function open(crawl, own = {}) {
     const plan = { settings: { ...settings, ...own }, handler: named?.id };

@@ -1,47 +1,12 @@
-import { createHash, randomBytes } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { gunzipSync, inflateRawSync } from 'node:zlib';
+import { gunzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { WarcFiles } from '../../packages/content/src/warc/files.ts';
 import { exchangeRecords } from '../../packages/content/src/warc/records.ts';
 import { jobOf, keeping, scratchFolder } from './keeping.js';
-
-const digest = (bytes) => `sha256:${createHash('sha256').update(bytes).digest('hex')}`;
-
-function splitHead(bytes) {
-  const end = bytes.indexOf('\r\n\r\n');
-  const [first, ...lines] = bytes.toString('latin1', 0, end).split('\r\n');
-  return {
-    first,
-    fields: Object.fromEntries(lines.map((line) => line.split(/: (.*)/))),
-    rest: bytes.subarray(end + 4),
-  };
-}
-
-/** A strict reader that shares no code with the writer: one record to a gzip member, up to a cut. */
-function readWarc(file) {
-  const records = [];
-  for (let offset = 0; offset < file.length; ) {
-    let member;
-    try {
-      const length = 10 + inflateRawSync(file.subarray(offset + 10), { info: true }).engine.bytesWritten + 8;
-      member = gunzipSync(file.subarray(offset, offset + length));
-      offset += length;
-    } catch (error) {
-      if (error.code === 'Z_BUF_ERROR') break;
-      throw error;
-    }
-    const { first, fields, rest } = splitHead(member);
-    const block = rest.subarray(0, Number(fields['Content-Length']));
-    expect([first, rest.subarray(block.length).toString()]).toEqual(['WARC/1.1', '\r\n\r\n']);
-    const http = fields['WARC-Type'] === 'warcinfo' ? undefined : splitHead(block);
-    if (http)
-      expect(fields).toMatchObject({ 'WARC-Block-Digest': digest(block), 'WARC-Payload-Digest': digest(http.rest) });
-    records.push({ type: fields['WARC-Type'], fields, http });
-  }
-  return records;
-}
+import { readWarc } from './output-files.js';
 
 const filesIn = (folder) => readdirSync(join(folder, 'warc')).map((name) => readFileSync(join(folder, 'warc', name)));
 
@@ -131,4 +96,12 @@ test.each(['warc', 'markdown'])('a %s folder that cannot be written is named', a
     name: 'TrawlError',
     message: expect.stringContaining(`Cannot write to ${join(folder, kind)}`),
   });
+});
+
+test('a 304 that confirms an earlier response is a revisit record, and a POST keeps its method and body', () => {
+  const earlier = '2026-01-30T09:00:00.000Z';
+  const job = { ...jobOf('', { status: 304, method: 'POST', requestBody: Buffer.from('q=1') }), revisitOf: earlier };
+  const [revisit, request] = readWarc(exchangeRecords(job, Buffer.alloc(0)).bytes);
+  expect(revisit.fields).toMatchObject({ 'WARC-Type': 'revisit', 'WARC-Refers-To-Date': earlier });
+  expect([request.http.first, request.http.rest.toString()]).toEqual(['POST /a/b HTTP/1.1', 'q=1']);
 });

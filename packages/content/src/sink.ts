@@ -1,30 +1,36 @@
-import type { Sink, Stored } from '@trawl/core';
+import type { BlobContent, BlobStore, Sink, Stored } from '@trawl/core';
 import { markdownPath } from './markdown/path.ts';
-import type { BlobStore } from './storage/blob-store.ts';
 import { WarcFiles, type WarcOptions } from './warc/files.ts';
 
-export function createSink(blobs: BlobStore, options: WarcOptions): Sink {
-  const warcFiles = new WarcFiles(blobs, options);
-  const writes = new Set<Promise<void>>();
+/** `warc` is given for a crawl with `--warc`. */
+export function createSink(blobs: BlobStore, warc: WarcOptions | undefined): Sink {
+  const archive = warc && new WarcFiles(blobs, warc);
+  const writes = new Set<Promise<unknown>>();
 
-  function track(write: Promise<void>): Promise<void> {
+  function track<T>(write: Promise<T>): Promise<T> {
     writes.add(write);
     return write.finally(() => writes.delete(write));
   }
 
+  async function put(key: string, content: BlobContent): Promise<string> {
+    await track(blobs.put(key, content));
+    return key;
+  }
+
   return {
-    async store(url, { markdown, warc }): Promise<Stored> {
-      const archived = warc && track(warcFiles.add(warc));
-      if (markdown === undefined) {
-        await archived;
-        return {};
-      }
-      const key = markdownPath(url);
-      await Promise.all([archived, track(blobs.put(key, markdown))]);
-      return { markdown: key };
+    archive,
+    async store(url, content): Promise<Stored> {
+      const [warc, markdown, screenshot] = await Promise.all([
+        content.warc && archive && track(archive.add(content.warc)),
+        content.markdown === undefined ? undefined : put(markdownPath(url), content.markdown),
+        content.screenshot &&
+          put(markdownPath(url).replace(/^markdown(.*)md$/, 'screenshots$1png'), content.screenshot),
+      ]);
+      return { warc, markdown, screenshot };
     },
     async close(): Promise<void> {
       await Promise.allSettled(writes);
+      await blobs.sweep?.();
     },
   };
 }

@@ -1,8 +1,7 @@
 import { access, constants, mkdir, readFile, stat } from 'node:fs/promises';
 import { dirname } from 'node:path';
-import { cannotWrite, codeOf, fileFault, type Log, UsageError } from '@trawl/core';
+import { cannotWrite, codeOf, fileFault, type Log, UsageError, writeAtomically } from '@trawl/core';
 import type { Registry } from 'prom-client';
-import writeFileAtomic from 'write-file-atomic';
 
 const HISTORY = /^# HELP (trawl_last_(?:run|success)_\w+) .*\n# TYPE \1 .*\n(?:\1\{.*\n)+/gm;
 
@@ -27,7 +26,7 @@ export async function writeMetricsFile(path: string, figures: Registry, log: Log
       .filter(([, name = '']) => !figures.getSingleMetric(name))
       .map(([family]) => family);
     // The temporary file's name does not end in .prom, so node_exporter passes over it.
-    await writeFileAtomic(path, [await figures.metrics(), ...kept].join('\n'));
+    writeAtomically(path, [await figures.metrics(), ...kept].join('\n'), { flush: true });
   } catch (error) {
     log('warn', `Cannot write the final figures to ${path} (${fileFault(error)}). The crawl's results are unharmed.`);
   }

@@ -1,24 +1,43 @@
 import { mkdirSync, readdirSync, renameSync, rmSync } from 'node:fs';
-import { createRequire } from 'node:module';
 import { join } from 'node:path';
-import { cannotWrite, type Log } from '@trawl/core';
+import { cannotWrite, EXTRA_ENTRIES, type Log, writeAtomically } from '@trawl/core';
 
-const COLLECTED = /^(pages\.jsonl|report\.(json|html)|report-[a-z-]+\.csv|broken-(links|anchors)\.csv|\.cursor|\.index)$/;
-const FROM_WORKERS = /^(warc|markdown)$/;
+export const PAGES_FILE = 'pages.jsonl';
+export const CURSOR_FILE = '.cursor';
+/** The index of results, which is made again from pages.jsonl when it is missing. */
+export const INDEX_FOLDER = '.index';
+export const WARC_INDEX = 'index.cdxj';
+export const WORKER_FOLDERS = ['markdown', 'screenshots', 'warc', EXTRA_ENTRIES];
+
+const REPORT = /^(report\.(json|html)|(report-[a-z\d-]+|broken-(links|anchors)|changes)\.csv|index\.cdxj)$/;
+/** The names under which files are written before they are renamed. */
+const DRAFT = /^\..+\.tmp$/;
+
+/** Whether this is one of the files that are written when a run ends. */
+export function isReport(name: string): boolean {
+  return REPORT.test(name);
+}
+
+function isCollected(name: string): boolean {
+  return [PAGES_FILE, CURSOR_FILE, INDEX_FOLDER].includes(name) || isReport(name);
+}
+
+/** Removes the drafts that a killed process left. The caller holds the folder's lock. */
+export function removeDrafts(folder: string): void {
+  for (const name of readdirSync(folder)) if (DRAFT.test(name)) rmSync(join(folder, name), { force: true });
+}
 
 /** A reader sees the old file or the new one, never a part. */
-export function replaceFile(path: string, text: string, flush = false): void {
-  // Loaded late, so that commands which only read start sooner.
-  const writeFileAtomic: typeof import('write-file-atomic') = createRequire(import.meta.url)('write-file-atomic');
+export function replaceFile(path: string, text: string | Buffer, flush = false): void {
   try {
-    writeFileAtomic.sync(path, text, { fsync: flush });
+    writeAtomically(path, text, { flush });
   } catch (error) {
     throw cannotWrite(path, error);
   }
 }
 
 function resultsIn(folder: string, withWorkers: boolean): string[] {
-  return readdirSync(folder).filter((file) => COLLECTED.test(file) || (withWorkers && FROM_WORKERS.test(file)));
+  return readdirSync(folder).filter((file) => isCollected(file) || (withWorkers && WORKER_FOLDERS.includes(file)));
 }
 
 export function deleteResults(folder: string): void {

@@ -1,15 +1,15 @@
 /** Runs one `flush` at a time. Items that arrive meanwhile share the next. */
-export class Batcher<Item> {
-  readonly #flush: (items: Item[]) => Promise<void>;
-  #next: { items: Item[]; done: Promise<void> } | undefined;
-  #last: Promise<void> = Promise.resolve();
+export class Batcher<Item, Result = void> {
+  readonly #flush: (items: Item[]) => Promise<Result>;
+  #next: { items: Item[]; done: Promise<Result> } | undefined;
+  #last: Promise<unknown> = Promise.resolve();
 
-  constructor(flush: (items: Item[]) => Promise<void>) {
+  constructor(flush: (items: Item[]) => Promise<Result>) {
     this.#flush = flush;
   }
 
   /** Settles as the flush that took the item does. */
-  add(item: Item): Promise<void> {
+  add(item: Item): Promise<Result> {
     if (this.#next === undefined) {
       const items: Item[] = [];
       const done = this.#last.then(() => {

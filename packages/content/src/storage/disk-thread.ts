@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import {
   closeSync,
   constants,
@@ -10,12 +9,12 @@ import {
   rmSync,
   writeFileSync,
 } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import { noteGarbage } from '../threads/garbage.ts';
 import { serve } from '../threads/protocol.ts';
 
 export type DiskRequest =
-  | { kind: 'replace'; path: string; text: string }
+  | { kind: 'replace'; path: string; draft: string; content: string | Uint8Array }
   | { kind: 'create' | 'append'; path: string; chunks: Uint8Array[] }
   | { kind: 'sync-folder'; path: string };
 
@@ -27,7 +26,7 @@ export function serveDisk(): void {
   serve((request: DiskRequest): boolean => {
     const { path } = request;
     if (request.kind === 'create') return create(path, request.chunks);
-    if (request.kind === 'replace') replace(path, request.text);
+    if (request.kind === 'replace') replace(path, request.draft, request.content);
     else if (request.kind === 'append') write(path, constants.O_WRONLY | constants.O_APPEND, request.chunks);
     else syncFolder(path);
     return true;
@@ -60,12 +59,11 @@ function create(path: string, chunks: Uint8Array[]): boolean {
   }
 }
 
-function replace(path: string, text: string): void {
+function replace(path: string, draft: string, content: string | Uint8Array): void {
   mkdirSync(dirname(path), { recursive: true });
-  // After a lost lease, two workers may write one page at once.
-  const draft = join(dirname(path), `.${randomUUID()}.tmp`);
+  mkdirSync(dirname(draft), { recursive: true });
   try {
-    write(draft, 'wx', [text]);
+    write(draft, 'wx', [content]);
     renameSync(draft, path);
   } catch (error) {
     rmSync(draft, { force: true });

@@ -1,13 +1,26 @@
-import { createHash, randomUUID } from 'node:crypto';
-import { gzipSync } from 'node:zlib';
-import { authorityOf, type Header, type ProcessJob, pathOf, type RawResponse } from '@trawl/core';
+import { createHash, type Hash, randomUUID } from 'node:crypto';
+import { pipeline, Readable } from 'node:stream';
+import { createGzip, type Gzip, gzipSync } from 'node:zlib';
+import {
+  authorityOf,
+  type Header,
+  type ProcessJob,
+  pathOf,
+  type RawResponse,
+  type Spool,
+  type WarcRecords,
+} from '@trawl/core';
 
 const SECRET = /^((proxy-)?(authorization|authentication-info)|(set-)?cookie2?)$/i;
-/** These describe the bytes on the wire, and the stored body is the decoded one. */
-const WIRE = /^(content-(length|encoding|md5|digest)|transfer-encoding|(repr-)?digest)$/i;
+/** These describe the bytes on the wire, which the stored body may differ from. */
+const WIRE = /^(content-(length|md5|digest)|transfer-encoding|(repr-)?digest)$/i;
+const CODING = /^content-encoding$/i;
+const NOT_MODIFIED = 'http://netpreserve.org/warc/1.1/revisit/server-not-modified';
 /** zlib's default of 6 takes about twice the CPU on HTML. */
 const GZIP_LEVEL = 2;
 const RECORD_END = Buffer.from('\r\n\r\n');
+
+export type BodySource = Pick<Spool, 'bytes' | 'read'>;
 
 /** The record that begins a file. */
 export function infoRecord(filename: string, crawl: string, userAgent: string): Buffer {
@@ -28,36 +41,89 @@ export function infoRecord(filename: string, crawl: string, userAgent: string): 
 }
 
 /** A response's record and its request's. `body` has its codings undone. */
-export function exchangeRecords({ raw, fetchedAt }: ProcessJob, body: Buffer): Uint8Array {
-  const http = (type: 'request' | 'response', ids: Header[], head: Buffer, payload: Buffer): Buffer => {
-    const headers: Header[] = [
-      ['WARC-Type', type],
-      ...ids,
-      ['WARC-Date', fetchedAt],
-      ['WARC-Target-URI', raw.url],
-      ['WARC-Block-Digest', digest(head, payload)],
-      ['WARC-Payload-Digest', digest(payload)],
-      ['Content-Type', `application/http; msgtype=${type}`],
-    ];
-    return record(headers, [head, payload]);
+export function exchangeRecords(job: ProcessJob, body: Buffer): WarcRecords {
+  const id = recordId();
+  const head = responseHead(job.raw, { length: body.length, isDecoded: true });
+  const response = record(responseFields(job, id, digest(head, body), digest(body)), [head, body]);
+  return { bytes: Buffer.concat([response, requestRecord(job, id)]), responseLength: response.length };
+}
+
+/** The same for a body as it came over the wire. The response's record is a stream, which may be read more than once. */
+export async function undecodedRecords(
+  job: ProcessJob,
+  body: BodySource,
+): Promise<{ response(): AsyncIterable<Buffer>; request: Buffer }> {
+  const id = recordId();
+  const head = responseHead(job.raw, { length: body.bytes, isDecoded: job.raw.codings.length === 0 });
+  const block = createHash('sha256').update(head);
+  const payload = createHash('sha256');
+  for await (const chunk of body.read()) {
+    block.update(chunk);
+    payload.update(chunk);
+  }
+  const fields = responseFields(job, id, labelled(block), labelled(payload));
+
+  async function* plain(): AsyncGenerator<Uint8Array> {
+    yield Buffer.concat([recordHead(fields, head.length + body.bytes), head]);
+    yield* body.read();
+    yield RECORD_END;
+  }
+  const gzip = (): Gzip => createGzip({ level: GZIP_LEVEL, chunkSize: 256 * 1024 });
+  return {
+    // An error in either stream comes out of the last.
+    response: () => pipeline(Readable.from(plain(), { objectMode: false }), gzip(), () => {}),
+    request: requestRecord(job, id),
   };
-  const responseId = recordId();
-  const requestIds: Header[] = [
+}
+
+function responseFields(job: ProcessJob, id: string, blockDigest: string, payloadDigest: string): Header[] {
+  const { raw, fetchedAt, revisitOf } = job;
+  const fields: Header[] = [
+    ['WARC-Type', revisitOf === undefined ? 'response' : 'revisit'],
+    ['WARC-Record-ID', id],
+    ['WARC-Date', fetchedAt],
+    ['WARC-Target-URI', raw.url],
+    ['WARC-Block-Digest', blockDigest],
+    ['Content-Type', 'application/http; msgtype=response'],
+  ];
+  if (revisitOf === undefined) {
+    fields.push(['WARC-Payload-Digest', payloadDigest]);
+  } else {
+    fields.push(
+      ['WARC-Profile', NOT_MODIFIED],
+      ['WARC-Refers-To-Target-URI', raw.url],
+      ['WARC-Refers-To-Date', revisitOf],
+    );
+  }
+  if (raw.truncated !== undefined) fields.push(['WARC-Truncated', raw.truncated]);
+  return fields;
+}
+
+function requestRecord({ raw, fetchedAt }: ProcessJob, responseId: string): Buffer {
+  const head = requestHead(raw);
+  const body = raw.requestBody ?? Buffer.alloc(0);
+  const fields: Header[] = [
+    ['WARC-Type', 'request'],
     ['WARC-Record-ID', recordId()],
     ['WARC-Concurrent-To', responseId],
+    ['WARC-Date', fetchedAt],
+    ['WARC-Target-URI', raw.url],
+    ['WARC-Block-Digest', digest(head, body)],
+    ['WARC-Payload-Digest', digest(body)],
+    ['Content-Type', 'application/http; msgtype=request'],
   ];
-  return Buffer.concat([
-    http('response', [['WARC-Record-ID', responseId]], responseHead(raw, body.length), body),
-    http('request', requestIds, requestHead(raw), Buffer.alloc(0)),
-  ]);
+  return record(fields, [head, body]);
 }
 
 /** One WARC 1.1 record, as a gzip member of its own. */
-function record(headers: Header[], block: Buffer[]): Buffer {
+function record(fields: Header[], block: Uint8Array[]): Buffer {
   const length = block.reduce((sum, part) => sum + part.length, 0);
-  const head = Buffer.from(`WARC/1.1\r\n${linesOf([...headers, ['Content-Length', `${length}`]])}\r\n`);
   const chunkSize = Math.max(length >> 2, 1024);
-  return gzipSync(Buffer.concat([head, ...block, RECORD_END]), { level: GZIP_LEVEL, chunkSize });
+  return gzipSync(Buffer.concat([recordHead(fields, length), ...block, RECORD_END]), { level: GZIP_LEVEL, chunkSize });
+}
+
+function recordHead(fields: Header[], length: number): Buffer {
+  return Buffer.from(`WARC/1.1\r\n${linesOf([...fields, ['Content-Length', `${length}`]])}\r\n`);
 }
 
 function recordId(): string {
@@ -68,16 +134,18 @@ function linesOf(fields: Header[]): string {
   return fields.map(([name, value]) => `${name}: ${oneLine(value)}\r\n`).join('');
 }
 
-function requestHead({ url, requestHeaders }: RawResponse): Buffer {
+function requestHead({ url, method = 'GET', requestHeaders }: RawResponse): Buffer {
   const others = requestHeaders.filter(([name]) => name.toLowerCase() !== 'host');
   const host = requestHeaders.find((header) => !others.includes(header));
-  return headOf(`GET ${pathOf(url)} HTTP/1.1`, [host ?? ['Host', authorityOf(url)], ...others]);
+  return headOf(`${method} ${pathOf(url)} HTTP/1.1`, [host ?? ['Host', authorityOf(url)], ...others]);
 }
 
-function responseHead({ status, statusText, responseHeaders }: RawResponse, length: number): Buffer {
-  const headers = responseHeaders.map(
-    ([name, value]): Header => [WIRE.test(name) ? `X-Archive-Orig-${name}` : name, value],
-  );
+function responseHead(raw: RawResponse, { length, isDecoded }: { length: number; isDecoded: boolean }): Buffer {
+  const { status, statusText, responseHeaders } = raw;
+  const headers = responseHeaders.map(([name, value]): Header => {
+    const isOutdated = WIRE.test(name) || (isDecoded && CODING.test(name));
+    return [isOutdated ? `X-Archive-Orig-${name}` : name, value];
+  });
   return headOf(`HTTP/1.1 ${status} ${statusText}`, [...headers, ['Content-Length', `${length}`]]);
 }
 
@@ -90,8 +158,12 @@ function oneLine(text: string): string {
   return text.replace(/[\r\n]+/g, ' ');
 }
 
-function digest(...parts: Buffer[]): string {
+function digest(...parts: Uint8Array[]): string {
   const hash = createHash('sha256');
   for (const part of parts) hash.update(part);
+  return labelled(hash);
+}
+
+function labelled(hash: Hash): string {
   return `sha256:${hash.digest('hex')}`;
 }

@@ -32,16 +32,13 @@ export class WireBody {
   readonly #held: HeldBody;
   readonly #reply: Reply;
   readonly #control: Control;
-  readonly #onTooLarge: (error: Error) => void;
   readonly #limit: number;
   readonly #wireLimit: number;
   #nextCheck = FIRST_CHECK_BYTES;
 
-  /** `onTooLarge` hears of a compressed body that is found, in the background, to decode past the limit. */
-  constructor(reply: Reply, control: Control, onTooLarge = (error: Error): void => control.fail(error)) {
+  constructor(reply: Reply, control: Control) {
     this.#reply = reply;
     this.#control = control;
-    this.#onTooLarge = onTooLarge;
     this.#limit = reply.reading.settings.maxBytes;
     // Compression makes a body that does not compress a little longer.
     this.#wireLimit = reply.facts.codings.length === 0 ? this.#limit : this.#limit * 1.01 + 1024;
@@ -67,7 +64,7 @@ export class WireBody {
       // An endless compressed body passes the limit long before its wire bytes do.
       this.#nextCheck = held.size * 4;
       void decodesPast(held.bytes, codings, this.#limit).then((isPast) => {
-        if (isPast) this.#onTooLarge(tooLarge(this.#limit));
+        if (isPast) this.#control.fail(tooLarge(this.#limit));
       });
     }
     // A parser paused on the last byte would take the server's hanging up for a cut.
@@ -79,17 +76,4 @@ export class WireBody {
 export function captured(outcome: Answer | Redirect, reply: Reply, wire: Buffer): Outcome {
   const { codings } = reply.facts;
   return { ...outcome, bytes: codings.length === 0 ? wire.length : outcome.bytes, raw: reply.raw(wire, codings) };
-}
-
-/** For a body that is only kept. Whatever goes wrong with it costs the capture and leaves the outcome. */
-export function capturing(reply: Reply, control: Control): BodyReader {
-  const body = new WireBody(reply, control);
-  return {
-    data(chunk) {
-      body.checkLength();
-      return body.add(chunk);
-    },
-    end: () => control.finish(captured(reply.bare(), reply, body.bytes)),
-    fallback: () => reply.bare(),
-  };
 }

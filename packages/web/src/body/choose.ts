@@ -1,12 +1,14 @@
 import { Readable } from 'node:stream';
 import type { Outcome } from '@trawl/core';
+import { Refusal } from '../net/transport.ts';
 import type { Reply } from '../reply.ts';
 import { Entries } from '../sitemap/entries.ts';
 import { readSitemap } from '../sitemap/read.ts';
-import { captured, capturing, discarding, WireBody } from './buffered.ts';
+import { discarding, WireBody } from './buffered.ts';
 import { HeldBody } from './held.ts';
 import { decodedStart } from './preview.ts';
 import type { BodyReader, Control } from './reader.ts';
+import { Recorder } from './recorder.ts';
 import { isHtmlType, looksLikeHtml, looksLikeSitemap, maybeSitemapType, SNIFF_BYTES } from './sniff.ts';
 import { robotsReader, seedFileReader, sitemapReader } from './streamed.ts';
 import { resourceReader, styleSheetReader } from './whole.ts';
@@ -15,28 +17,31 @@ const MAX_SNIFFED_WIRE_BYTES = 256 * 1024;
 
 /** Decides from the head what is done with the body. */
 export function readerFor(reply: Reply, control: Control): BodyReader {
+  if (reply.reading.settings.capture !== 'all') return chooseReader(reply, control);
+  return new Recorder(reply, control, (recorded) => chooseReader(reply, recorded));
+}
+
+function chooseReader(reply: Reply, control: Control): BodyReader {
+  const { challenger } = reply.facts;
+  if (challenger !== undefined) throw new Refusal('challenge', `${challenger} asks for a browser check`);
   const { purpose } = reply.request;
   const { status } = reply.head;
   const isOk = status >= 200 && status < 300;
   if (purpose === 'resource') return resourceReader(reply, control);
   if (purpose === 'robots') return (isOk ? robotsReader : discarding)(reply, control);
   if (purpose === 'sitemap') return (isOk ? sitemapReader : discarding)(reply, control);
-  if (!isOk || !reply.hasBody) return unreadReader(reply, control);
+  if (!isOk || !reply.hasBody) return discarding(reply, control);
   if (reply.reading.settings.assets && reply.facts.type === 'text/css') return styleSheetReader(reply, control);
-  if (purpose === 'check') return unreadReader(reply, control);
+  if (purpose === 'check') return discarding(reply, control);
   if (reply.facts.isAttachment) return fileReader(reply, control);
   if (reply.facts.untyped) return sniffingReader(reply, control);
   return isHtmlType(reply.facts.type) ? pageReader(reply, control) : fileReader(reply, control);
 }
 
-function unreadReader(reply: Reply, control: Control): BodyReader {
-  return (reply.reading.settings.capture === 'all' ? capturing : discarding)(reply, control);
-}
-
 function fileReader(reply: Reply, control: Control): BodyReader {
   const { untyped, type } = reply.facts;
   const maybeSitemap = reply.request.purpose === 'seed' && (untyped || isHtmlType(type) || maybeSitemapType(type));
-  return (maybeSitemap ? seedFileReader : unreadReader)(reply, control);
+  return (maybeSitemap ? seedFileReader : discarding)(reply, control);
 }
 
 function pageReader(reply: Reply, control: Control): BodyReader {
@@ -69,8 +74,7 @@ async function sitemapOrPage(reply: Reply, control: Control, wire: Buffer): Prom
   const entries = new Entries(reply.request.url, (bytes) => control.reserve(bytes));
   const bytes = await readSitemap(Readable.from([wire]), codings, false, entries);
   if (!entries.recognised) return reply.page(wire, codings);
-  const answer = { ...reply.answer(bytes), sitemap: entries.sitemap };
-  return reply.reading.settings.capture === 'all' ? captured(answer, reply, wire) : answer;
+  return { ...reply.answer(bytes), sitemap: entries.sitemap };
 }
 
 /** For a body without a type: looks at its start, then hands all of it to the right reader. */

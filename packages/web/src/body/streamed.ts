@@ -1,10 +1,9 @@
 import { Readable } from 'node:stream';
-import { type Answer, MAX_ROBOTS_BYTES } from '@trawl/core';
+import { MAX_ROBOTS_BYTES } from '@trawl/core';
 import { findShortage } from '../net/overload.ts';
 import type { Reply } from '../reply.ts';
 import { Entries } from '../sitemap/entries.ts';
 import { readSitemap } from '../sitemap/read.ts';
-import { captured, WireBody } from './buffered.ts';
 import { HeldBody } from './held.ts';
 import type { BodyReader, Control } from './reader.ts';
 import { type Chunks, withoutCodings } from './stream.ts';
@@ -47,49 +46,12 @@ export function sitemapReader(reply: Reply, control: Control): BodyReader {
 /** For a seed that is not HTML. Unless it proves to be a sitemap, it ends as any other file does. */
 export function seedFileReader(reply: Reply, control: Control): BodyReader {
   const entries = new Entries(reply.request.url, (bytes) => control.reserve(bytes));
-  let capture = reply.reading.settings.capture === 'all' ? new WireBody(reply, control, dropCapture) : undefined;
-  let answer: Answer | undefined;
-  let ended = false;
-
-  function dropCapture(): void {
-    capture = undefined;
-    settle();
-  }
-  function addToCapture(chunk: Buffer): boolean {
-    try {
-      return capture?.add(chunk) ?? true;
-    } catch {
-      dropCapture();
-      return true;
-    }
-  }
-  function settle(): void {
-    if (answer === undefined) return;
-    if (capture === undefined) control.finish(answer);
-    else if (ended) control.finish(captured(answer, reply, capture.bytes));
-  }
-
   const reader = streaming(reply, control, async (wire) => {
     const bytes = await readSitemap(wire, reply.facts.codings, false, entries).catch((error: unknown) => {
       if (entries.recognised || findShortage(error) !== undefined) throw error;
       return 0;
     });
-    answer = reply.answer(entries.recognised ? bytes : (reply.facts.length ?? 0));
-    if (entries.recognised) answer.sitemap = entries.sitemap;
-    settle();
-    control.resume();
+    control.finish(entries.recognised ? { ...reply.answer(bytes), sitemap: entries.sitemap } : reply.bare());
   });
-  return {
-    data(chunk) {
-      const hasRoom = addToCapture(chunk);
-      return (answer !== undefined || reader.data(chunk)) && hasRoom;
-    },
-    end() {
-      ended = true;
-      if (answer === undefined) reader.end();
-      settle();
-    },
-    fallback: () => answer ?? (entries.recognised ? undefined : reply.bare()),
-    dispose: () => reader.dispose?.(),
-  };
+  return { ...reader, fallback: () => (entries.recognised ? undefined : reply.bare()) };
 }

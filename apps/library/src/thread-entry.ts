@@ -1,0 +1,2 @@
+/** The build puts it beside every other file of dist/. */
+export const THREAD_ENTRY = new URL('./processing-thread.js', import.meta.url);
