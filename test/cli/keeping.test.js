@@ -28,12 +28,8 @@ describe.each(STORES)('on the %s store', (_, store) => {
       .map((file) => gunzipSync(readFileSync(join(crawl.folder, 'warc', file))))
       .join('');
     const archived = warc.match(/(?<=^WARC-Target-URI: )\S+/gm).sort();
-    expect(archived).toEqual(
-      crawl
-        .pages()
-        .flatMap(({ url }) => [url, url])
-        .sort(),
-    );
+    const requested = [...crawl.pages().map(({ url }) => url), `${site.url}robots.txt`];
+    expect(archived).toEqual([...requested, ...requested].sort());
 
     const [jsonl, csv, edges, sitemap] = await Promise.all(
       ['jsonl', 'csv', 'links', 'sitemap'].map(

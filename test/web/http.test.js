@@ -83,7 +83,8 @@ test.each([
   ['none', 'page', undefined],
 ])('an endless file is a plain answer (capture %s, %s, %s)', async (capture, purpose, type) => {
   const site = await serveEndless(type ? { 'content-type': type } : {}, Buffer.alloc(65_536, 1));
-  const outcome = await openWeb({ capture }).get(site.url, { purpose });
+  const { capture: record, spool, ...outcome } = await openWeb({ capture }).get(site.url, { purpose });
+  expect([record?.truncated, spool?.bytes]).toEqual(capture === 'all' ? ['length', 1e8] : [undefined, undefined]);
   expect(outcome).toEqual({ kind: 'answer', status: 200, bytes: 0, contentType: type });
   await expect.poll(() => site.sockets.size).toBe(0);
 });

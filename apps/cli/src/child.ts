@@ -16,6 +16,7 @@ const log: Log = (...entry) => void send({ log: entry });
 
 /** The size of a body that is still to be processed is sent later, with `bodyProcessed`. */
 function withoutContent(outcome: Outcome | Overload): Outcome | Overload {
+  if (outcome.kind === 'failed') return { kind: outcome.kind, reason: outcome.reason };
   if (!('bytes' in outcome)) return outcome;
   const { kind, status, bytes, raw } = outcome;
   const retryAfterMs = outcome.kind === 'answer' ? outcome.retryAfterMs : undefined;

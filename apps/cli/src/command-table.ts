@@ -16,7 +16,7 @@ export interface CommandSpec {
   load(): Promise<Run>;
 }
 
-const EVERYWHERE: SettingKey[] = ['redis', 'dir', 'quiet', 'verbose', 'logFormat'];
+const EVERYWHERE: SettingKey[] = ['redis', 'dir', 'output', 'quiet', 'verbose', 'logFormat'];
 const METRICS: SettingKey[] = ['metricsPort', 'pushgateway', 'metricsFile', 'label'];
 
 /** A command is a row here and a file in commands/. Its flags, variables, config keys and help follow from the row. */
@@ -97,7 +97,7 @@ export const COMMANDS: CommandSpec[] = [
     settings: EVERYWHERE,
     own: [
       ['--format <F>', 'jsonl, csv, urls, links or sitemap. (default: jsonl)'],
-      ['-o, --output <FILE>', 'Write to this file instead of stdout.'],
+      ['-o <FILE>', 'Write to this file instead of stdout. So does an --output that is no folder or bucket.'],
     ],
     examples: ['export docs --format csv -o pages.csv', 'export docs --format urls | head'],
     load: async () => (await import('./commands/export.ts')).exportResults,

@@ -1,6 +1,7 @@
 import { type CrawlRequest, isLive, laterPlan, newPlan, seed } from '@trawl/coordinator';
 import { type Plan, type Store, type StoredCrawl, TrawlError, UsageError } from '@trawl/core';
 import { deleteResults, readCursor, setResultsAside } from '@trawl/reporter';
+import { makeRoomInOutput, outputName, tieToOutput } from './output.ts';
 import { type Context, noSuchCrawl } from './stores.ts';
 
 export interface Prepared {
@@ -28,11 +29,13 @@ export async function prepare(
   if (crawl === undefined) {
     if (seeds === undefined) throw noSuchCrawl(name, settings);
     if (folder !== undefined && readCursor(folder) !== undefined) throw unknownResults(folder);
+    await makeRoomInOutput(name, context);
     if (folder !== undefined) setResultsAside(folder, true, log);
-    crawl = await store.create(name, newPlan(request, seeds, store.shared));
+    crawl = await store.create(name, { ...newPlan(request, seeds, store.shared), output: outputName(settings) });
   }
   try {
-    const plan = laterPlan(name, await crawl.frontier.plan(), request, store.shared);
+    const wanted = laterPlan(name, await crawl.frontier.plan(), request, store.shared);
+    const plan = await tieToOutput(crawl, wanted, store, context);
     if (plan.handler !== undefined && request.handler === undefined && settings.workers > 0 && !settings.detach) {
       throw new UsageError(
         `Crawl "${name}" was started with the handler ${plan.handler.split('@')[0]}. Give --handler again.`,

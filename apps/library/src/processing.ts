@@ -1,12 +1,10 @@
 import { availableParallelism } from 'node:os';
-import { join } from 'node:path';
 import { CrawlProcessor, type Handler, HandlerFile, HandlerFunction, InlineReader, PagePool } from '@trawl/content';
-import type { DiskPool } from '@trawl/content/storage/folder';
-import type { AllSettings, Log, Plan, Processor, Sink } from '@trawl/core';
+import { type AllSettings, keepsFiles, type Log, type Plan, type Processor, type Sink } from '@trawl/core';
 import { readResponse } from '@trawl/web';
+import type { Storage } from './storage.ts';
+import { THREAD_ENTRY } from './thread-entry.ts';
 
-/** The build puts it beside every other file of dist/. */
-const THREAD_ENTRY = new URL('./processing-thread.js', import.meta.url);
 /** More would take a worker past its memory budget. */
 const MAX_DEFAULT_THREADS = 4;
 
@@ -28,6 +26,7 @@ export interface ProcessingOptions {
   workerId: string;
   handler: NamedHandler | undefined;
   log: Log;
+  storage: Storage;
 }
 
 /** One worker's means of processing pages and storing their content, which all its crawls share. */
@@ -38,7 +37,7 @@ export interface Processing {
 }
 
 /** No thread starts until a page needs one. */
-export function createProcessing({ settings, workerId, handler: named, log }: ProcessingOptions): Processing {
+export function createProcessing({ settings, workerId, handler: named, log, storage }: ProcessingOptions): Processing {
   const limitMs = settings.processTimeoutMs;
   const threads = settings.threads ?? Math.min(availableParallelism(), MAX_DEFAULT_THREADS);
   const pool = new PagePool(THREAD_ENTRY, threads, limitMs);
@@ -46,25 +45,21 @@ export function createProcessing({ settings, workerId, handler: named, log }: Pr
   const given = named?.handler;
   const runner = typeof given === 'function' ? new HandlerFunction(given, readResponse) : given;
   if (runner instanceof HandlerFile) runner.onWarning = (message) => log('warn', message);
-  let diskPool: DiskPool | undefined;
 
-  async function openSink(crawl: string, userAgent: string): Promise<Sink> {
+  async function openSink(crawl: string, plan: Plan): Promise<Sink> {
     const { createSink } = await import('@trawl/content/sink');
-    const { createDiskPool, FolderStore } = await import('@trawl/content/storage/folder');
-    diskPool ??= createDiskPool(THREAD_ENTRY);
-    return createSink(new FolderStore(join(settings.dir, crawl), diskPool), { crawl, workerId, userAgent });
+    const { userAgent, warc } = plan.settings;
+    return createSink(await storage.open(crawl, plan), warc ? { crawl, workerId, userAgent } : undefined);
   }
 
   return {
     async open(crawl, plan) {
-      const { markdown, warc, userAgent } = plan().settings;
       const handler = plan().handler === undefined ? undefined : runner;
-      const sink = markdown || warc ? await openSink(crawl, userAgent) : NO_SINK;
+      const sink = keepsFiles(plan().settings) ? await openSink(crawl, plan()) : NO_SINK;
       return { processor: new CrawlProcessor({ plan, inline, pool, handler, limitMs }), sink };
     },
     async close(): Promise<void> {
       pool.close();
-      diskPool?.close();
       if (runner instanceof HandlerFile) await runner.close();
     },
   };

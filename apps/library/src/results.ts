@@ -8,13 +8,20 @@ import {
   exportPages,
   FolderBusyError,
   FolderLock,
+  ownerOf,
   Reporter,
+  restoreCursor,
+  restorePages,
 } from '@trawl/reporter';
+import { hasCoordinator, mayWriteOutput, otherOutput, outputOf } from './output.ts';
 import { processId } from './process-id.ts';
+import { Storage, withStorage } from './storage.ts';
 import { type Context, noSuchCrawl, withCrawl, withStore } from './stores.ts';
 
 export interface ReportRequest extends Context {
   follow: boolean;
+  /** Reads the crawl's output, and never writes it. */
+  readOnly?: boolean;
   failOn?: Plan['settings']['failOn'];
   label?: string | null;
   onProgress?(progress: Progress, bytes: number, store: Store): void | Promise<void>;
@@ -32,15 +39,25 @@ async function withReporter<T>(
   plan.settings.label = request.label ?? plan.settings.label;
   const folder = join(settings.dir, crawl.name);
   const lock = await FolderLock.take(folder);
+  const storage = new Storage(request);
   try {
+    const output = await outputOf(crawl, plan, storage);
+    if (plan.output !== undefined && output === undefined && plan.settings.trimResults)
+      throw otherOutput(crawl.name, plan);
+    const writes = output !== undefined && !request.readOnly && (await mayWriteOutput(crawl, request));
+    const manifest = output && !writes ? await restorePages(output, folder, log) : undefined;
+    if (manifest) restoreCursor(manifest, folder);
     const reporter = await Reporter.open(crawl, plan, folder, lock, {
       id: processId(),
       clock,
       log,
+      output: writes ? output : undefined,
+      archive: plan.settings.warc ? await storage.open(crawl.name, plan) : undefined,
       onProgress: (progress, bytes) => request.onProgress?.(progress, bytes, store),
     });
     return await use(reporter).finally(() => reporter.close());
   } finally {
+    storage.close();
     lock.release();
   }
 }
@@ -55,16 +72,35 @@ export function reportCrawl(name: string, request: ReportRequest): Promise<Endin
   );
 }
 
-/** Brings pages.jsonl up to date, unless another process is doing that. */
+/** Brings pages.jsonl up to date, unless another process is doing that. It never writes the crawl's output. */
 export async function collectUnlessBusy(crawl: StoredCrawl, store: Store, context: Context): Promise<void> {
-  try {
-    await withReporter(crawl, store, { ...context, follow: false }, (reporter) => reporter.collect());
-  } catch (error) {
-    if (!(error instanceof FolderBusyError)) throw error;
-  }
+  // A coordinator that trims would free lines in the store while they are being read from the output.
+  if (context.settings.output !== null && (await trimsIntoOutput(crawl))) return fetchUnlessBusy(crawl.name, context);
+  const request = { ...context, follow: false, readOnly: true };
+  await withReporter(crawl, store, request, (reporter) => reporter.collect()).catch(ignoreBusy);
 }
 
-/** Works from the folder alone when the crawl is no longer stored, or another process is collecting it. */
+/** Fills the crawl's folder from `--output`, without the store. */
+export function fetchUnlessBusy(name: string, context: Context): Promise<void> {
+  return withStorage(context, async (storage) => {
+    const output = await storage.output(name);
+    if (output === undefined || (await ownerOf(output)) === undefined) return;
+    const folder = join(context.settings.dir, name);
+    const lock = await FolderLock.take(folder);
+    await restorePages(output, folder, context.log).finally(() => lock.release());
+  }).catch(ignoreBusy);
+}
+
+function ignoreBusy(error: unknown): void {
+  if (!(error instanceof FolderBusyError)) throw error;
+}
+
+async function trimsIntoOutput(crawl: StoredCrawl): Promise<boolean> {
+  const { output, settings } = await crawl.frontier.plan();
+  return output !== undefined && settings.trimResults && hasCoordinator(crawl);
+}
+
+/** Works from the folder or the output alone when the crawl is no longer stored, or another process is collecting it. */
 export async function exportCrawl(
   name: string,
   format: ExportFormat,
@@ -74,9 +110,10 @@ export async function exportCrawl(
   const folder = join(context.settings.dir, name);
   await withStore(context, async (store) => {
     const crawl = await store.open(name);
-    if (crawl === undefined && !existsSync(join(folder, 'pages.jsonl'))) throw noSuchCrawl(name, context.settings);
     try {
       if (crawl) await collectUnlessBusy(crawl, store, context);
+      else await fetchUnlessBusy(name, context);
+      if (!crawl && !existsSync(join(folder, 'pages.jsonl'))) throw noSuchCrawl(name, context.settings);
     } finally {
       await crawl?.close();
     }

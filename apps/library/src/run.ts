@@ -15,6 +15,7 @@ import { type Ending, FolderLock, Reporter, readCursor } from '@trawl/reporter';
 import { workOn } from '@trawl/worker';
 import { type Prepared, prepare, unknownResults } from './prepare.ts';
 import { processId } from './process-id.ts';
+import { Storage, withStorage } from './storage.ts';
 import { type Context, noSuchCrawl, withStore } from './stores.ts';
 import { checkProxy, type Equipment, withWorker } from './worker.ts';
 
@@ -64,10 +65,12 @@ export async function runCrawl(request: RunRequest): Promise<RunEnding> {
       throw store.shared && readCursor(folder) !== undefined ? unknownResults(folder) : noSuchCrawl(name, settings);
     }
     const lock = await FolderLock.take(folder);
+    const storage = new Storage(request);
     try {
       const prepared = await prepare(store, name, folder, wish, request);
-      return await run(prepared, store, { folder, lock, wish }, request).finally(() => prepared.crawl.close());
+      return await run(prepared, store, { folder, lock, wish, storage }, request).finally(() => prepared.crawl.close());
     } finally {
+      storage.close();
       lock.release();
     }
   });
@@ -77,6 +80,7 @@ async function check(request: RunRequest): Promise<[name: string, wish: CrawlReq
   const { settings, given, seeds, cookieFile } = request;
   if (settings.extract.length > 0) await (await import('@trawl/content')).checkExtract(settings.extract);
   await checkProxy(request, request.fetch);
+  await withStorage(request, (storage) => storage.checkOutput());
   const credentials = {
     headers: settings.headers,
     user: settings.user ?? undefined,
@@ -93,6 +97,7 @@ async function warn(store: Store, { log }: Context): Promise<void> {
 interface Place {
   folder: string;
   lock: FolderLock;
+  storage: Storage;
   wish: CrawlRequest;
 }
 
@@ -108,6 +113,8 @@ async function run(
     id: processId(),
     clock,
     log,
+    output: await place.storage.output(name),
+    archive: plan.settings.warc ? await place.storage.open(name, plan) : undefined,
     onCut: request.onCut,
     onProgress: (progress, bytes) => request.onProgress?.(progress, bytes, store),
   });

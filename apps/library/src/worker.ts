@@ -3,6 +3,7 @@ import { createNetwork, type Fetch } from '@trawl/web';
 import { createWorker, type Worker } from '@trawl/worker';
 import { processId } from './process-id.ts';
 import { createProcessing, type NamedHandler } from './processing.ts';
+import { Storage } from './storage.ts';
 import type { Context } from './stores.ts';
 
 export { handlerAt } from './processing.ts';
@@ -22,14 +23,16 @@ export async function checkProxy({ settings }: Context, fetch?: Fetch): Promise<
 
 /** Lends `use` a worker. This is the one place that picks what stands behind a worker's seams. */
 export async function withWorker(
-  { settings, log, clock = systemClock }: Context,
+  context: Context,
   { credentials, observer, fetch, handler }: Equipment,
   use: (worker: Worker) => Promise<void>,
 ): Promise<void> {
+  const { settings, log, clock = systemClock } = context;
   const { concurrency, verbose } = settings;
   const id = processId();
   const network = createNetwork({ concurrency, proxy: settings.proxy ?? undefined, fetch });
-  const processing = createProcessing({ settings, workerId: id, handler, log });
+  const storage = new Storage(context);
+  const processing = createProcessing({ settings, workerId: id, handler, log, storage });
   const worker = createWorker({
     id,
     concurrency,
@@ -39,6 +42,10 @@ export async function withWorker(
     observer,
     credentials,
     handler: handler?.id,
+    async hasOutput(crawl, plan) {
+      const { outputOf } = await import('./output.ts');
+      return (await outputOf(crawl, plan, storage)) !== undefined;
+    },
     openWeb: network.web,
     openProcessing: processing.open,
   });
@@ -46,5 +53,6 @@ export async function withWorker(
     await use(worker);
   } finally {
     await Promise.all([network.close(), processing.close()]);
+    storage.close();
   }
 }

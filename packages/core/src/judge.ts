@@ -105,7 +105,7 @@ export function judge(lease: Lease, attempt: Attempt, kept: Kept | undefined, ru
   if (outcome.kind === 'failed') {
     const { reason, detail } = outcome;
     const status = reason === 'challenge' ? outcome.status : undefined;
-    return unanswered(lease, 'failed', { attempts, status, reason, detail, ms, fetchedAt });
+    return unanswered(lease, 'failed', { attempts, status, reason, detail, ms, fetchedAt, warc: kept?.warc });
   }
   if (outcome.kind === 'answer' && outcome.sitemap) return fromSitemap(lease, outcome.sitemap, rules);
   if (lease.sitemap) {
@@ -119,6 +119,7 @@ export function judge(lease: Lease, attempt: Attempt, kept: Kept | undefined, ru
   visit.bytes = outcome.bytes;
   visit.ms = ms;
   visit.fetchedAt = fetchedAt;
+  if (kept?.warc !== undefined) visit.warc = kept.warc;
   if (attempt.finalUrl !== undefined) visit.finalUrl = attempt.finalUrl;
   if (outcome.kind === 'redirect') {
     visit.location = outcome.to;

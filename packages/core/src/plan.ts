@@ -17,6 +17,8 @@ export interface Plan {
   credentialFlags: string[];
   /** The id of the handler that a worker must have. Never a path to load. */
   handler?: string;
+  /** `--output`, as it was given. Only for messages: each process names the place itself. */
+  output?: string;
   /** From `trawl set`. */
   addedExcludes: string[];
   hostLimits: [host: string, limits: HostLimits][];

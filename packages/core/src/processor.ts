@@ -7,6 +7,8 @@ export interface ProcessJob {
   url: RawResponse['url'];
   depth: number | null;
   fetchedAt: string;
+  /** For a 304: when the response that it confirms was fetched. Its record is then a `revisit`. */
+  revisitOf?: string;
 }
 
 /** What a response gave, as plain data. */
@@ -21,8 +23,14 @@ export interface Processed {
   handlerError?: string;
   /** The text of the page's Markdown file. */
   markdown?: string;
-  /** The exchange's WARC records, compressed. */
-  warc?: Uint8Array;
+  warc?: WarcRecords;
+}
+
+/** An exchange's WARC records, compressed: the response or revisit, then the request. */
+export interface WarcRecords {
+  bytes: Uint8Array;
+  /** The size of the first. */
+  responseLength: number;
 }
 
 /** Turns one crawl's responses into links, data and content, without holding up the thread that calls it. */

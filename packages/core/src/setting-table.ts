@@ -1,3 +1,4 @@
+import { parseOutput } from './output-address.ts';
 import * as read from './setting-values.ts';
 
 /**
@@ -59,6 +60,7 @@ export const SETTINGS = {
   name: optional('--name <NAME>', 'process', read.checkName, "The crawl's name. Running it again resumes it."),
   redis: optional('--redis <URL>', 'process', String, 'Keep the crawl in this Redis instead of the embedded store.'),
   dir: value('--dir <DIR>', 'process', String, './crawls', "Where each crawl's folder goes."),
+  output: optional('--output <PLACE>', 'process', parseOutput, 'A folder or s3://BUCKET/PREFIX for all results. Each process gives it.'),
   seeds: optional('--seeds <FILE>', 'process', String, "More seeds: one a line, or a CSV's URL column; - is stdin."),
   fresh: toggle('--fresh', 'process', 'Delete what is stored under this name, and start over.'),
   detach: toggle('--detach', 'process', 'With --redis: seed the crawl, print its name and exit.'),
@@ -114,7 +116,7 @@ export const SETTINGS = {
   markdown: toggle('--markdown', 'fixed', "Keep each page's main content as Markdown."),
   warc: toggle('--warc', 'fixed', 'Keep requests and responses as WARC.'),
   handler: optional('--handler <FILE>', 'process', String, 'A module that gets each page, returns data and may change its links.'),
-  trimResults: toggle('--trim-results', 'changeable', "Free each result in Redis once it is safely in the crawl's folder."),
+  trimResults: toggle('--trim-results', 'changeable', "Free each result in Redis once it is safely in the output, or the crawl's folder."),
   failOn: list('--fail-on <KIND[:N]>', 'changeable', read.failRule, 'Exit 3 on more than N errors, broken-links, redirect-loops or incomplete.'),
 
   metricsPort: optional('--metrics-port <[HOST:]PORT>', 'process', read.listenAddress, 'Serve /metrics, /healthz and /readyz; on loopback without a host.'),

@@ -51,7 +51,7 @@ export function give(given: Given, key: SettingKey, raw: unknown, source: string
   const setting: Setting = SETTINGS[key];
   const items = itemsOf(key, raw);
   if (!setting.repeatable && items.length !== 1) throw new UsageError(`${source} takes one value, not a list.`);
-  const secret = setting.kind === 'credential' || key === 'proxy' || key === 'pushgateway';
+  const secret = setting.kind === 'credential' || key === 'proxy' || key === 'output' || key === 'pushgateway';
   const parsed = items.map((item) => {
     if (typeof item === 'object' || typeof item === 'function')
       throw new UsageError(`${source} must be text or a number.`);

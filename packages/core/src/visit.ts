@@ -1,5 +1,6 @@
 import type { FailReason, Link, SkipReason } from './outcome.ts';
 import type { RenderFacts } from './render.ts';
+import type { WarcLocation } from './sink.ts';
 import type { Url } from './url.ts';
 
 export type VisitOutcome = 'ok' | 'redirect' | 'http-error' | 'throttled' | 'failed' | 'skipped';
@@ -37,10 +38,12 @@ export interface Visit extends RenderFacts {
   data?: Record<string, unknown>;
   /** Why `--extract`, `--markdown` or the handler gave nothing for this page. */
   handlerError?: string;
-  /** The page's Markdown file, relative to the crawl's folder on the worker's machine. */
+  /** The page's Markdown file, relative to `OUTPUT/NAME`, or else to the crawl's folder on the worker's machine. */
   markdown?: string;
   /** The page's picture, beside its Markdown. */
   screenshot?: string;
+  /** With `--warc`: where the response's record is. */
+  warc?: WarcLocation;
   /** The page has more links than are read. */
   linksCut?: true;
   /** With `--assets`: the images, scripts and styles that the page uses. */

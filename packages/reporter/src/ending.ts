@@ -7,6 +7,8 @@ export interface Ending {
   settings: Settings;
   audit: Audit;
   folder: string;
+  /** `OUTPUT/NAME`, if the results were copied there. */
+  output?: string;
   /** One sentence for each `--fail-on` rule that was broken. */
   failures: string[];
   exitCode: 0 | 1 | 3 | 4;

@@ -2,6 +2,8 @@ export { readCursor, removeCursor } from './cursor.ts';
 export type { Ending } from './ending.ts';
 export { EXPORT_FORMATS, type ExportFormat, type ExportTarget, exportPages } from './export/index.ts';
 export { FolderBusyError, FolderLock } from './folder-lock.ts';
+export { claimOutput, clearOutput, ownerOf } from './output/claim.ts';
+export { restoreCursor, restorePages } from './output/restore.ts';
 export * from './page-index/index.ts';
 export { progressOf } from './progress.ts';
 export { Reporter, type ReporterParts } from './reporter.ts';

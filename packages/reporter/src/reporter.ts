@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import {
+  type BlobStore,
   type Clock,
   type Log,
   type Member,
@@ -14,16 +15,24 @@ import { writeAudit } from './audit/index.ts';
 import { Collector } from './collector.ts';
 import { type Ending, exitCodeOf, failuresOf } from './ending.ts';
 import type { FolderLock } from './folder-lock.ts';
+import { writeWarcIndex } from './output/cdxj.ts';
+import { Mirror } from './output/mirror.ts';
 import { progressOf } from './progress.ts';
-import { replaceFile } from './result-files.ts';
+import { removeDrafts, replaceFile } from './result-files.ts';
 
 const TICK_MS = 200;
 const TICKS_A_SWEEP = 5;
+/** How often new lines are copied to the output. */
+const MIRROR_MS = 3000;
 
 export interface ReporterParts {
   id: string;
   clock: Clock;
   log: Log;
+  /** `OUTPUT/NAME`, if this process is the one that keeps it up to date. */
+  output?: BlobStore;
+  /** Where the WARC files are, for a crawl that has them. */
+  archive?: BlobStore;
   /** `bytes` of pages.jsonl are whole lines. */
   onProgress?(progress: Progress, bytes: number): void | Promise<void>;
   /** pages.jsonl was cut back in mid-run, because the store had lost its last writes. */
@@ -38,6 +47,8 @@ export class Reporter {
   readonly #collector: Collector;
   readonly #parts: ReporterParts;
   readonly #wakeup: Wakeup;
+  #mirror: Mirror | undefined;
+  #mirroredAt = Number.NEGATIVE_INFINITY;
 
   static async open(
     crawl: StoredCrawl,
@@ -46,7 +57,13 @@ export class Reporter {
     lock: FolderLock,
     parts: ReporterParts,
   ): Promise<Reporter> {
-    return new Reporter(crawl, plan, folder, await Collector.open(crawl, folder, lock, parts.log), parts);
+    removeDrafts(folder);
+    const mirror = parts.output && (await Mirror.open(parts.output, folder, crawl.id, parts.log));
+    const collector = await Collector.open(crawl, folder, lock, parts.log);
+    mirror?.cutTo(collector.bytes);
+    const reporter = new Reporter(crawl, plan, folder, collector, parts);
+    reporter.#mirror = mirror;
+    return reporter;
   }
 
   private constructor(crawl: StoredCrawl, plan: Plan, folder: string, collector: Collector, parts: ReporterParts) {
@@ -55,7 +72,10 @@ export class Reporter {
     this.#folder = folder;
     this.#collector = collector;
     this.#parts = parts;
-    collector.onCut = parts.onCut;
+    collector.onCut = (bytes) => {
+      this.#mirror?.cutTo(bytes);
+      parts.onCut?.(bytes);
+    };
     this.#wakeup = new Wakeup(parts.clock);
   }
 
@@ -91,7 +111,8 @@ export class Reporter {
   /** The counters are read first, so that the file has at least the lines that they count. */
   async collect(): Promise<Snapshot> {
     const snapshot = await this.#crawl.frontier.snapshot();
-    await this.#collector.collect(this.#plan.settings.trimResults);
+    await this.#collector.collect(this.#plan.settings.trimResults && this.#plan.output === undefined);
+    if (this.#parts.clock.now() - this.#mirroredAt >= MIRROR_MS) await this.#mirrorPages();
     await this.#parts.onProgress?.(progressOf(this.#crawl.name, this.#plan, snapshot), this.#collector.bytes);
     return snapshot;
   }
@@ -102,12 +123,16 @@ export class Reporter {
     const progress = progressOf(this.#crawl.name, this.#plan, snapshot);
     replaceFile(join(this.#folder, 'report.json'), `${JSON.stringify(progress.report, null, 2)}\n`);
     const audit = await writeAudit(this.#folder, progress.report);
+    if (this.#parts.archive) await writeWarcIndex(this.#folder, this.#parts.archive);
+    await this.#mirrorPages();
+    await this.#mirror?.copyReports();
     const failures = failuresOf(settings.failOn, progress, audit);
     return {
       progress,
       settings,
       audit,
       folder: this.#folder,
+      output: this.#mirror?.location,
       failures,
       exitCode: exitCodeOf(progress, snapshot, failures),
     };
@@ -115,5 +140,13 @@ export class Reporter {
 
   close(): void {
     this.#collector.close();
+  }
+
+  /** The store frees results only once the output has them, since the folder may go with its machine. */
+  async #mirrorPages(): Promise<void> {
+    if (this.#mirror === undefined) return;
+    await this.#mirror.copyPages(this.#collector.bytes);
+    if (this.#plan.settings.trimResults) await this.#collector.trim(this.#mirror.location);
+    this.#mirroredAt = this.#parts.clock.now();
   }
 }

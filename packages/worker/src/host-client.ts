@@ -48,7 +48,7 @@ export interface HostClientOptions {
   host: string;
   memory: HostMemory;
   view: CrawlView;
-  downloader: Downloader;
+  downloader: Pick<Downloader, 'send'>;
   worker: Pick<Worker, 'clock' | 'log' | 'pool'>;
   share: Share;
   maxWaitMs(): number;
@@ -61,7 +61,7 @@ export interface HostClientOptions {
 export class HostClient {
   readonly host: string;
   readonly #memory: HostMemory;
-  readonly #downloader: Downloader;
+  readonly #downloader: Pick<Downloader, 'send'>;
   readonly #clock: Clock;
   readonly #sendElsewhere: HostClientOptions['sendElsewhere'];
   readonly #permits: Permits;
@@ -230,6 +230,7 @@ export class HostClient {
     this.#limiter.finish();
     if (updating) await updating;
     if (download.outcome.kind === 'failed' && download.outcome.tryLenient && !request.lenient) {
+      download.release();
       return this.#send({ ...request, lenient: true }, { ...how, isFollowUp: true });
     }
     if (download.outcome.kind === 'failed' && download.outcome.tryNewConnection && !request.newConnection) {

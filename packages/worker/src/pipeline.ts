@@ -1,13 +1,16 @@
 import {
   type Attempt,
   type Clock,
+  type Failure,
   type Kept,
   type Lease,
+  type Processed,
   type Processor,
   type Sink,
   visitDepth,
   type WorkObserver,
 } from '@trawl/core';
+import { Archiver, isWhole } from './archiver.ts';
 import type { Pool, Share } from './pool.ts';
 
 /** After a stop, how long a response may still take to be processed and stored. Past it, its URL is fetched again. */
@@ -20,6 +23,7 @@ export interface PipelineOptions {
   share: Share;
   clock: Clock;
   observer: WorkObserver | undefined;
+  onFault(error: unknown): void;
 }
 
 export interface Finished {
@@ -35,6 +39,8 @@ interface Job {
 
 /** Takes one crawl's responses through the processor and the sink, and counts them against the pool meanwhile. */
 export class Pipeline {
+  /** Only with `--warc`. */
+  readonly archiver: Archiver | undefined;
   readonly #options: PipelineOptions;
   /** The oldest first. */
   readonly #jobs = new Set<Job>();
@@ -43,6 +49,10 @@ export class Pipeline {
 
   constructor(options: PipelineOptions) {
     this.#options = options;
+    const { processor, sink, observer, onFault } = options;
+    const { archive } = sink;
+    this.archiver =
+      archive && new Archiver({ processor, sink, archive, observer, onFault, track: (job) => this.#track(job) });
   }
 
   get isAbandoned(): boolean {
@@ -51,13 +61,17 @@ export class Pipeline {
 
   /** Resolves once the content is stored. Gives nothing if the pipeline was abandoned first. */
   run(lease: Lease, attempt: Attempt): Promise<Finished | undefined> {
+    return this.#track(() => this.#processAndStore(lease, attempt));
+  }
+
+  #track<T>(work: () => Promise<T>): Promise<T | undefined> {
     if (this.#isAbandoned) return Promise.resolve(undefined);
     const { pool, share, clock } = this.#options;
     return new Promise((resolve, reject) => {
       const job: Job = { startedAt: clock.now(), giveUp: () => resolve(undefined) };
       this.#jobs.add(job);
       pool.changeBacklog(share, 1);
-      this.#processAndStore(lease, attempt)
+      work()
         .then(resolve, reject)
         .finally(() => {
           this.#jobs.delete(job);
@@ -90,17 +104,27 @@ export class Pipeline {
   async #processAndStore(lease: Lease, attempt: Attempt): Promise<Finished | undefined> {
     const { processor, sink, observer } = this.#options;
     const { outcome, fetchedAt } = attempt;
-    if (!('bytes' in outcome) || outcome.raw === undefined || lease.sitemap) return { attempt };
-    const processed = await processor.process({
-      raw: outcome.raw,
-      url: lease.url,
-      depth: visitDepth(lease),
-      fetchedAt,
-    });
+    if (outcome.kind === 'private-address' || outcome.raw === undefined) return { attempt };
+    if (lease.sitemap || 'sitemap' in outcome) {
+      this.archiver?.add(attempt);
+      await this.archiver?.flush();
+      return { attempt };
+    }
+    this.archiver?.claim(outcome.raw);
+    // What led to this page, such as its robots.txt, is stored before the page is settled.
+    const earlierRecords = this.archiver?.flush();
+    const job = { raw: outcome.raw, url: lease.url, depth: visitDepth(lease), fetchedAt };
+    const processed: Processed | Failure | undefined = isWhole(outcome)
+      ? await processor.process(job)
+      : { kind: 'processed' };
     if (processed === undefined || this.#isAbandoned) return undefined;
+    const isRecorded = processed.kind === 'processed' && processed.warc !== undefined;
+    const warc = isRecorded ? undefined : sink.archive && (await sink.archive.addUndecoded(job, outcome.spool));
+    if (earlierRecords) await earlierRecords;
+    if (outcome.kind === 'failed') return { attempt, kept: { warc } };
     if (processed.kind === 'failed') {
       observer?.bodyFailed(processed.reason);
-      return { attempt: { ...attempt, outcome: processed } };
+      return { attempt: { ...attempt, outcome: processed }, kept: { warc } };
     }
 
     const { bytes = outcome.bytes, page, data, links, handlerError } = processed;
@@ -109,7 +133,7 @@ export class Pipeline {
     const stored = hasContent ? await sink.store(lease.url, processed) : undefined;
     return {
       attempt: { ...attempt, outcome: outcome.kind === 'answer' ? { ...outcome, bytes, page } : { ...outcome, bytes } },
-      kept: { data, links, handlerError, ...stored },
+      kept: { data, links, handlerError, ...stored, warc: warc ?? stored?.warc },
     };
   }
 }

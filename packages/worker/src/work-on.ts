@@ -24,6 +24,12 @@ export async function workOn(crawl: StoredCrawl, worker: Worker, signal: AbortSi
   // One pass is the rule. Another follows if the plan's handler changed, or a stop was lifted before the run had ended.
   do {
     const plan = await frontier.plan();
+    if (await lacksOutput(crawl, plan, worker)) {
+      const fault = `It needs --output ${plan.output}, and this worker has none that holds the crawl.`;
+      worker.log('warn', `Leaving crawl "${crawl.name}" alone. ${fault}`);
+      await decline(crawl, worker, { fault, stillHolds: () => lacksOutput(crawl, plan, worker) }, signal);
+      continue;
+    }
     if (!lacksHandler(plan, worker)) {
       await work(crawl, plan, worker, signal);
       continue;
@@ -35,6 +41,10 @@ export async function workOn(crawl: StoredCrawl, worker: Worker, signal: AbortSi
     );
     await decline(crawl, worker, { stillHolds: async () => lacksHandler(await frontier.plan(), worker) }, signal);
   } while (!signal.aborted && !(await frontier.control()).ended);
+}
+
+async function lacksOutput(crawl: StoredCrawl, plan: Plan, worker: Worker): Promise<boolean> {
+  return plan.output !== undefined && !(await worker.hasOutput?.(crawl, plan));
 }
 
 /** Puts a crawl's parts together, runs them, and takes them down in order. The first fault stops it and is thrown. */
@@ -62,13 +72,14 @@ async function work(crawl: StoredCrawl, plan: Plan, worker: Worker, signal: Abor
     stop();
   }
 
-  const pipeline = new Pipeline({ processor, sink, pool, share, clock, observer });
+  const pipeline = new Pipeline({ processor, sink, pool, share, clock, observer, onFault });
+  const downloader = new Downloader(view, worker, observer);
   const robots = new RobotsCache({ runId, frontier, rules: view, memory: worker.robotsMemory, clock, log });
   const clients: HostClients = new HostClients({
     view,
     worker,
     share,
-    downloader: new Downloader(view, worker, observer),
+    downloader: pipeline.archiver?.watch(downloader) ?? downloader,
     memoryOf: (host) => worker.hostMemories.of(runId, host),
     maxWaitMs: () => (scheduler.isCrowded ? MAX_CROWDED_WAIT_MS : MAX_WAIT_MS),
     onFault,
@@ -127,6 +138,7 @@ async function work(crawl: StoredCrawl, plan: Plan, worker: Worker, signal: Abor
   signal.removeEventListener('abort', stop);
   await serving;
   await scheduler.untilIdle();
+  await pipeline.archiver?.flush();
   settled.abort();
   await beating;
   await view.close().catch(onFault);

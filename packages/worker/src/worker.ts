@@ -1,4 +1,15 @@
-import type { Clock, Credentials, Log, Observer, Plan, Processor, Sink, Web, WebSettings } from '@trawl/core';
+import type {
+  Clock,
+  Credentials,
+  Log,
+  Observer,
+  Plan,
+  Processor,
+  Sink,
+  StoredCrawl,
+  Web,
+  WebSettings,
+} from '@trawl/core';
 import { HostMemories } from './host-memory.ts';
 import { Pool } from './pool.ts';
 import { RobotsMemory } from './robots-memory.ts';
@@ -17,6 +28,8 @@ export interface WorkerOptions {
   handler?: string;
   /** For a store that does not keep them. */
   credentials?: Credentials;
+  /** Whether this worker's `--output` is the one that the crawl has. */
+  hasOutput?(crawl: StoredCrawl, plan: Plan): Promise<boolean>;
   openWeb(settings: Omit<WebSettings, 'proxy' | 'concurrency'>): Web;
   openProcessing(crawl: string, plan: () => Plan): Promise<{ processor: Processor; sink: Sink }>;
 }

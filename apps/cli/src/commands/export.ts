@@ -1,4 +1,5 @@
-import { checkName, oneOf, parseValue } from '@trawl/core';
+import { existsSync, statSync } from 'node:fs';
+import { bucketOf, checkName, oneOf, parseValue } from '@trawl/core';
 import { exportCrawl } from '@trawl/library/results';
 import { EXPORT_FORMATS } from '@trawl/reporter';
 import type { Invocation } from '../invocation.ts';
@@ -7,11 +8,17 @@ import { brief } from './brief.ts';
 export async function exportResults(invocation: Invocation): Promise<number> {
   const { args, options, log } = invocation;
   const format = parseValue('--format', String(options.format ?? 'jsonl'), oneOf(...EXPORT_FORMATS));
-  const target =
-    options.output === undefined || options.output === '-'
-      ? { stream: process.stdout }
-      : { file: String(options.output) };
-  for (const file of await exportCrawl(checkName(args[0] ?? ''), format, target, brief(invocation)))
+  // `--output` is also the long form of `-o`, and a bucket or a folder is never the file to write.
+  const { output } = invocation.typed;
+  const namesFile = output && options.o === undefined && !isPlaceOfResults(output);
+  const path = namesFile ? output : options.o;
+  const target = path === undefined || path === '-' ? { stream: process.stdout } : { file: String(path) };
+  const context = brief(namesFile ? { ...invocation, settings: { ...invocation.settings, output: null } } : invocation);
+  for (const file of await exportCrawl(checkName(args[0] ?? ''), format, target, context))
     log('info', `Wrote ${file}.`);
   return 0;
+}
+
+function isPlaceOfResults(output: string): boolean {
+  return bucketOf(output) !== undefined || (existsSync(output) && statSync(output).isDirectory());
 }

@@ -14,6 +14,7 @@ export function commandFor(command: string, name: string, { typed, options }: In
   const flags = {
     redis: masked(typed.redis),
     dir: typed.dir,
+    output: typed.output,
     config: options.config,
     ...(command === 'resume' && {
       handler: typed.handler,
@@ -109,9 +110,13 @@ export function showEnding(ending: Ending, invocation: Invocation): void {
     'Files',
     `${join(ending.folder, 'report.html')}, with report.json, pages.jsonl and broken-links.csv`,
   );
-  terminal.summary([...figureLines(report), ...brokenLines(ending), files, ...continuation(ending, invocation)], {
-    report,
-  });
+  const output = ending.output === undefined ? [] : [row('Output', ending.output)];
+  terminal.summary(
+    [...figureLines(report), ...brokenLines(ending), files, ...output, ...continuation(ending, invocation)],
+    {
+      report,
+    },
+  );
   for (const [level, message] of notes(ending)) log(level, message);
   for (const failure of ending.failures) log('error', failure);
   if (settings.json) process.stdout.write(`${JSON.stringify(report, null, 2)}\n`);
