@@ -1,88 +1,110 @@
 import type { Element, ParentNode } from 'domhandler';
+import { type Hints, hintReader } from './hints.ts';
 
-/** An element with the measures that the rules read. Lengths count characters, and leave out what has been dropped. */
-export interface Box {
+/** Amounts of text count characters other than white space. None counts what has been dropped. */
+interface Measures {
+  text: number;
+  /** The text inside links. */
+  linkText: number;
+  /** The text in sentences: outside links, in blocks that are longer than a label. */
+  prose: number;
+  /** The text in links that are headings or as long as a sentence: what a listing is made of. */
+  headlines: number;
+  links: number;
+  images: number;
+  /** Code blocks, formulas and table headers: what only content has. */
+  exhibits: number;
+  /** The sum of the hashes of the text nodes, which is equal for equal text. */
+  hash: number;
+}
+
+/** An element with what the rules need to know about it. */
+export interface Box extends Measures {
   readonly element: Element;
   readonly tag: string;
   readonly parent: Box | undefined;
   readonly children: Box[];
-  /** The words of its class and id, in lower case: `postMeta post__date` gives post, meta, post, date. */
-  readonly words: readonly string[];
-  /** All of its text. */
-  text: number;
-  /** Its text inside links. */
-  linkText: number;
-  links: number;
-  /** Its text in sentences: outside links, in blocks that are longer than a label. */
-  prose: number;
+  readonly hints: Hints;
+  /** Its place in document order. */
+  readonly position: number;
+  /** The text directly in it, outside any child element. */
+  ownText: number;
   /** The name of the rule that left it out. */
   droppedBy: string | undefined;
 }
 
-const set = (names: string): ReadonlySet<string> => new Set(names.split(' '));
+export const setOf = (names: string): ReadonlySet<string> => new Set(names.split(' '));
 
 /** These show no text. The converter decides what becomes of them. */
-const UNREAD = set('head script style template svg canvas iframe object embed select textarea video audio noscript');
+const UNREAD = setOf('head script style template svg canvas iframe object embed select textarea video audio');
 /** No rule looks inside these: a highlighter's `comment` class is not a reader's comment. */
-const VERBATIM = set('pre code math mjx-container');
-const INLINE = set(
+const VERBATIM = setOf('pre code math mjx-container');
+const INLINE = setOf(
   'a abbr b bdi br cite code del em font i img ins kbd mark q s samp small span strong sub sup time tt u var',
 );
+const HEADINGS = setOf('h1 h2 h3 h4 h5 h6');
 const MIN_SENTENCE = 50;
-const NO_WORDS: readonly string[] = [];
+const MIN_HEADLINE = 35;
 
-export const isHeading = (box: Box): boolean => /^h[1-6]$/.test(box.tag);
+export const isHeading = (box: Box): boolean => HEADINGS.has(box.tag);
 export const isInline = (box: Box): boolean => INLINE.has(box.tag);
+export const roleOf = (box: Box): string => box.element.attribs.role ?? '';
+
+/** How much content a box seems to hold. Sentences count in full, labels for less, and menu links for little. */
+export function weightOf({ text, linkText, prose, headlines }: Box): number {
+  const labels = text - linkText - prose;
+  return prose + 0.3 * headlines + 0.3 * labels + 0.1 * (linkText - headlines);
+}
 
 /** Measures the tree under `root` in one pass. */
 export function measure(root: Element): Box {
-  const wordsByName = new Map<string, readonly string[]>();
+  const hintsOf = hintReader();
+  let position = 0;
   /** The text outside links of the block that is being read. */
   let run = 0;
 
-  function wordsOf({ attribs }: Element): readonly string[] {
-    const name = attribs.id ? `${attribs.class ?? ''} ${attribs.id}` : attribs.class;
-    if (!name) return NO_WORDS;
-    let words = wordsByName.get(name);
-    if (!words) {
-      words = splitName(name);
-      wordsByName.set(name, words);
-    }
-    return words;
-  }
-
   function visit(element: Element, parent: Box | undefined, inLink: boolean): Box {
     const tag = element.name;
-    const words = wordsOf(element);
+    const isLink = tag === 'a' && element.attribs.href !== undefined;
     const box: Box = {
       element,
       tag,
       parent,
       children: [],
-      words,
+      hints: hintsOf(element),
+      position: position++,
+      ownText: 0,
+      droppedBy: undefined,
       text: 0,
       linkText: 0,
-      links: 0,
       prose: 0,
-      droppedBy: undefined,
+      headlines: 0,
+      links: isLink ? 1 : 0,
+      images: tag === 'img' ? 1 : 0,
+      exhibits: tag === 'pre' || tag === 'math' || tag === 'th' ? 1 : 0,
+      hash: 0,
     };
-    const isLink = tag === 'a' && element.attribs.href !== undefined;
     const isBlock = !INLINE.has(tag);
     const outerRun = run;
     if (isBlock) run = 0;
-    if (isLink) box.links = 1;
-    let ownText = 0;
-    if (VERBATIM.has(tag) || words.includes('katex')) {
-      ownText = textOf(element).length;
+
+    if (VERBATIM.has(tag) || (box.hints.has('formula') && !isBlock)) {
+      box.ownText = addText(box, textOf(element));
     } else {
       for (const node of element.children) {
-        if (node.type === 'text') ownText += visibleLength(node.data);
-        else if ('attribs' in node && !UNREAD.has(node.name)) add(box, visit(node, box, inLink || isLink));
+        if (node.type === 'text') {
+          box.ownText += addText(box, node.data);
+        } else if ('attribs' in node && !UNREAD.has(node.name)) {
+          const child = visit(node, box, inLink || isLink);
+          box.children.push(child);
+          addMeasures(box, child, 1);
+        }
       }
     }
-    box.text += ownText;
-    if (inLink || isLink) box.linkText += ownText;
-    else run += ownText;
+    if (inLink || isLink) box.linkText += box.ownText;
+    else run += box.ownText;
+    if (HEADINGS.has(tag) || (isLink && box.text >= MIN_HEADLINE)) box.headlines = box.linkText;
+
     if (isBlock) {
       if (run >= MIN_SENTENCE) box.prose += run;
       run = outerRun;
@@ -93,29 +115,30 @@ export function measure(root: Element): Box {
   return visit(root, undefined, false);
 }
 
-function add(parent: Box, child: Box): void {
-  parent.children.push(child);
-  parent.text += child.text;
-  parent.linkText += child.linkText;
-  parent.links += child.links;
-  parent.prose += child.prose;
-}
-
-function splitName(name: string): string[] {
-  return (
-    name
-      .replace(/([a-z])([A-Z])/g, '$1 $2')
-      .toLowerCase()
-      .match(/[a-z]+/g) ?? []
-  );
-}
-
-function visibleLength(text: string): number {
+/** Counts `text` as the box's, and returns its length. */
+function addText(box: Box, text: string): number {
   let length = 0;
+  let hash = 0;
   for (let index = 0; index < text.length; index++) {
-    if (text.charCodeAt(index) > 32) length++;
+    const code = text.charCodeAt(index);
+    if (code <= 32) continue;
+    length++;
+    hash = (Math.imul(hash, 31) + code) | 0;
   }
+  box.text += length;
+  box.hash = (box.hash + hash) | 0;
   return length;
+}
+
+function addMeasures(total: Measures, part: Measures, sign: 1 | -1): void {
+  total.text += sign * part.text;
+  total.linkText += sign * part.linkText;
+  total.prose += sign * part.prose;
+  total.headlines += sign * part.headlines;
+  total.images += sign * part.images;
+  total.links += sign * part.links;
+  total.exhibits += sign * part.exhibits;
+  total.hash = (total.hash + sign * part.hash) | 0;
 }
 
 export function textOf(parent: ParentNode): string {
@@ -127,35 +150,25 @@ export function textOf(parent: ParentNode): string {
   return text;
 }
 
-/** Drops each box under `parent` for which `reasonToDrop` names a rule, outermost first, and updates the measures. */
-export function prune(parent: Box, reasonToDrop: (box: Box) => string | undefined): void {
-  for (const child of parent.children) {
-    if (child.droppedBy) continue;
-    const { text, linkText, links, prose } = child;
-    child.droppedBy = reasonToDrop(child);
-    if (child.droppedBy) {
-      child.text = child.linkText = child.links = child.prose = 0;
-    } else {
-      prune(child, reasonToDrop);
-    }
-    parent.text -= text - child.text;
-    parent.linkText -= linkText - child.linkText;
-    parent.links -= links - child.links;
-    parent.prose -= prose - child.prose;
-  }
+/** Leaves a box out, and takes its measures from those that hold it. The parser bounds how many those are. */
+export function drop(box: Box, rule: string): void {
+  box.droppedBy = rule;
+  for (let above = box.parent; above; above = above.parent) addMeasures(above, box, -1);
 }
 
-/** The boxes under `parent` that are not dropped and pass `test`, in document order. */
+export const keptChildren = (box: Box): Box[] => box.children.filter((child) => !child.droppedBy && child.text > 0);
+
+/** The kept boxes under `parent` that pass `test`, in document order, but none inside another. */
 export function findAll(parent: Box, test: (box: Box) => boolean, found: Box[] = []): Box[] {
   for (const child of parent.children) {
     if (child.droppedBy) continue;
     if (test(child)) found.push(child);
-    findAll(child, test, found);
+    else findAll(child, test, found);
   }
   return found;
 }
 
-/** The box and all that hold it. */
+/** The box and all that hold it, innermost first. */
 export function ancestry(box: Box | undefined): Set<Box> {
   const boxes = new Set<Box>();
   for (let above = box; above; above = above.parent) boxes.add(above);

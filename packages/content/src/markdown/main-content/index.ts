@@ -7,7 +7,7 @@ export function mainContent(document: Document, page: { url: string; title: stri
   const html = childNamed(document, 'html');
   const body = html && (childNamed(html, 'body') ?? html);
   if (!body) return [];
-  const { roots } = selectContent(body, page);
+  const roots = selectContent(body, page.url, page.title);
   for (const root of roots) removeDropped(root);
   return roots.map((root) => root.element);
 }

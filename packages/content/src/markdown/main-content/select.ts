@@ -1,25 +1,25 @@
 import type { Element } from 'domhandler';
-import { ancestry, type Box, findAll, isInline, measure, prune } from './box.ts';
+import { ancestry, type Box, measure } from './box.ts';
+import { CONTENT_RULES, LINK_RULES, repeatRule } from './content-rules.ts';
+import { markedScope, narrow } from './narrow.ts';
+import { describePage } from './page.ts';
+import { applyRules } from './rule.ts';
+import { SITE_RULES } from './site-rules.ts';
 
-const FURNITURE_TAGS = new Set(['nav', 'footer', 'aside', 'dialog']);
-const FURNITURE_ROLES = new Set(['navigation', 'banner', 'contentinfo', 'search', 'dialog', 'alertdialog']);
-const FURNITURE_WORDS = new Set(
-  'nav navbar navigation navheader navfooter breadcrumb breadcrumbs footer sidebar cookie consent modal popup share related newsletter'.split(
-    ' ',
-  ),
-);
+/** Finds the boxes that hold the content, in document order, and marks what to drop in them. Changes no element. */
+export function selectContent(element: Element, url: string, documentTitle: string): Box[] {
+  const body = measure(element);
+  const page = describePage(body, url, documentTitle);
+  applyRules([...SITE_RULES, repeatRule()], body, page);
 
-export function selectContent(body: Element, _page: { url: string; title: string }): { page: Box; roots: Box[] } {
-  const page = measure(body);
-  const title = findAll(page, (box) => box.tag === 'h1' && box.text > 0)[0];
-  const holdsTitle = ancestry(title);
-  const half = (page.text - page.linkText) / 2;
-  prune(page, (box) => {
-    if (holdsTitle.has(box) || box.text - box.linkText > half || isInline(box)) return undefined;
-    if (FURNITURE_TAGS.has(box.tag) || FURNITURE_ROLES.has(box.element.attribs.role ?? '')) return 'landmark';
-    if (box.tag !== 'section' && box.words.some((word) => FURNITURE_WORDS.has(word))) return 'name';
-    return undefined;
-  });
-  const main = findAll(page, (box) => box.text > 0 && (box.tag === 'main' || box.element.attribs.role === 'main'))[0];
-  return { page, roots: [main ?? page] };
+  const scope = markedScope(body, page);
+  applyRules(CONTENT_RULES, scope, page);
+
+  const { core, companions } = narrow(scope, page);
+  applyRules(LINK_RULES, core, page);
+
+  const roots = [...companions, core];
+  const holdsTitle = ancestry(page.title);
+  if (page.title && !roots.some((root) => holdsTitle.has(root))) roots.push(page.title);
+  return roots.sort((a, b) => a.position - b.position);
 }

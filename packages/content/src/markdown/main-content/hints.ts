@@ -1,0 +1,75 @@
+import type { Element } from 'domhandler';
+
+/** What the words in a class or id say about an element. To teach the rules a word, add it here. */
+const VOCABULARY = {
+  consent: 'cookie cookies consent gdpr onetrust cookiebot',
+  breadcrumbs: 'breadcrumb breadcrumbs navheader navfooter pagination pager',
+  navigation: 'nav navbar navigation menu megamenu skip toolbar',
+  footer: 'footer copyright',
+  sidebar: 'sidebar',
+  overlay: 'modal popup popover drawer lightbox',
+  sharing: 'share sharing sharedaddy social',
+  promotion: 'newsletter subscribe signup ad ads advert advertisement',
+  callToAction: 'promo cta',
+  related: 'related recommended recommendations similar upsell upsells recirculation trending',
+  byline: 'byline bio meta tags',
+  control: 'btn button buttons actions controls dropdown filter filters facet facets sort form feedback',
+  smallPrint: 'disclaimer disclaimers disclosure legal',
+  contents: 'toc',
+  comments: 'comment comments commentlist respond disqus',
+  reviews: 'review reviews ratings',
+  poster: 'signature postprofile profile extras flair reputation badges reactions userinfo',
+  forum: 'forum forums postbit postbody',
+  note: 'footnote footnotes admonition note callout warning tip caution danger important sidenote',
+  panel: 'tab tabs tabpanel tabbed panel pane accordion collapse collapsible faq faqs answer toggle spoiler',
+  formula: 'math katex mathjax mathml',
+  manual: 'docs documentation docbook sphinxsidebar toctree headerlink titlepage rst',
+  section: 'section sect refsect refentry chapter appendix',
+} as const;
+
+export type Hint = keyof typeof VOCABULARY;
+export type Hints = ReadonlySet<Hint>;
+
+const HINT_BY_WORD = new Map(
+  Object.entries(VOCABULARY).flatMap(([hint, words]) => words.split(' ').map((word) => [word, hint as Hint] as const)),
+);
+const NO_HINTS: Hints = new Set();
+
+/** Classes that tell a state, a post's subject or a style, not what the element is: `has-sidebar`, `tag-cookies`. */
+const NOT_A_NAME = /^(?:has|no|with|without|is|tag|category|text|bg)-|[:[]/;
+/** A word stands between separators or starts with a capital. Letters among digits are part of a hash. */
+const WORD = /(?<![A-Za-z\d])[A-Z]{2,}(?![A-Za-z\d])|(?:(?<![A-Za-z\d])[a-z]|(?<![A-Z\d])[A-Z])[a-z]+(?![a-z\d])/g;
+/** The id of one of these is made from the text, so that links can point at it: `<section id="comments">`. */
+const LINK_TARGET = /^(?:h[1-6]|section|dt|dd|dl|a|p|li|span|table|tr|td)$/;
+const DOCBOOK_ID = /^[A-Z\d-]+$/;
+
+/** Reads the hints of one page's elements. Pages repeat their classes, so each is split once. */
+export function hintReader(): (element: Element) => Hints {
+  const cache = new Map<string, Hints>();
+  function read(names: string): Hints {
+    let hints = cache.get(names);
+    if (!hints) {
+      hints = hintsIn(names);
+      cache.set(names, hints);
+    }
+    return hints;
+  }
+  return ({ name, attribs }) => {
+    const byClass = attribs.class ? read(attribs.class) : NO_HINTS;
+    if (!attribs.id || LINK_TARGET.test(name) || byClass.has('section') || DOCBOOK_ID.test(attribs.id)) return byClass;
+    const byId = read(attribs.id);
+    return byId.size === 0 ? byClass : new Set([...byClass, ...byId]);
+  };
+}
+
+function hintsIn(names: string): Hints {
+  let hints: Set<Hint> | undefined;
+  for (const name of names.split(' ')) {
+    if (NOT_A_NAME.test(name)) continue;
+    for (const word of name.match(WORD) ?? []) {
+      const hint = HINT_BY_WORD.get(word.toLowerCase());
+      if (hint) hints = (hints ?? new Set<Hint>()).add(hint);
+    }
+  }
+  return hints ?? NO_HINTS;
+}

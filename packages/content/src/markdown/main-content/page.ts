@@ -1,0 +1,72 @@
+import { ancestry, type Box, findAll, roleOf, textOf } from './box.ts';
+
+/** What the rules know about the page as a whole. */
+export interface Page {
+  /** The H1 that names the page. */
+  readonly title: Box | undefined;
+  /** The element that the page marks as `main`. */
+  readonly main: Box | undefined;
+  /** The title, the main element and all that hold them. No rule drops these. */
+  readonly spine: ReadonlySet<Box>;
+  /** Documentation, where lists of links and repeated passages are content. */
+  readonly isManual: boolean;
+  /** A discussion, where what other pages call comments is the content. */
+  readonly isThread: boolean;
+  /** Something is for sale, so reviews are by customers and not the page's subject. */
+  readonly isShop: boolean;
+}
+
+const MANUAL_URL = /\b(?:docs?|documentation|manual|reference|api)[./]/i;
+const THREAD_URL =
+  /\b(?:forums?|discussions?)[./]|\/(?:threads?|topic|comments|questions)\/|\b(?:showthread|viewtopic)\b/i;
+const THREAD_TYPE = /DiscussionForumPosting|QAPage/;
+const SHOP_URL = /\/(?:products?|p|dp|item)\//;
+const BUY_LABEL = /add to (?:cart|bag|basket)|buy now/i;
+const MAX_LABEL = 30;
+
+export function describePage(body: Box, url: string, documentTitle: string): Page {
+  const has = (test: (box: Box) => boolean): boolean => findAll(body, test).length > 0;
+  const title = findTitle(body, documentTitle);
+  const main = largest(findAll(body, (box) => box.text > 0 && (box.tag === 'main' || roleOf(box) === 'main')));
+  const isThread = THREAD_URL.test(url) || has(holdsPosts);
+  const isManual = !isThread && (MANUAL_URL.test(url) || has((box) => box.tag === 'pre' || box.hints.has('manual')));
+  return {
+    title,
+    main,
+    spine: new Set([...ancestry(title), ...ancestry(main)]),
+    isManual,
+    isThread,
+    isShop: !isManual && (SHOP_URL.test(url) || has(offersProduct)),
+  };
+}
+
+function holdsPosts(box: Box): boolean {
+  return box.prose > 0 && (box.hints.has('forum') || THREAD_TYPE.test(box.element.attribs.itemtype ?? ''));
+}
+
+function offersProduct(box: Box): boolean {
+  if (box.element.attribs.itemtype?.endsWith('/Product')) return true;
+  return (box.tag === 'button' || box.tag === 'a') && box.text < MAX_LABEL && BUY_LABEL.test(textOf(box.element));
+}
+
+function largest(boxes: Box[]): Box | undefined {
+  return boxes.reduce<Box | undefined>((best, box) => (best && best.text >= box.text ? best : box), undefined);
+}
+
+const wordsIn = (text: string): string[] => text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];
+
+/** The H1 that shares most words with the document's title. A linked one loses a tie: it is often the site's logo. */
+function findTitle(body: Box, documentTitle: string): Box | undefined {
+  const titleWords = new Set(wordsIn(documentTitle));
+  let best: Box | undefined;
+  let bestScore = -1;
+  for (const heading of findAll(body, (box) => box.tag === 'h1' && box.text > 0)) {
+    const shared = wordsIn(textOf(heading.element)).filter((word) => titleWords.has(word)).length;
+    const score = shared - (heading.linkText === heading.text ? 0.5 : 0);
+    if (score > bestScore) {
+      best = heading;
+      bestScore = score;
+    }
+  }
+  return best;
+}

@@ -1,0 +1,81 @@
+import { ancestry, type Box, findAll, isHeading, roleOf, setOf } from './box.ts';
+import { isHidden } from './hidden.ts';
+import type { Page } from './page.ts';
+import { named, type Rule } from './rule.ts';
+
+const LANDMARK_ROLES = setOf('navigation banner contentinfo search menu menubar toolbar tooltip');
+const SECTION_TAGS = setOf('main article section');
+/** Less prose than this beside the comments is an opening post or a link, not an article. */
+const MIN_ARTICLE_PROSE = 1000;
+const MAX_MOTTO = 100;
+
+const isNamedMenu = named('navigation');
+const isNamedSidebar = named('sidebar');
+
+/** What a site puts round every page. These run on the whole body, in this order, the surest first. */
+export const SITE_RULES: readonly Rule[] = [
+  // A consent dialog can be much longer than the page under it.
+  { name: 'dialog', matches: isDialog, maxShare: 0.99 },
+  { name: 'consent', matches: named('consent'), maxShare: 0.9 },
+  { name: 'landmark', matches: isLandmark, maxShare: 0.9 },
+  // A header inside an article holds its heading; one outside belongs to the site.
+  { name: 'site header', matches: (box) => box.tag === 'header' && !isInSection(box), maxShare: 0.9 },
+  { name: 'aside', matches: isAside, maxShare: 0.9 },
+  // Some pages hide everything until a script has run, so a large hidden part stays.
+  { name: 'hidden', matches: isHidden, maxShare: 0.5, cutsSentences: true },
+  // "Please enable JavaScript". A large one is the page itself, as served to crawlers.
+  { name: 'noscript', matches: (box) => box.tag === 'noscript' && box.text > 0, maxShare: 0.5 },
+  // Previous and next links are often laid out as a table, which `named` would keep.
+  { name: 'breadcrumbs', matches: (box) => box.hints.has('breadcrumbs'), maxShare: 0.9 },
+  { name: 'footer', matches: named('footer'), maxShare: 0.45 },
+  { name: 'sidebar', matches: isSidebar, maxShare: 0.45 },
+  { name: 'overlay', matches: named('overlay'), maxShare: 0.45 },
+  { name: 'comments', when: hasArticle, matches: (box) => box.hints.has('comments'), maxShare: 0.99 },
+  { name: 'reviews', when: (page) => page.isShop, matches: (box) => box.hints.has('reviews'), maxShare: 0.99 },
+  // A section that a menu scrolls to may be named after the menu, but is made of sentences.
+  { name: 'menu', matches: (box) => isNamedMenu(box) && box.prose < box.text * 0.3, maxShare: 0.45 },
+  { name: 'masthead', matches: isMasthead, maxShare: 0.45 },
+];
+
+function isDialog(box: Box): boolean {
+  const role = roleOf(box);
+  return box.tag === 'dialog' || role === 'dialog' || role === 'alertdialog';
+}
+
+function isLandmark(box: Box): boolean {
+  if (box.tag === 'footer') return box.parent?.tag !== 'blockquote' && !box.hints.has('note');
+  return box.tag === 'nav' || LANDMARK_ROLES.has(roleOf(box));
+}
+
+function isInSection(box: Box): boolean {
+  return [...ancestry(box)].some((above) => SECTION_TAGS.has(above.tag) || roleOf(above) === 'main');
+}
+
+function isAside(box: Box): boolean {
+  return (box.tag === 'aside' || roleOf(box) === 'complementary') && !isRemark(box);
+}
+
+/** The parts of a sidebar that has stayed, such as its `sidebar-title`, stay with it. */
+function isSidebar(box: Box): boolean {
+  return isNamedSidebar(box) && !isRemark(box) && !(box.parent?.tag === 'aside' && isRemark(box.parent));
+}
+
+/** An admonition, a footnote, or an example or remark that stands between the paragraphs of a section. */
+function isRemark(box: Box): boolean {
+  if (box.hints.has('note') || roleOf(box) === 'note') return true;
+  return box.parent?.tag === 'section' && (box.exhibits > 0 || box.prose > box.linkText);
+}
+
+/** What is left of a site's header without a `header` tag, once its menu is gone: the logo and a motto. */
+function isMasthead(box: Box): boolean {
+  if (box.images === 0 || box.prose > 0 || box.text > MAX_MOTTO) return false;
+  return box.children.some((child) => child.droppedBy === 'menu') && findAll(box, isHeading).length === 0;
+}
+
+/** False if the comments are the content. On a page of questions and answers they are only remarks on those. */
+function hasArticle(page: Page, body: Box): boolean {
+  const comments = findAll(body, (box) => box.hints.has('comments') && !page.spine.has(box));
+  const prose = comments.reduce((sum, box) => sum + box.prose, 0);
+  if (page.isThread) return prose <= body.prose * 0.4;
+  return body.prose - prose >= MIN_ARTICLE_PROSE || prose <= body.prose * 0.6;
+}
