@@ -2,9 +2,12 @@ import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { handlerAt } from '../../apps/library/src/processing.ts';
-import { checkExtract, HandlerFunction } from '../../packages/content/src/index.ts';
+import { checkSelectors, HandlerFunction } from '../../packages/content/src/index.ts';
+import { withDefaults } from '../../packages/core/src/index.ts';
 import { readResponse } from '../../packages/web/src/index.ts';
 import { jobOf, keeping, scratchFolder } from './keeping.js';
+
+const check = (given) => checkSelectors(withDefaults(given));
 
 test('--extract reads text, attributes and lists', async () => {
   const extract = ['h=h1', 'src=img@src', 'all[]=li', 'no=h6', 'none[]=h6', '__proto__=a[href="mailto:a@b"]'];
@@ -15,7 +18,7 @@ test('--extract reads text, attributes and lists', async () => {
 
 test.each([['h1'], ['a='], ['a=p@'], ['a=p['], ['a=p:nope'], ['a=h6:first b:nope'], ['a=p >'], ['a=p', 'a[]=b']])(
   '--extract refuses %s',
-  (...specs) => expect(checkExtract(specs)).rejects.toMatchObject({ name: 'UsageError' }),
+  (...specs) => expect(check({ extract: specs })).rejects.toMatchObject({ name: 'UsageError' }),
 );
 
 test('a handler adds data and changes links', async () => {

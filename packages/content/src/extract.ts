@@ -1,7 +1,9 @@
-import { messageOf, printable, UsageError } from '@trawl/core';
-import type { CheerioAPI } from 'cheerio';
+import { messageOf, printable, type Settings, UsageError } from '@trawl/core';
+import type { Cheerio, CheerioAPI } from 'cheerio';
+import type { AnyNode, Element } from 'domhandler';
 import { type Data, MAX_DATA_LENGTH, tooMuchData } from './data.ts';
-import { loadTreeParser, type ParseTree } from './tree.ts';
+import { shownText } from './dom.ts';
+import { loadTreeParser } from './tree.ts';
 
 export interface Field {
   name: string;
@@ -13,65 +15,95 @@ export interface Field {
 /** It holds no quote or bracket, so an `@` inside `[href="a@b"]` or `:contains(a@b)` never starts it. */
 const ATTRIBUTE_SUFFIX = /(?<!\\)@([^\s@"'()[\]]*)$/;
 const POSITION = /(?<!\\):(?:(?:first|last|even|odd)(?![\w-])|(?:eq|nth|gt|lt)\([^)]*\))/g;
+/** With `--items`, the item itself. */
+const SCOPE = ':scope';
 
-/** Refuses a bad `--extract` before the crawl starts. */
-export async function checkExtract(specs: string[]): Promise<void> {
-  if (specs.length > 0) parseFields(specs, await loadTreeParser());
-}
+type Selectors = Pick<Settings, 'extract' | 'items' | 'markdown' | 'content' | 'strip'>;
 
-function parseFields(specs: string[], parseTree: ParseTree): Field[] {
-  const $ = parseTree('<p>');
-  const fields: Field[] = [];
-  for (const spec of specs) {
-    const field = parseField(spec);
-    if (fields.some(({ name }) => name === field.name)) {
-      throw refusal(spec, `the name "${field.name}" is used twice`, 'Give each one its own name.');
+/** Refuses a bad `--extract`, `--items`, `--content` or `--strip` before the crawl starts. */
+export async function checkSelectors({ extract, items, markdown, content, strip }: Selectors): Promise<void> {
+  const $ = (await loadTreeParser())('<p>');
+  const names = new Set<string>();
+  for (const spec of extract) {
+    const { name, selector } = parseField(spec);
+    if (names.has(name))
+      throw refusal('--extract', spec, `the name "${name}" is used twice`, 'Give each one its own name.');
+    if (selector === SCOPE && items === null) {
+      throw refusal('--extract', spec, 'it reads the item itself', 'Add --items, or write it like image=img@src.');
     }
-    try {
-      if (/[>+~]$/.test(field.selector)) throw new Error('it ends in a combinator');
-      $.root().find(field.selector);
-      // What follows a position is compiled only if something matched before it.
-      $.root().find(field.selector.replace(POSITION, ':not(html)'));
-    } catch (error) {
-      throw refusal(spec, `the selector is not valid: ${messageOf(error).trim()}`, 'Write a CSS selector.');
-    }
-    fields.push(field);
+    names.add(name);
+    checkSelector($, selector, '--extract', spec);
   }
-  return fields;
+  if (items !== null) {
+    checkSelector($, items, '--items', items);
+    if (extract.length === 0) throw refusal('--items', items, 'no field is named', 'Add one, like --extract name=h2.');
+  }
+  const checkPart = (flag: string, selector: string): void => {
+    checkSelector($, selector, flag, selector);
+    if (!markdown) throw refusal(flag, selector, 'it shapes the Markdown, which is off', 'Add --markdown.');
+  };
+  if (content !== null) checkPart('--content', content);
+  for (const selector of strip) checkPart('--strip', selector);
 }
 
-export function parseField(spec: string): Field {
+function checkSelector($: CheerioAPI, selector: string, flag: string, given: string): void {
+  try {
+    if (/[>+~]$/.test(selector)) throw new Error('it ends in a combinator');
+    $.root().find(selector);
+    // What follows a position is compiled only if something matched before it.
+    $.root().find(selector.replace(POSITION, ':not(html)'));
+  } catch (error) {
+    throw refusal(flag, given, `the selector is not valid: ${messageOf(error).trim()}`, 'Write a CSS selector.');
+  }
+}
+
+function parseField(spec: string): Field {
   const [, name, list, rest = ''] = /^\s*([^\s=[\]]+)(\[\])?\s*=(.*)$/s.exec(spec) ?? [];
   const suffix = ATTRIBUTE_SUFFIX.exec(rest.trim());
   const selector = rest.trim().slice(0, suffix?.index).trim();
-  if (name === undefined || selector === '' || suffix?.[1] === '') {
-    throw refusal(spec, 'it is not NAME=SELECTOR', 'Write it like title=h1, image=img@src or tags[]=.tag.');
+  if (name === undefined || rest.trim() === '' || suffix?.[1] === '') {
+    throw refusal(
+      '--extract',
+      spec,
+      'it is not NAME=SELECTOR',
+      'Write it like title=h1, image=img@src or tags[]=.tag.',
+    );
   }
-  return { name, selector, attribute: suffix?.[1], all: list !== undefined };
+  return { name, selector: selector || SCOPE, attribute: suffix?.[1], all: list !== undefined };
 }
 
-function refusal(spec: string, why: string, advice: string): UsageError {
-  return new UsageError(printable(`Cannot use --extract "${spec}" (${why}). ${advice}`));
+function refusal(flag: string, given: string, why: string, advice: string): UsageError {
+  return new UsageError(printable(`Cannot use ${flag} "${given}" (${why}). ${advice}`));
 }
 
-export function extract($: CheerioAPI, fields: Field[]): Data {
-  // `fromEntries` defines its keys, so `__proto__` is a name like any other.
-  return Object.fromEntries(fields.map((field) => [field.name, read($, field)]));
-}
-
-function read($: CheerioAPI, { selector, attribute, all }: Field): string | string[] | null {
-  const values: string[] = [];
+/** The fields of the page, or with `items`, the fields of each match of that selector. */
+export function extract($: CheerioAPI, specs: string[], items: string | null): Data {
+  const fields = specs.map(parseField);
   let length = 0;
-  for (const element of $.root().find(selector)) {
-    const value =
-      attribute === undefined
-        ? $(element).text().replace(/\s+/g, ' ').trim()
-        : (element.attribs[attribute] ?? element.attribs[attribute.toLowerCase()]);
-    if (typeof value !== 'string') continue;
-    if (!all) return value;
-    length += value.length;
-    if (length > MAX_DATA_LENGTH) throw tooMuchData();
-    values.push(value);
+
+  function read(scope: Cheerio<AnyNode>, field: Field): string | string[] | null {
+    const values: string[] = [];
+    for (const element of field.selector === SCOPE ? scope : scope.find(field.selector)) {
+      const value = fieldValue(element as Element, field);
+      if (value === undefined) continue;
+      // Counted on the way, because nested matches repeat their text.
+      length += value.length;
+      if (length > MAX_DATA_LENGTH) throw tooMuchData();
+      if (!field.all) return value;
+      values.push(value);
+    }
+    return field.all ? values : null;
   }
-  return all ? values : null;
+
+  // `fromEntries` defines its keys, so `__proto__` is a name like any other.
+  const record = (scope: Cheerio<AnyNode>): Data =>
+    Object.fromEntries(fields.map((field) => [field.name, read(scope, field)]));
+  if (items === null) return record($.root());
+  return { items: Array.from($.root().find(items), (item) => record($(item))) };
+}
+
+function fieldValue(element: Element, { attribute }: Field): string | undefined {
+  if (attribute === undefined) return shownText(element);
+  const value = element.attribs[attribute] ?? element.attribs[attribute.toLowerCase()];
+  return typeof value === 'string' ? value : undefined;
 }

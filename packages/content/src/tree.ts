@@ -1,6 +1,7 @@
 import { grouped } from '@trawl/core';
 import type { CheerioAPI } from 'cheerio';
 import type { adapter as htmlparser2Adapter } from 'parse5-htmlparser2-tree-adapter';
+import { placeStreamedContent } from './streamed.ts';
 
 /** Browsers stop nesting here too. parse5 takes time quadratic in the depth, and walks of the tree recurse. */
 const MAX_DEPTH = 512;
@@ -12,6 +13,7 @@ export type ParseTree = (html: string) => CheerioAPI;
 /**
  * Gives a parser that throws on a page whose tree would be too deep or too large. The `slim` cheerio selects like the
  * `full` one and loads no HTTP client, but parses and writes fragments differently, which a handler would notice.
+ * A handler gets the page as it was sent; the `slim` tree has streamed content in its place.
  */
 export async function loadTreeParser(build: 'slim' | 'full' = 'slim'): Promise<ParseTree> {
   const [{ load }, { adapter }, { parseDocument }] = await Promise.all([
@@ -35,7 +37,9 @@ export async function loadTreeParser(build: 'slim' | 'full' = 'slim'): Promise<P
   return (html) => {
     depth = 0;
     elements = 0;
-    return load(parseDocument(html, { scriptingEnabled: false, treeAdapter }), { scriptingEnabled: false });
+    const document = parseDocument(html, { scriptingEnabled: false, treeAdapter });
+    if (build === 'slim') placeStreamedContent(document, html, MAX_DEPTH);
+    return load(document, { scriptingEnabled: false });
   };
 }
 

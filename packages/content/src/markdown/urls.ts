@@ -1,0 +1,43 @@
+import type { Element } from 'domhandler';
+import { isElement } from '../dom.ts';
+import { destination } from './escape.ts';
+
+const SCHEMES = /^(?:https?|mailto|tel|ftp):$/;
+/** Where lazy loaders keep the real image while `src` holds a placeholder. */
+const LAZY_SOURCES = ['data-src', 'data-lazy-src', 'data-original', 'data-lazy'];
+const SOURCE_SETS = ['data-srcset', 'data-lazy-srcset', 'srcset'];
+
+/** The absolute URL, ready to stand in a link. Nothing for a script, inline data or what is no URL. */
+export function resolve(reference: string | undefined, base: string): string | undefined {
+  const url = reference === undefined ? null : URL.parse(reference, base);
+  if (url === null || !SCHEMES.test(url.protocol)) return undefined;
+  if (url.username !== '' || url.password !== '') {
+    url.username = '';
+    url.password = '';
+  }
+  return destination(url.href);
+}
+
+/** The image that a reader ends up seeing, as the page names it. Nothing for a tracking pixel. */
+export function imageSource(image: Element): string | undefined {
+  const { attribs, parent } = image;
+  const lazy = LAZY_SOURCES.map((name) => attribs[name]).find(isAddress);
+  if (lazy !== undefined) return lazy;
+  if (/^[01]$/.test(attribs.width ?? '') && /^[01]$/.test(attribs.height ?? '')) return undefined;
+  const sources = isElement(parent) && parent.name === 'picture' ? parent.children.slice(0, 8).filter(isElement) : [];
+  const candidates = [lastCandidate(attribs['data-srcset']), attribs.src];
+  for (const source of [image, ...sources]) {
+    for (const name of SOURCE_SETS) candidates.push(lastCandidate(source.attribs[name]));
+  }
+  return candidates.find(isAddress);
+}
+
+function isAddress(value: string | undefined): boolean {
+  return value !== undefined && !/^\s*(?:data:|$|(?:true|false|\d)$)/.test(value);
+}
+
+/** The last image of a `srcset`, which is by custom the largest. A URL may hold commas, but not end in one. */
+function lastCandidate(srcset: string | undefined): string | undefined {
+  const candidates = srcset?.split(/,\s+|(?<=\s[\d.]{1,8}[wx]),/) ?? [];
+  return candidates.at(-1)?.trim().split(/\s/)[0];
+}
