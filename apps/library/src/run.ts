@@ -78,7 +78,8 @@ export async function runCrawl(request: RunRequest): Promise<RunEnding> {
 
 async function check(request: RunRequest): Promise<[name: string, wish: CrawlRequest]> {
   const { settings, given, seeds, cookieFile } = request;
-  if (settings.extract.length > 0) await (await import('@trawl/content')).checkExtract(settings.extract);
+  const selectors = [...settings.extract, ...settings.strip, settings.items, settings.content];
+  if (selectors.some(Boolean)) await (await import('@trawl/content')).checkSelectors(settings);
   await checkProxy(request, request.fetch);
   await withStorage(request, (storage) => storage.checkOutput());
   const credentials = {

@@ -1,4 +1,4 @@
-export { checkExtract } from './extract.ts';
+export { checkSelectors } from './extract.ts';
 export type { Handler, HandlerPage } from './handler-api.ts';
 export { HandlerFile } from './handler-file.ts';
 export { HandlerFunction } from './handler-function.ts';

@@ -1,4 +1,5 @@
 import { type Failure, messageOf, type Page, type Processed, type ProcessJob, type RawResponse } from '@trawl/core';
+import type { ContentSelectors } from './markdown/select.ts';
 
 export interface ReadOptions {
   maxBytes: number;
@@ -13,7 +14,7 @@ export type Read = (
 ) => { kind: 'read'; body: Buffer; page?: Page; html(): string | undefined; release(): void } | Failure;
 
 /** The steps of a page's processing. While one runs, its index plus one is the thread's activity. */
-export const STEPS = ['read', 'parse', '--extract', '--markdown'] as const;
+export const STEPS = ['read', 'parse', '--extract', '--metadata', '--markdown'] as const;
 export type Step = (typeof STEPS)[number];
 
 /** All that a thread needs to process one response. */
@@ -21,7 +22,11 @@ export interface PageTask {
   job: ProcessJob;
   readOptions: ReadOptions;
   extract: string[];
+  items: string | null;
+  metadata: boolean;
   markdown: boolean;
+  /** `--content` and `--strip`. */
+  selectors: ContentSelectors;
   warc: boolean;
   /** The steps that ended a thread on an earlier try, each with the reason. They are left out. */
   failedSteps: Partial<Record<Step, string>>;

@@ -1,8 +1,8 @@
 import type { Failure, Page, Processed } from '@trawl/core';
 import type { CheerioAPI } from 'cheerio';
 import { toData } from './data.ts';
-import { extract, parseField } from './extract.ts';
-import { loadMarkdownConverter } from './markdown/convert.ts';
+import { extract } from './extract.ts';
+import { metadataOf } from './metadata.ts';
 import { addHandlerError, once, type PageTask, type Read, STEPS, type Step, unreadable } from './page-task.ts';
 import { noteGarbage } from './threads/garbage.ts';
 import { NO_ACTIVITY, serve, setActivity } from './threads/protocol.ts';
@@ -13,7 +13,7 @@ import { exchangeRecords } from './warc/records.ts';
 const LARGE_PAGE_BYTES = 1024 * 1024;
 
 const treeParser = once(loadTreeParser);
-const markdownConverter = once(loadMarkdownConverter);
+const markdownConverter = once(() => import('./markdown/convert.ts'));
 
 /** Makes this thread one that processes pages. */
 export function servePages(read: Read): void {
@@ -25,18 +25,18 @@ export function servePages(read: Read): void {
     if (body.length > LARGE_PAGE_BYTES) noteGarbage(body.length);
     const processed: Processed = { kind: 'processed', bytes: body.length, page };
     if (task.warc) processed.warc = exchangeRecords(job, body);
-    const needsTree = page !== undefined && (task.extract.length > 0 || task.markdown);
+    const needsTree = page !== undefined && (task.extract.length > 0 || task.metadata || task.markdown);
     const html = needsTree ? (response.html() ?? body.toString()) : '';
     response.release();
     return needsTree ? { ...processed, ...(await readTree(task, html, page)) } : processed;
   });
 }
 
-type TreeContent = Pick<Processed, 'data' | 'markdown' | 'handlerError'>;
+type TreeContent = Pick<Processed, 'data' | 'meta' | 'markdown' | 'markdownHash' | 'handlerError'>;
 
 async function readTree(task: PageTask, html: string, page: Page): Promise<TreeContent> {
   const parseTree = await treeParser();
-  const toMarkdown = task.markdown ? await markdownConverter() : undefined;
+  const converter = task.markdown ? await markdownConverter() : undefined;
   const tree = once(() => runStep(task, 'parse', () => parseTree(html)));
   const content: TreeContent = {};
 
@@ -51,10 +51,11 @@ async function readTree(task: PageTask, html: string, page: Page): Promise<TreeC
     }
   }
 
-  if (task.extract.length > 0)
-    content.data = onTree('--extract', ($) => toData(extract($, task.extract.map(parseField))));
-  if (toMarkdown) content.markdown = onTree('--markdown', ($) => toMarkdown($, task.job.url, page));
-  return content;
+  if (task.extract.length > 0) content.data = onTree('--extract', ($) => toData(extract($, task.extract, task.items)));
+  if (task.metadata) content.meta = onTree('--metadata', ($) => toData(metadataOf($)));
+  // Last, since it removes from the tree what is not content.
+  const file = converter && onTree('--markdown', ($) => converter.toMarkdown($, task.job.url, page, task.selectors));
+  return { ...content, ...file };
 }
 
 function runStep<T>({ failedSteps }: PageTask, step: Step, work: () => T): T {

@@ -59,13 +59,26 @@ export class CrawlProcessor implements Processor {
   async #process(job: ProcessJob): Promise<Processed | Failure> {
     const { plan, inline, pool, handler } = this.#options;
     const { signal } = this.#abandoned;
-    const { extract, markdown, warc, maxBytes, assets, related, userAgent } = plan().settings;
+    const { settings } = plan();
+    const { maxBytes, assets, related, userAgent } = settings;
+    const { extract, items, metadata, markdown, content, strip, warc } = settings;
     const readOptions = { maxBytes, assets, related, agent: agentToken(userAgent) };
-    const keepsContent = extract.length > 0 || markdown || warc;
+    const keepsContent = extract.length > 0 || metadata || markdown || warc;
     let result = keepsContent ? undefined : await inline.read(signal, job.raw, readOptions);
     if (result === undefined) {
       signal.throwIfAborted();
-      result = await pool.process(signal, { job, readOptions, extract, markdown, warc, failedSteps: {} });
+      const selectors = { content, strip };
+      result = await pool.process(signal, {
+        job,
+        readOptions,
+        extract,
+        items,
+        metadata,
+        markdown,
+        selectors,
+        warc,
+        failedSteps: {},
+      });
     }
     if (handler === undefined || result.kind === 'failed' || result.page === undefined) return result;
 

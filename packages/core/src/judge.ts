@@ -20,7 +20,7 @@ export interface Attempt {
 }
 
 /** What a page's line gets from the processor and the sink. */
-export type Kept = Pick<Processed, 'data' | 'links' | 'handlerError'> & Stored;
+export type Kept = Pick<Processed, 'data' | 'meta' | 'markdownHash' | 'links' | 'handlerError'> & Stored;
 
 const RETRIED = { retries: 1 };
 
@@ -144,8 +144,10 @@ function recordPage(lease: Lease, visit: Visit, page: Page, kept: Kept | undefin
   if (page.canonical !== undefined) visit.canonical = page.canonical;
   if (kept !== undefined) {
     visit.data = kept.data;
+    visit.meta = kept.meta;
     visit.handlerError = kept.handlerError;
     visit.markdown = kept.markdown;
+    visit.markdownHash = kept.markdownHash;
   }
   if (page.linksCut) visit.linksCut = true;
   if (assets.length > 0) visit.assets = assets;

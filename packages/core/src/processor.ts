@@ -1,4 +1,5 @@
 import type { Failure, Link, Page, RawResponse } from './outcome.ts';
+import type { Metadata } from './visit.ts';
 
 /** A response to be recorded, with what its line will say of it. */
 export interface ProcessJob {
@@ -18,11 +19,13 @@ export interface Processed {
   bytes?: number;
   page?: Page;
   data?: Record<string, unknown>;
+  meta?: Metadata;
   /** The page's links, when a handler changed them. */
   links?: Link[];
   handlerError?: string;
   /** The text of the page's Markdown file. */
   markdown?: string;
+  markdownHash?: string;
   warc?: WarcRecords;
 }
 

@@ -113,7 +113,11 @@ export const SETTINGS = {
   browserSandbox: value('--browser-sandbox <S>', 'process', read.oneOf('on', 'off'), 'on', "Chromium's sandbox: on or off. As root it is always off."),
 
   extract: list('--extract <NAME=SELECTOR>', 'fixed', String, "Keep a match's text; img@src keeps an attribute, NAME[]= all matches."),
+  items: optional('--items <SELECTOR>', 'fixed', String, 'Run each --extract inside each match, into data.items.'),
+  metadata: toggle('--metadata', 'fixed', 'Keep description, language, author, dates, Open Graph and JSON-LD.'),
   markdown: toggle('--markdown', 'fixed', "Keep each page's main content as Markdown."),
+  content: optional('--content <SELECTOR>', 'fixed', String, 'The part of a page that becomes Markdown; body keeps all.'),
+  strip: list('--strip <SELECTOR>', 'fixed', String, 'Leave the matches out of the Markdown.'),
   warc: toggle('--warc', 'fixed', 'Keep requests and responses as WARC.'),
   handler: optional('--handler <FILE>', 'process', String, 'A module that gets each page, returns data and may change its links.'),
   trimResults: toggle('--trim-results', 'changeable', "Free each result in Redis once it is safely in the output, or the crawl's folder."),

@@ -5,6 +5,19 @@ import type { Url } from './url.ts';
 
 export type VisitOutcome = 'ok' | 'redirect' | 'http-error' | 'throttled' | 'failed' | 'skipped';
 
+/** What a page says of itself. A fact that it does not state is missing. */
+export interface Metadata {
+  description?: string;
+  language?: string;
+  author?: string;
+  /** As the page writes it, which is mostly ISO 8601. */
+  published?: string;
+  modified?: string;
+  /** The `og:` tags, without that prefix. */
+  openGraph?: Record<string, string>;
+  jsonLd?: Record<string, unknown>[];
+}
+
 /**
  * The lasting record of one URL: a line of pages.jsonl, whose format is versioned by `REPORT_VERSION`.
  * `url` is written first and `links` last, so that a reader can skip the links, which are most of a line.
@@ -36,10 +49,14 @@ export interface Visit extends RenderFacts {
   noindex?: true;
   canonical?: Url;
   data?: Record<string, unknown>;
-  /** Why `--extract`, `--markdown` or the handler gave nothing for this page. */
+  /** With `--metadata`. */
+  meta?: Metadata;
+  /** Why `--extract`, `--metadata`, `--markdown` or the handler gave nothing for this page. */
   handlerError?: string;
   /** The page's Markdown file, relative to `OUTPUT/NAME`, or else to the crawl's folder on the worker's machine. */
   markdown?: string;
+  /** Equal for pages with equal Markdown, front matter aside. */
+  markdownHash?: string;
   /** The page's picture, beside its Markdown. */
   screenshot?: string;
   /** With `--warc`: where the response's record is. */

@@ -127,13 +127,13 @@ export class Pipeline {
       return { attempt: { ...attempt, outcome: processed }, kept: { warc } };
     }
 
-    const { bytes = outcome.bytes, page, data, links, handlerError } = processed;
+    const { bytes = outcome.bytes, page, data, meta, markdownHash, links, handlerError } = processed;
     observer?.bodyProcessed(bytes);
     const hasContent = processed.markdown !== undefined || processed.warc !== undefined;
     const stored = hasContent ? await sink.store(lease.url, processed) : undefined;
     return {
       attempt: { ...attempt, outcome: outcome.kind === 'answer' ? { ...outcome, bytes, page } : { ...outcome, bytes } },
-      kept: { data, links, handlerError, ...stored, warc: warc ?? stored?.warc },
+      kept: { data, meta, markdownHash, links, handlerError, ...stored, warc: warc ?? stored?.warc },
     };
   }
 }
