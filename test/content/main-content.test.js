@@ -122,6 +122,10 @@ describe('an article', () => {
     expect(kept(`<p>Closed today.</p><div role="dialog">${p('Cookies')}</div>`)).toBe('Closed today.');
   });
 
+  test('stays when it is about cookies', () => {
+    expect(kept(`<main>${p('Intro')}<div class="cookie-policy">${story}</div></main>`)).toContain('Story0');
+  });
+
   test('is kept when the main element holds next to nothing', () => {
     expect(kept(`<main>Welcome</main><div>${story}</div>`)).toContain('Story0');
   });

@@ -22,9 +22,12 @@ interface Measures {
 export interface Box extends Measures {
   readonly element: Element;
   readonly tag: string;
+  readonly role: string;
   readonly parent: Box | undefined;
   readonly children: Box[];
   readonly hints: Hints;
+  /** True inside a `main`, `article` or `section`. */
+  readonly inSection: boolean;
   /** Its place in document order. */
   readonly position: number;
   /** The text directly in it, outside any child element. */
@@ -43,12 +46,12 @@ const INLINE = setOf(
   'a abbr b bdi br cite code del em font i img ins kbd mark q s samp small span strong sub sup time tt u var',
 );
 const HEADINGS = setOf('h1 h2 h3 h4 h5 h6');
+const SECTIONS = setOf('main article section');
 const MIN_SENTENCE = 50;
 const MIN_HEADLINE = 35;
 
 export const isHeading = (box: Box): boolean => HEADINGS.has(box.tag);
 export const isInline = (box: Box): boolean => INLINE.has(box.tag);
-export const roleOf = (box: Box): string => box.element.attribs.role ?? '';
 
 /** How much content a box seems to hold. Sentences count in full, labels for less, and menu links for little. */
 export function weightOf({ text, linkText, prose, headlines }: Box): number {
@@ -69,9 +72,11 @@ export function measure(root: Element): Box {
     const box: Box = {
       element,
       tag,
+      role: element.attribs.role ?? '',
       parent,
       children: [],
       hints: hintsOf(element),
+      inSection: parent !== undefined && (parent.inSection || SECTIONS.has(parent.tag) || parent.role === 'main'),
       position: position++,
       ownText: 0,
       droppedBy: undefined,
@@ -96,6 +101,8 @@ export function measure(root: Element): Box {
           box.ownText += addText(box, node.data);
         } else if ('attribs' in node && !UNREAD.has(node.name)) {
           const child = visit(node, box, inLink || isLink);
+          // Icons and empty wrappers are a large part of a page, and no rule needs them.
+          if (child.text === 0 && child.images === 0) continue;
           box.children.push(child);
           addMeasures(box, child, 1);
         }

@@ -77,8 +77,7 @@ const isNamedControl = named('control', 100);
 /** The buttons of tabs and accordions are the titles of their panels. */
 function isControl(box: Box): boolean {
   if (!isNamedControl(box) || box.hints.has('panel') || box.parent?.hints.has('panel')) return false;
-  const { role, 'aria-controls': controls } = box.element.attribs;
-  if (role === 'tab' || role === 'tablist' || controls !== undefined) return false;
+  if (box.role === 'tab' || box.role === 'tablist' || 'aria-controls' in box.element.attribs) return false;
   return !(box.parent && isHeading(box.parent));
 }
 
@@ -88,7 +87,7 @@ function isFieldLabel(box: Box): boolean {
 }
 
 function hasBoilerplateHeading(box: Box): boolean {
-  if (isInline(box) || isHeading(box) || box.exhibits > 0) return false;
+  if (box.children.length === 0 || box.exhibits > 0 || isInline(box) || isHeading(box)) return false;
   let first: Box | undefined = box;
   for (let depth = 0; first && depth < MAX_HEADING_DEPTH; depth++) {
     first = first.children.find((child) => !child.droppedBy && child.text > 0);

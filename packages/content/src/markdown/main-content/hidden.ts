@@ -1,4 +1,4 @@
-import { type Box, roleOf } from './box.ts';
+import type { Box } from './box.ts';
 
 const HIDING_STYLE = /display:\s*none|visibility:\s*hidden/;
 const SCREEN_READER_CLASS = /(?:^|\s)(?:sr-only|visually-?hidden|screen-reader-text|show-for-sr)(?:\s|$)/;
@@ -21,8 +21,7 @@ export function isHidden(box: Box): boolean {
 }
 
 function isPanel(box: Box): boolean {
-  const role = roleOf(box);
-  if (role === 'tabpanel' || role === 'region' || box.element.attribs['aria-labelledby']) return true;
+  if (box.role === 'tabpanel' || box.role === 'region' || box.element.attribs['aria-labelledby']) return true;
   if (box.exhibits > 0 || box.hints.has('panel') || box.parent?.hints.has('panel')) return true;
   return box.prose > 0 && followsLabel(box);
 }

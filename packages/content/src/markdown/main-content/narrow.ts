@@ -57,7 +57,7 @@ export function narrow(scope: Box, page: Page): { core: Box; companions: Box[] }
 function continuesText(sibling: Box, core: Box, scope: Box, page: Page): boolean {
   if (sibling.exhibits > 0 || sibling.prose > scope.prose * 0.3) return true;
   if (TEXT_BLOCKS.has(sibling.tag) && sibling.tag !== 'h1' && sibling.tag !== 'ul') return true;
-  if (sibling.hints.has('note') || sibling.element.attribs.role === 'tabpanel') return true;
+  if (sibling.hints.has('note') || sibling.role === 'tabpanel') return true;
   if (page.isManual && (sibling.hints.has('manual') || sibling.hints.has('section'))) return true;
   if (sibling.prose === 0) return false;
   if (sibling.hints.has('panel')) return true;

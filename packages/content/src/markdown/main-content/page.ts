@@ -1,4 +1,4 @@
-import { ancestry, type Box, findAll, roleOf, textOf } from './box.ts';
+import { ancestry, type Box, findAll, textOf } from './box.ts';
 
 /** What the rules know about the page as a whole. */
 export interface Page {
@@ -25,19 +25,25 @@ const BUY_LABEL = /add to (?:cart|bag|basket)|buy now/i;
 const MAX_LABEL = 30;
 
 export function describePage(body: Box, url: string, documentTitle: string): Page {
-  const has = (test: (box: Box) => boolean): boolean => findAll(body, test).length > 0;
+  let main: Box | undefined;
+  let isThread = THREAD_URL.test(url);
+  let looksLikeManual = MANUAL_URL.test(url);
+  let sells = SHOP_URL.test(url);
+
+  function visit(box: Box): void {
+    if (box.text === 0) return;
+    if ((box.tag === 'main' || box.role === 'main') && box.text > (main?.text ?? 0)) main = box;
+    isThread ||= holdsPosts(box);
+    looksLikeManual ||= box.tag === 'pre' || box.hints.has('manual');
+    sells ||= offersProduct(box);
+    for (const child of box.children) visit(child);
+  }
+  visit(body);
+
   const title = findTitle(body, documentTitle);
-  const main = largest(findAll(body, (box) => box.text > 0 && (box.tag === 'main' || roleOf(box) === 'main')));
-  const isThread = THREAD_URL.test(url) || has(holdsPosts);
-  const isManual = !isThread && (MANUAL_URL.test(url) || has((box) => box.tag === 'pre' || box.hints.has('manual')));
-  return {
-    title,
-    main,
-    spine: new Set([...ancestry(title), ...ancestry(main)]),
-    isManual,
-    isThread,
-    isShop: !isManual && (SHOP_URL.test(url) || has(offersProduct)),
-  };
+  const spine = new Set([...ancestry(title), ...ancestry(main)]);
+  const isManual = looksLikeManual && !isThread;
+  return { title, main, spine, isManual, isThread, isShop: sells && !isManual };
 }
 
 function holdsPosts(box: Box): boolean {
@@ -47,10 +53,6 @@ function holdsPosts(box: Box): boolean {
 function offersProduct(box: Box): boolean {
   if (box.element.attribs.itemtype?.endsWith('/Product')) return true;
   return (box.tag === 'button' || box.tag === 'a') && box.text < MAX_LABEL && BUY_LABEL.test(textOf(box.element));
-}
-
-function largest(boxes: Box[]): Box | undefined {
-  return boxes.reduce<Box | undefined>((best, box) => (best && best.text >= box.text ? best : box), undefined);
 }
 
 const wordsIn = (text: string): string[] => text.toLowerCase().match(/[\p{L}\p{N}]+/gu) ?? [];

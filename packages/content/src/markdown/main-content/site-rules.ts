@@ -1,14 +1,15 @@
-import { ancestry, type Box, findAll, isHeading, roleOf, setOf } from './box.ts';
+import { type Box, findAll, isHeading, setOf } from './box.ts';
 import { isHidden } from './hidden.ts';
 import type { Page } from './page.ts';
 import { named, type Rule } from './rule.ts';
 
 const LANDMARK_ROLES = setOf('navigation banner contentinfo search menu menubar toolbar tooltip');
-const SECTION_TAGS = setOf('main article section');
 /** Less prose than this beside the comments is an opening post or a link, not an article. */
 const MIN_ARTICLE_PROSE = 1000;
+const MAX_NOTICE_PROSE = 600;
 const MAX_MOTTO = 100;
 
+const isNamedConsent = named('consent');
 const isNamedMenu = named('navigation');
 const isNamedSidebar = named('sidebar');
 
@@ -16,10 +17,10 @@ const isNamedSidebar = named('sidebar');
 export const SITE_RULES: readonly Rule[] = [
   // A consent dialog can be much longer than the page under it.
   { name: 'dialog', matches: isDialog, maxShare: 0.99 },
-  { name: 'consent', matches: named('consent'), maxShare: 0.9 },
+  { name: 'consent', matches: isConsentNotice, maxShare: 0.9 },
   { name: 'landmark', matches: isLandmark, maxShare: 0.9 },
   // A header inside an article holds its heading; one outside belongs to the site.
-  { name: 'site header', matches: (box) => box.tag === 'header' && !isInSection(box), maxShare: 0.9 },
+  { name: 'site header', matches: (box) => box.tag === 'header' && !box.inSection, maxShare: 0.9 },
   { name: 'aside', matches: isAside, maxShare: 0.9 },
   // Some pages hide everything until a script has run, so a large hidden part stays.
   { name: 'hidden', matches: isHidden, maxShare: 0.5, cutsSentences: true },
@@ -38,21 +39,21 @@ export const SITE_RULES: readonly Rule[] = [
 ];
 
 function isDialog(box: Box): boolean {
-  const role = roleOf(box);
-  return box.tag === 'dialog' || role === 'dialog' || role === 'alertdialog';
+  return box.tag === 'dialog' || box.role === 'dialog' || box.role === 'alertdialog';
+}
+
+/** A long text about cookies among the content is a policy or a recipe. */
+function isConsentNotice(box: Box): boolean {
+  return isNamedConsent(box) && !(box.inSection && box.prose > MAX_NOTICE_PROSE);
 }
 
 function isLandmark(box: Box): boolean {
   if (box.tag === 'footer') return box.parent?.tag !== 'blockquote' && !box.hints.has('note');
-  return box.tag === 'nav' || LANDMARK_ROLES.has(roleOf(box));
-}
-
-function isInSection(box: Box): boolean {
-  return [...ancestry(box)].some((above) => SECTION_TAGS.has(above.tag) || roleOf(above) === 'main');
+  return box.tag === 'nav' || LANDMARK_ROLES.has(box.role);
 }
 
 function isAside(box: Box): boolean {
-  return (box.tag === 'aside' || roleOf(box) === 'complementary') && !isRemark(box);
+  return (box.tag === 'aside' || box.role === 'complementary') && !isRemark(box);
 }
 
 /** The parts of a sidebar that has stayed, such as its `sidebar-title`, stay with it. */
@@ -62,7 +63,7 @@ function isSidebar(box: Box): boolean {
 
 /** An admonition, a footnote, or an example or remark that stands between the paragraphs of a section. */
 function isRemark(box: Box): boolean {
-  if (box.hints.has('note') || roleOf(box) === 'note') return true;
+  if (box.hints.has('note') || box.role === 'note') return true;
   return box.parent?.tag === 'section' && (box.exhibits > 0 || box.prose > box.linkText);
 }
 
