@@ -1,5 +1,6 @@
 import {
   type Header,
+  MAX_URL_LENGTH,
   parseUrl,
   type RenderFacts,
   type RenderJob,
@@ -45,7 +46,7 @@ export class Traffic {
   readonly #wakeup = new Wakeup(systemClock);
   /** Network ids of the requests that the tab has begun and not yet reported as finished. */
   readonly #unfinished = new Set<string>();
-  readonly #ignored = new Set<string>();
+  readonly #held = new Set<string>();
   readonly #timesAsked = new Map<string, number>();
   readonly #underWay = new Map<string, Promise<Resource | string>>();
   readonly #waitingToOpen: (() => void)[] = [];
@@ -96,33 +97,41 @@ export class Traffic {
   }
 
   readonly #onBegun = ({ requestId, request }: { requestId: string; request: { url: string } }): void => {
-    if (this.#ignored.has(requestId) || !request.url.startsWith('http')) return;
+    if (this.#held.has(requestId) || !request.url.startsWith('http')) return;
     this.#unfinished.add(requestId);
     this.#activeAt = performance.now();
   };
 
   readonly #onFinished = ({ requestId }: { requestId: string }): void => {
-    this.#ignored.delete(requestId);
+    this.#held.delete(requestId);
     if (this.#unfinished.delete(requestId)) this.#wakeup.wake();
   };
 
   #handle(paused: PausedRequest): void {
     const { job, tab } = this.#options;
-    if (paused.resourceType === 'Document' && paused.frameId === tab.targetId) return this.#handleDocument(paused);
     const kind = kindOf(paused, job.settings);
-    if (kind === 'unwanted') return this.#refuse(paused);
+    if (paused.resourceType === 'Document' && paused.frameId === tab.targetId) this.#handleDocument(paused);
+    else if (kind === 'unwanted') this.#refuse(paused);
+    else this.#handleSubrequest(paused, kind);
+  }
+
+  #handleSubrequest(paused: PausedRequest, kind: 'static' | 'data'): void {
     const request = subrequestOf(paused);
+    const maxRequests = MAX_REQUESTS + MORE_REQUESTS_PER_SCROLL * this.#options.job.settings.scroll;
     if (request === undefined) {
-      this.#noteUnloaded(parseUrl(paused.request.url.slice(0, 2000)), 'refused');
-      return this.#refuse(paused);
-    }
-    // A refusal would make the page show an error, or try again at once. The request ends with the page.
-    if (kind === 'data' && this.#isPoll(request)) return this.#ignore(paused);
-    if (++this.#requests > MAX_REQUESTS + MORE_REQUESTS_PER_SCROLL * job.settings.scroll) {
+      this.#noteUnloaded(parseUrl(paused.request.url.slice(0, MAX_URL_LENGTH)), 'refused');
+      this.#refuse(paused);
+    } else if (kind === 'data' && this.#isPoll(request)) {
+      this.#hold(paused);
+    } else if (++this.#requests > maxRequests) {
       this.hitLimit = true;
-      return kind === 'data' ? this.#ignore(paused) : this.#refuse(paused);
+      // A script or a style that is held would keep the page from loading.
+      if (kind === 'data') this.#hold(paused);
+      else this.#refuse(paused);
+    } else {
+      const loading = kind === 'static' ? this.#loadCached(request) : this.#loadShared(request);
+      void this.#answer(paused, request.url, loading);
     }
-    void this.#answer(paused, request.url, kind === 'static' ? this.#loadCached(request) : this.#loadShared(request));
   }
 
   /** The first is the page itself. Any later one is a navigation, which the crawler follows and the browser does not. */
@@ -186,7 +195,8 @@ export class Traffic {
   /** Several parts of a page often ask the same thing at once. */
   #loadShared(request: Subrequest): Promise<Resource | string> {
     const identity = identityOf(request);
-    const loading = this.#underWay.get(identity) ?? this.#load(request, []).finally(() => this.#underWay.delete(identity));
+    const loading =
+      this.#underWay.get(identity) ?? this.#load(request, []).finally(() => this.#underWay.delete(identity));
     this.#underWay.set(identity, loading);
     return loading;
   }
@@ -211,9 +221,10 @@ export class Traffic {
     this.#options.tab.root.tell('Fetch.failRequest', { requestId: paused.requestId, errorReason: 'Aborted' });
   }
 
-  #ignore({ networkId }: PausedRequest): void {
+  /** Leaves a request open until the page ends. A refusal would make the page show an error, or try again at once. */
+  #hold({ networkId }: PausedRequest): void {
     if (networkId === undefined) return;
-    this.#ignored.add(networkId);
+    this.#held.add(networkId);
     if (this.#unfinished.delete(networkId)) this.#wakeup.wake();
   }
 
