@@ -43,7 +43,18 @@ export const COMMANDS: CommandSpec[] = [
   {
     usage: 'worker',
     summary: 'Work on every crawl in a Redis, or with --name on one.',
-    settings: [...EVERYWHERE, 'name', 'concurrency', 'threads', 'processTimeoutMs', 'handler', 'proxy', 'metricsPort'],
+    settings: [
+      ...EVERYWHERE,
+      'name',
+      'concurrency',
+      'threads',
+      'processTimeoutMs',
+      'handler',
+      'proxy',
+      'browser',
+      'browserSandbox',
+      'metricsPort',
+    ],
     examples: [
       'worker --redis redis://10.0.0.5',
       'worker --redis redis://10.0.0.5 --name shop --handler ./product.mjs',

@@ -42,7 +42,7 @@ async function run(
   if (unusable) throw new UsageError(`"${unusable}" in the options is only for the command line. Leave it out.`);
   const settings = withDefaults(given);
   const seeds = new SeedList();
-  for (const seed of typed ?? []) seeds.add(parseSeed(String(seed)));
+  for (const seed of typed ?? []) seeds.add(parseSeed(String(seed), { routes: settings.render !== 'off' }));
   if (seeds.summary.count === 0) throw new UsageError('A crawl needs at least one URL to start from.');
   const { cookies } = settings;
   const cannotRead = (error: unknown): never => {

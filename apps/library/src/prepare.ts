@@ -2,6 +2,7 @@ import { type CrawlRequest, isLive, laterPlan, newPlan, seed } from '@trawl/coor
 import { type Plan, type Store, type StoredCrawl, TrawlError, UsageError } from '@trawl/core';
 import { deleteResults, readCursor, setResultsAside } from '@trawl/reporter';
 import { makeRoomInOutput, outputName, tieToOutput } from './output.ts';
+import { checkRendering } from './rendering.ts';
 import { type Context, noSuchCrawl } from './stores.ts';
 
 export interface Prepared {
@@ -24,6 +25,8 @@ export async function prepare(
 ): Promise<Prepared> {
   const { settings, log } = context;
   const { seeds } = request;
+  const isNew = seeds !== undefined && (settings.fresh || !(await store.list()).has(name));
+  if (isNew) await checkRendering(settings, settings);
   if (settings.fresh && seeds !== undefined) await startOver(store, name, folder);
   let crawl = await store.open(name);
   if (crawl === undefined) {
@@ -41,6 +44,7 @@ export async function prepare(
         `Crawl "${name}" was started with the handler ${plan.handler.split('@')[0]}. Give --handler again.`,
       );
     }
+    if (!isNew) await checkRendering(plan.settings, settings);
     const { sealed, counts } = await crawl.frontier.snapshot();
     if (sealed) return { crawl, plan, settledBefore: settledIn(counts) };
     if (seeds === undefined)

@@ -3,6 +3,7 @@ import { createNetwork, type Fetch } from '@trawl/web';
 import { createWorker, type Worker } from '@trawl/worker';
 import { processId } from './process-id.ts';
 import { createProcessing, type NamedHandler } from './processing.ts';
+import { createRendering } from './rendering.ts';
 import { Storage } from './storage.ts';
 import type { Context } from './stores.ts';
 
@@ -33,6 +34,7 @@ export async function withWorker(
   const network = createNetwork({ concurrency, proxy: settings.proxy ?? undefined, fetch });
   const storage = new Storage(context);
   const processing = createProcessing({ settings, workerId: id, handler, log, storage });
+  const rendering = createRendering(settings);
   const worker = createWorker({
     id,
     concurrency,
@@ -48,11 +50,12 @@ export async function withWorker(
     },
     openWeb: network.web,
     openProcessing: processing.open,
+    openRenderer: rendering.open,
   });
   try {
     await use(worker);
   } finally {
-    await Promise.all([network.close(), processing.close()]);
+    await Promise.all([network.close(), processing.close(), rendering.close()]);
     storage.close();
   }
 }

@@ -39,7 +39,7 @@ export class CrawlProcessor implements Processor {
     if (this.#abandoned.signal.aborted) return Promise.resolve(undefined);
     return new Promise((resolve, reject) => {
       this.#openJobs.add(resolve);
-      this.#process(job)
+      this.#process(job.stage === 'source' ? { ...job, raw: { ...job.raw, isPage: false } } : job)
         .then(resolve, reject)
         .then(() => this.#openJobs.delete(resolve));
     });
@@ -61,8 +61,9 @@ export class CrawlProcessor implements Processor {
     const { signal } = this.#abandoned;
     const { settings } = plan();
     const { maxBytes, assets, related, userAgent } = settings;
-    const { extract, items, metadata, markdown, content, strip, warc } = settings;
-    const readOptions = { maxBytes, assets, related, agent: agentToken(userAgent) };
+    const { extract, items, metadata, markdown, content, strip } = settings;
+    const warc = settings.warc && job.stage !== 'rendered';
+    const readOptions = { maxBytes, assets, related, routes: settings.render !== 'off', agent: agentToken(userAgent) };
     const keepsContent = extract.length > 0 || metadata || markdown || warc;
     let result = keepsContent ? undefined : await inline.read(signal, job.raw, readOptions);
     if (result === undefined) {
@@ -79,6 +80,9 @@ export class CrawlProcessor implements Processor {
         warc,
         failedSteps: {},
       });
+    }
+    if (job.stage === 'source-if-shell' && result.kind === 'processed' && result.page?.shell) {
+      return { kind: 'processed', bytes: result.bytes, page: result.page, warc: result.warc };
     }
     if (handler === undefined || result.kind === 'failed' || result.page === undefined) return result;
 

@@ -20,6 +20,7 @@ export * from './plan.ts';
 export * from './process-id.ts';
 export * from './processor.ts';
 export * from './render.ts';
+export * from './render-rules.ts';
 export * from './report.ts';
 export * from './requests.ts';
 export * from './retry-policy.ts';

@@ -4,6 +4,7 @@ import { type HostHealth, STREAK } from './host-health.ts';
 import { isTrap } from './link-filter.ts';
 import type { Answer, Outcome, Page, Redirect } from './outcome.ts';
 import type { Processed } from './processor.ts';
+import type { RenderFacts } from './render.ts';
 import { backoffMs, isThrottle, isTransient, MAX_LOSSES, MAX_REDIRECTS, MAX_THROTTLES } from './retry-policy.ts';
 import { robotsAllow } from './robots.ts';
 import type { Stored } from './sink.ts';
@@ -17,6 +18,7 @@ export interface Attempt {
   fetchedAt: string;
   /** After a cookie bounce. */
   finalUrl?: Url;
+  rendering?: RenderFacts;
 }
 
 /** What a page's line gets from the processor and the sink. */
@@ -121,6 +123,7 @@ export function judge(lease: Lease, attempt: Attempt, kept: Kept | undefined, ru
   visit.fetchedAt = fetchedAt;
   if (kept?.warc !== undefined) visit.warc = kept.warc;
   if (attempt.finalUrl !== undefined) visit.finalUrl = attempt.finalUrl;
+  if (attempt.rendering !== undefined) Object.assign(visit, attempt.rendering);
   if (outcome.kind === 'redirect') {
     visit.location = outcome.to;
     return { kind: 'record', visit, ...fromRedirect(lease, outcome, rules) };
@@ -148,6 +151,7 @@ function recordPage(lease: Lease, visit: Visit, page: Page, kept: Kept | undefin
     visit.handlerError = kept.handlerError;
     visit.markdown = kept.markdown;
     visit.markdownHash = kept.markdownHash;
+    if (kept.screenshot !== undefined) visit.screenshot = kept.screenshot;
   }
   if (page.linksCut) visit.linksCut = true;
   if (assets.length > 0) visit.assets = assets;

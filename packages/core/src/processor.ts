@@ -1,4 +1,5 @@
 import type { Failure, Link, Page, RawResponse } from './outcome.ts';
+import type { RenderStage } from './render.ts';
 import type { Metadata } from './visit.ts';
 
 /** A response to be recorded, with what its line will say of it. */
@@ -10,6 +11,7 @@ export interface ProcessJob {
   fetchedAt: string;
   /** For a 304: when the response that it confirms was fetched. Its record is then a `revisit`. */
   revisitOf?: string;
+  stage?: RenderStage;
 }
 
 /** What a response gave, as plain data. */

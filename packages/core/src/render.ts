@@ -12,6 +12,12 @@ export interface RenderFacts {
   unloaded?: { url: Url; reason: string }[];
 }
 
+/**
+ * A page that is rendered passes the `Processor` twice. Its response is archived as `source`, or as `source-if-shell`
+ * when it is read as any page unless it proves to be an empty shell. The `rendered` page is read, and not archived.
+ */
+export type RenderStage = 'source' | 'source-if-shell' | 'rendered';
+
 /** A request that a page makes while it is rendered. */
 export interface Subrequest {
   url: Url;

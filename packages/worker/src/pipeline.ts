@@ -6,6 +6,7 @@ import {
   type Lease,
   type Processed,
   type Processor,
+  type RenderStage,
   type Sink,
   visitDepth,
   type WorkObserver,
@@ -30,6 +31,12 @@ export interface Finished {
   /** With what processing showed: the page and its size, or that the body cannot be decoded. */
   attempt: Attempt;
   kept?: Kept;
+}
+
+/** For each pass of a page that is rendered. */
+export interface RenderPass {
+  stage: RenderStage;
+  screenshot?: Uint8Array;
 }
 
 interface Job {
@@ -60,8 +67,8 @@ export class Pipeline {
   }
 
   /** Resolves once the content is stored. Gives nothing if the pipeline was abandoned first. */
-  run(lease: Lease, attempt: Attempt): Promise<Finished | undefined> {
-    return this.#track(() => this.#processAndStore(lease, attempt));
+  run(lease: Lease, attempt: Attempt, pass?: RenderPass): Promise<Finished | undefined> {
+    return this.#track(() => this.#processAndStore(lease, attempt, pass));
   }
 
   #track<T>(work: () => Promise<T>): Promise<T | undefined> {
@@ -101,7 +108,7 @@ export class Pipeline {
     else await closing;
   }
 
-  async #processAndStore(lease: Lease, attempt: Attempt): Promise<Finished | undefined> {
+  async #processAndStore(lease: Lease, attempt: Attempt, pass?: RenderPass): Promise<Finished | undefined> {
     const { processor, sink, observer } = this.#options;
     const { outcome, fetchedAt } = attempt;
     if (outcome.kind === 'private-address' || outcome.raw === undefined) return { attempt };
@@ -113,12 +120,13 @@ export class Pipeline {
     this.archiver?.claim(outcome.raw);
     // What led to this page, such as its robots.txt, is stored before the page is settled.
     const earlierRecords = this.archiver?.flush();
-    const job = { raw: outcome.raw, url: lease.url, depth: visitDepth(lease), fetchedAt };
+    const job = { raw: outcome.raw, url: lease.url, depth: visitDepth(lease), fetchedAt, stage: pass?.stage };
+    const isRendered = pass?.stage === 'rendered';
     const processed: Processed | Failure | undefined = isWhole(outcome)
       ? await processor.process(job)
       : { kind: 'processed' };
     if (processed === undefined || this.#isAbandoned) return undefined;
-    const isRecorded = processed.kind === 'processed' && processed.warc !== undefined;
+    const isRecorded = isRendered || (processed.kind === 'processed' && processed.warc !== undefined);
     const warc = isRecorded ? undefined : sink.archive && (await sink.archive.addUndecoded(job, outcome.spool));
     if (earlierRecords) await earlierRecords;
     if (outcome.kind === 'failed') return { attempt, kept: { warc } };
@@ -128,9 +136,10 @@ export class Pipeline {
     }
 
     const { bytes = outcome.bytes, page, data, meta, markdownHash, links, handlerError } = processed;
-    observer?.bodyProcessed(bytes);
-    const hasContent = processed.markdown !== undefined || processed.warc !== undefined;
-    const stored = hasContent ? await sink.store(lease.url, processed) : undefined;
+    if (!isRendered) observer?.bodyProcessed(bytes);
+    const content = { markdown: processed.markdown, warc: processed.warc, screenshot: pass?.screenshot };
+    const hasContent = (content.markdown ?? content.warc ?? content.screenshot) !== undefined;
+    const stored = hasContent ? await sink.store(lease.url, content) : undefined;
     return {
       attempt: { ...attempt, outcome: outcome.kind === 'answer' ? { ...outcome, bytes, page } : { ...outcome, bytes } },
       kept: { data, meta, markdownHash, links, handlerError, ...stored, warc: warc ?? stored?.warc },

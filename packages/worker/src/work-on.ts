@@ -8,6 +8,7 @@ import { runHeartbeat } from './heartbeat.ts';
 import { HostClients } from './host-clients.ts';
 import { Pipeline } from './pipeline.ts';
 import { Share } from './pool.ts';
+import { Rendering } from './rendering.ts';
 import { RobotsCache } from './robots-cache.ts';
 import { Scheduler } from './scheduler.ts';
 import { runSweeper } from './sweeper.ts';
@@ -51,6 +52,7 @@ async function lacksOutput(crawl: StoredCrawl, plan: Plan, worker: Worker): Prom
 async function work(crawl: StoredCrawl, plan: Plan, worker: Worker, signal: AbortSignal): Promise<void> {
   const { name, frontier } = crawl;
   const { clock, log, pool } = worker;
+  const renderer = plan.settings.render === 'off' ? undefined : await worker.openRenderer?.();
   const [view, turns] = await Promise.all([CrawlView.open(crawl, plan, worker), crawl.turns()]);
   const { processor, sink } = await worker.openProcessing(name, () => view.plan);
   const observer = worker.observer?.work(plan.settings.label ?? name);
@@ -84,6 +86,7 @@ async function work(crawl: StoredCrawl, plan: Plan, worker: Worker, signal: Abor
     maxWaitMs: () => (scheduler.isCrowded ? MAX_CROWDED_WAIT_MS : MAX_WAIT_MS),
     onFault,
   });
+  const rendering = renderer && new Rendering({ renderer, pipeline, clients, robots, rules: view, clock, onFault });
   const scheduler: Scheduler = new Scheduler({
     clients,
     pool,
@@ -97,11 +100,12 @@ async function work(crawl: StoredCrawl, plan: Plan, worker: Worker, signal: Abor
         view,
         robots,
         pipeline,
+        render: rendering?.run.bind(rendering),
         clock,
         log,
         observer,
         isCrowded: () => scheduler.isCrowded,
-        isBackedUp: () => pool.isBackedUp(share),
+        isBackedUp: () => pool.isBackedUp(share) || rendering?.isBackedUp === true,
         sweepSoon: () => sweepWakeup.wake(),
         onFault,
       }),
@@ -111,6 +115,10 @@ async function work(crawl: StoredCrawl, plan: Plan, worker: Worker, signal: Abor
     clients.keepAlive();
     pipeline.watchForStop({ stopped: view.stopped || stopper.signal.aborted });
     if (pipeline.isAbandoned) stop();
+  }
+  async function beginTurn(host: string): Promise<boolean> {
+    if (rendering) await rendering.untilRoom(stopper.signal);
+    return scheduler.begin(host);
   }
   async function sweep(): Promise<void> {
     await view.refresh();
@@ -122,7 +130,7 @@ async function work(crawl: StoredCrawl, plan: Plan, worker: Worker, signal: Abor
       wakeup: sweepWakeup,
       log,
       observer,
-      hasRoom: () => scheduler.hasRoom,
+      hasRoom: () => scheduler.hasRoom && !rendering?.isBackedUp,
       isDone: () => stopper.signal.aborted || view.declined,
     });
   }
@@ -131,7 +139,7 @@ async function work(crawl: StoredCrawl, plan: Plan, worker: Worker, signal: Abor
   const beating = runHeartbeat({ frontier, clock, turns: () => scheduler.turns, onBeat, onFault }, settled.signal);
   signal.addEventListener('abort', stop);
   if (signal.aborted) stop();
-  const serving = turns.serve((host) => scheduler.begin(host), stopper.signal).catch(onFault);
+  const serving = turns.serve(beginTurn, stopper.signal).catch(onFault);
   await sweep().catch(onFault);
 
   stop();
@@ -141,6 +149,7 @@ async function work(crawl: StoredCrawl, plan: Plan, worker: Worker, signal: Abor
   await pipeline.archiver?.flush();
   settled.abort();
   await beating;
+  await rendering?.close().catch(onFault);
   await view.close().catch(onFault);
   await pipeline.close().catch(onFault);
   await frontier.leave(member).catch(onFault);

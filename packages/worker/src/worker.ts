@@ -5,6 +5,7 @@ import type {
   Observer,
   Plan,
   Processor,
+  Renderer,
   Sink,
   StoredCrawl,
   Web,
@@ -32,6 +33,8 @@ export interface WorkerOptions {
   hasOutput?(crawl: StoredCrawl, plan: Plan): Promise<boolean>;
   openWeb(settings: Omit<WebSettings, 'proxy' | 'concurrency'>): Web;
   openProcessing(crawl: string, plan: () => Plan): Promise<{ processor: Processor; sink: Sink }>;
+  /** Rejects with a `TrawlError` if this worker has no browser. */
+  openRenderer?(): Promise<Renderer>;
 }
 
 /** What all crawls of one worker share, so that its memory does not grow with their number. */

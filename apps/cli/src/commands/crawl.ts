@@ -12,10 +12,11 @@ import { commandFor, showEnding } from '../terminal/summary.ts';
 export async function crawl(invocation: Invocation): Promise<number> {
   const { args, configSeeds, settings, log } = invocation;
   const seeds = new SeedList();
-  for (const typed of args.length > 0 ? args : configSeeds) seeds.add(parseSeed(typed));
+  const urlOptions = { routes: settings.render !== 'off' };
+  for (const typed of args.length > 0 ? args : configSeeds) seeds.add(parseSeed(typed, urlOptions));
   if (settings.seeds !== null) {
     const { readSeedFile } = await import('../input/seed-file.ts');
-    for await (const batch of readSeedFile(settings.seeds, (message) => log('warn', message))) {
+    for await (const batch of readSeedFile(settings.seeds, (message) => log('warn', message), urlOptions)) {
       for (const seed of batch) seeds.add(seed);
     }
   }

@@ -1,4 +1,4 @@
-import { counted, MAX_URL_LENGTH, parseSeed, printable, type Seed, UsageError } from '@trawl/core';
+import { counted, MAX_URL_LENGTH, parseSeed, printable, type Seed, type UrlOptions, UsageError } from '@trawl/core';
 import { MAX_ROW_LINES, rowsOf } from './csv-rows.ts';
 import { hasHttpScheme, isUrlLike, unwrapped } from './seed-cell.ts';
 import { isNote, type Layout, layoutOf } from './seed-table.ts';
@@ -9,7 +9,11 @@ const MAX_LINE_LENGTH = 1024 * 1024;
 const MAX_WARNINGS = 20;
 
 /** The seeds in a list or a CSV, in batches. `-` is stdin. A bad line is reported, and the rest go on. */
-export async function* readSeedFile(path: string, warn: (message: string) => void): AsyncIterable<Seed[]> {
+export async function* readSeedFile(
+  path: string,
+  warn: (message: string) => void,
+  urlOptions?: UrlOptions,
+): AsyncIterable<Seed[]> {
   const name = nameOf(path);
   let reader: RowReader | undefined;
   let lines: string[] = [];
@@ -23,7 +27,7 @@ export async function* readSeedFile(path: string, warn: (message: string) => voi
     if (reader === undefined) {
       const layout = layoutOf(lines.slice(0, 10 * SAMPLE_LINES).map((line) => line.slice(0, 2 * MAX_URL_LENGTH)));
       if (layout.warning !== undefined) warn(`${name}: ${layout.warning}`);
-      reader = new RowReader(path, layout, report);
+      reader = new RowReader(path, layout, report, urlOptions);
     }
     const seeds = reader.read(lines, last);
     found += seeds.length;
@@ -50,12 +54,14 @@ class RowReader {
   readonly #path: string;
   readonly #layout: Layout;
   readonly #report: (line: number, fault: string) => void;
+  readonly #urlOptions: UrlOptions | undefined;
   #linesRead = 0;
 
-  constructor(path: string, layout: Layout, report: (line: number, fault: string) => void) {
+  constructor(path: string, layout: Layout, report: (line: number, fault: string) => void, urlOptions?: UrlOptions) {
     this.#path = path;
     this.#layout = layout;
     this.#report = report;
+    this.#urlOptions = urlOptions;
   }
 
   /** Takes rows out of `lines`, and leaves those that may run on into the next batch. */
@@ -101,7 +107,7 @@ class RowReader {
     // It would be crawled as another URL than the one that was meant.
     if (isGarbled(text) && isUrlLike(unwrapped(text.replaceAll('\ufffd', ''))))
       throw notUtf8(this.#path, 'seed file', line);
-    const seed = isUrlLike(text) && !text.includes('\0') ? seedOf(text) : undefined;
+    const seed = isUrlLike(text) && !text.includes('\0') ? seedOf(text, this.#urlOptions) : undefined;
     if (seed === undefined) {
       const fault =
         text.length > MAX_URL_LENGTH ? `is over ${MAX_URL_LENGTH} characters` : 'is not an http or https URL';
@@ -125,9 +131,9 @@ function listed(line: string): string[] {
   return urls.every(hasHttpScheme) || urls.length === 1 ? urls : [text];
 }
 
-function seedOf(text: string): Seed | undefined {
+function seedOf(text: string, urlOptions: UrlOptions | undefined): Seed | undefined {
   try {
-    return parseSeed(text);
+    return parseSeed(text, urlOptions);
   } catch {
     return undefined;
   }

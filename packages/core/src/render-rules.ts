@@ -1,0 +1,55 @@
+import { markOf } from './entry.ts';
+import { UsageError } from './errors.ts';
+import type { RobotsRecord } from './frontier.ts';
+import type { Lease } from './lease.ts';
+import type { Answer, Header, RawResponse, Redirect } from './outcome.ts';
+import type { RenderedPage } from './render.ts';
+import { robotsAllow } from './robots.ts';
+import type { Settings } from './settings.ts';
+import { parseUrl, pathOf, type Url, withoutRoute } from './url.ts';
+
+/** Of a document's headers, these still hold for the page that its scripts made. */
+const LASTING_HEADER = /^(content-language|link|x-robots-tag)$/i;
+
+/** Refuses the flags that would do nothing without a browser. */
+export function checkRenderSettings({ render, waitFor, scroll, screenshot }: Settings): void {
+  if (render !== 'off') return;
+  const idle = (waitFor !== null && '--wait-for') || (scroll > 0 && '--scroll') || (screenshot && '--screenshot');
+  if (idle) throw new UsageError(`${idle} works on rendered pages. Add --render always, or --render auto.`);
+}
+
+/** Why a subrequest may not be sent, if robots.txt or the lack of it forbids that. */
+export function robotsRefusal(url: Url, record: RobotsRecord): string | undefined {
+  if (record.kind === 'rules') return robotsAllow(record.rules, url) ? undefined : 'robots';
+  if (record.kind === 'failed') return record.reason;
+  return record.kind === 'unreachable' ? 'robots-unreachable' : record.kind;
+}
+
+/** A script's navigation, as the redirect that it stands for. It keeps the status that the server gave. */
+export function scriptRedirect(lease: Lease, { status, contentType, bytes }: Answer, target: string): Redirect {
+  const to = parseUrl(target, undefined, { routes: true });
+  return { kind: 'redirect', status, contentType, bytes, to, cookies: lease.note.cookies };
+}
+
+/**
+ * Whether a router has gone on to another page without loading a document. Tidying the URL is no move, and neither is
+ * going back to a URL that redirected here, since the page would then never be read.
+ */
+export function hasMoved(lease: Lease, url: Url, location: string): boolean {
+  const now = parseUrl(location, undefined, { routes: true });
+  if (now === undefined || lease.note.chain?.includes(markOf(now))) return false;
+  return placeOf(now) !== placeOf(url);
+}
+
+/** The path and the route, each without its query, `index.html` or closing slash. */
+function placeOf(url: Url): string {
+  const parts = [pathOf(url), url.slice(withoutRoute(url).length)];
+  return parts.map((part) => part.replace(/\?.*/, '').replace(/\/(index\.html?)?$/, '')).join('');
+}
+
+/** The rendered page in the form that a `Processor` reads. */
+export function renderedResponse(document: RawResponse, { html }: RenderedPage): RawResponse {
+  const type: Header = ['Content-Type', 'text/html; charset=utf-8'];
+  const responseHeaders = [type, ...document.responseHeaders.filter(([name]) => LASTING_HEADER.test(name))];
+  return { ...document, responseHeaders, body: new TextEncoder().encode(html), codings: [] };
+}

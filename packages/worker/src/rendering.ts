@@ -1,0 +1,139 @@
+import {
+  type Answer,
+  type Attempt,
+  type Clock,
+  hasMoved,
+  type Lease,
+  type RawResponse,
+  type Rendered,
+  type Renderer,
+  type Rules,
+  renderedResponse,
+  scriptRedirect,
+  sleep,
+  withoutRoute,
+} from '@trawl/core';
+import type { HostClient } from './host-client.ts';
+import type { HostClients } from './host-clients.ts';
+import type { Finished, Pipeline } from './pipeline.ts';
+import type { RobotsCache } from './robots-cache.ts';
+import { Subrequests } from './subrequests.ts';
+
+/** A crawl begins no turn and claims no further URL while this many of its pages wait for the browser or are in it. */
+const MAX_BACKLOG = 32;
+const ROOM_POLL_MS = 50;
+
+export interface RenderingOptions {
+  renderer: Renderer;
+  pipeline: Pipeline;
+  clients: HostClients;
+  robots: RobotsCache;
+  rules: Rules;
+  clock: Clock;
+  onFault(error: unknown): void;
+}
+
+/**
+ * Takes one crawl's pages through the browser on their way to the pipeline. A page that is being rendered counts neither
+ * against the pool's backlog nor against the memory budget, since its own subrequests would wait for both. It has a
+ * backlog of its own instead, which holds back only new pages.
+ */
+export class Rendering {
+  readonly #options: RenderingOptions;
+  #backlog = 0;
+
+  constructor(options: RenderingOptions) {
+    this.#options = options;
+  }
+
+  get isBackedUp(): boolean {
+    return this.#backlog >= MAX_BACKLOG;
+  }
+
+  async untilRoom(signal: AbortSignal): Promise<void> {
+    while (this.isBackedUp && !signal.aborted) await sleep(this.#options.clock, ROOM_POLL_MS, signal);
+  }
+
+  /** As `Pipeline.run`. `client` and `token` are those of the turn that holds the lease. */
+  async run(lease: Lease, attempt: Attempt, client: HostClient, token: string): Promise<Finished | undefined> {
+    const { pipeline, rules } = this.#options;
+    const { outcome } = attempt;
+    if (outcome.kind !== 'answer' || !outcome.raw?.isPage || lease.sitemap) return pipeline.run(lease, attempt);
+
+    let archived: Finished['kept'];
+    if (rules.settings.render === 'auto' && withoutRoute(lease.url) === lease.url) {
+      const plain = await pipeline.run(lease, attempt, { stage: 'source-if-shell' });
+      if (plain?.attempt.outcome.kind !== 'answer' || !plain.attempt.outcome.page?.shell) return plain;
+      archived = plain.kept;
+    } else if (rules.settings.warc) {
+      const source = await pipeline.run(lease, attempt, { stage: 'source' });
+      if (source === undefined) return undefined;
+      archived = source.kept;
+    }
+    outcome.release?.();
+
+    const rendered = await this.#render(lease, attempt, outcome.raw, client, token);
+    if (rendered === undefined) return undefined;
+    const finished = await this.#finish(lease, attempt, outcome, outcome.raw, rendered);
+    await pipeline.archiver?.flush();
+    // The archive has the response that came over the wire, and all else is of the rendered page.
+    return finished && { attempt: finished.attempt, kept: { ...finished.kept, warc: archived?.warc } };
+  }
+
+  close(): Promise<void> {
+    return this.#options.renderer.close();
+  }
+
+  /** Gives nothing if the page should be fetched again in a later turn. */
+  async #render(
+    lease: Lease,
+    attempt: Attempt,
+    document: RawResponse,
+    client: HostClient,
+    token: string,
+  ): Promise<Rendered | undefined> {
+    const { renderer, clients, robots, rules, clock, onFault } = this.#options;
+    const url = attempt.finalUrl ?? lease.url;
+    const subrequests = new Subrequests({ page: url, client, token, clients, robots, rules, clock, onFault });
+    let rendered: Rendered | undefined;
+    this.#backlog++;
+    try {
+      rendered = await renderer.render({
+        url,
+        document,
+        settings: rules.settings,
+        fetch: (request) => subrequests.fetch(request),
+        signal: client.closed,
+      });
+    } finally {
+      this.#backlog--;
+      await subrequests.close();
+    }
+    if (subrequests.wasInterrupted) return undefined;
+    return subrequests.lostHost && !(await client.probe(url)) ? undefined : rendered;
+  }
+
+  async #finish(
+    lease: Lease,
+    attempt: Attempt,
+    answer: Answer,
+    document: RawResponse,
+    rendered: Rendered,
+  ): Promise<Finished | undefined> {
+    if (rendered.kind === 'failed') return { attempt: { ...attempt, outcome: rendered } };
+    const redirected = (to: string): Finished => ({
+      attempt: { ...attempt, outcome: scriptRedirect(lease, answer, to), rendering: { rendered: true } },
+    });
+    if (rendered.kind === 'navigated') return redirected(rendered.to);
+    if (hasMoved(lease, attempt.finalUrl ?? lease.url, rendered.location)) return redirected(rendered.location);
+
+    // The document's validators say nothing of what its scripts will fetch next time.
+    const { status, contentType, bytes } = answer;
+    const outcome: Answer = { kind: 'answer', status, contentType, bytes, raw: renderedResponse(document, rendered) };
+    return this.#options.pipeline.run(
+      lease,
+      { ...attempt, outcome, rendering: rendered.facts },
+      { stage: 'rendered', screenshot: rendered.screenshot },
+    );
+  }
+}
