@@ -81,3 +81,45 @@ test('a handler file is ESM or CommonJS, and is known by name and content', asyn
   await expect(load('d.mjs', 'throw new Error("x")')).rejects.toThrow(/Cannot load/);
   await expect(load('missing.mjs')).rejects.toThrow(/Cannot read/);
 });
+
+test('--extract gives the text that a browser shows', async () => {
+  const { keep } = await keeping({ extract: ['a=address', 'script=script'] });
+  const html = '<address><b>L</b>ane 4<br>20500<p>Port<style>p{}</style><script>1<2</script><i hidden>x</i></address>';
+  expect((await keep(html)).data).toEqual({ a: 'Lane 4 20500 Port', script: '1<2' });
+});
+
+test('--items gives a record for each match, so a missing price shifts nothing', async () => {
+  const { keep } = await keeping({ items: 'li', extract: ['id=@id', 'name=h2', 'price=.price', 'tags[]=i'] });
+  const { data } = await keep('<h2>All</h2><li id=a><h2>A</h2><i>x</i><li id=b><h2>B</h2><p class=price>-2');
+  expect(data.items).toEqual([
+    { id: 'a', name: 'A', price: null, tags: ['x'] },
+    { id: 'b', name: 'B', price: '-2', tags: [] },
+  ]);
+});
+
+test.each([
+  [{ items: 'li[', extract: ['a=b'] }, /--items "li\[".*not valid/],
+  [{ items: 'li' }, /--extract name=h2/],
+  [{ extract: ['a=@id'] }, /Add --items/],
+  [{ markdown: true, content: 'main >' }, /--content "main >".*not valid/],
+  [{ markdown: true, strip: ['nav', 'p:nope'] }, /--strip "p:nope".*not valid/],
+  [{ content: 'main' }, /Add --markdown/],
+])('%j is refused', (given, message) => expect(check(given)).rejects.toThrow(message));
+
+test('--metadata reads tags, then JSON-LD, and skips a block that is not JSON', async () => {
+  const { processor } = await keeping({ metadata: true });
+  const article = { datePublished: '2024-05-01', dateModified: '2024-05-02', author: { '@id': '#ann' } };
+  const jsonLd = { '@graph': [article, { '@id': '#ann', name: 'Ann' }] };
+  const html = `<html lang=sv><meta name=Description content=" A\n b"><meta property=og:image content=i.png>
+    <meta property=article:modified_time content=2025-01-01><script type=application/ld+json>{,}</script>
+    <script type=application/ld+json><!-- ${JSON.stringify(jsonLd)} --></script>`;
+  expect((await processor.process(jobOf(html))).meta).toEqual({
+    description: 'A b',
+    language: 'sv',
+    author: 'Ann',
+    published: '2024-05-01',
+    modified: '2025-01-01',
+    openGraph: { image: 'i.png' },
+    jsonLd: [jsonLd],
+  });
+});

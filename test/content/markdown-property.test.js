@@ -10,7 +10,7 @@ const PIECES = [
   ...'a b 1 é 中 😀 € “ * ** _ __ ` `` ``` \\ [ ] ( ) ]( ]: ! < > <b> &amp; & ; # ~ ~~ - --- + = | : . 1. 2) $ @ "'.split(
     ' ',
   ),
-  ...[' ', ' ', ' ', '\n', '\u00a0', 'a', 'word'],
+  ...[' ', ' ', ' ', '\n', '\t', '\u00a0', 'a', 'word'],
 ];
 const URLS = ['/a_b_c', '/a(b', '/(a)', '/a)b(', '?q=*x*&copy;', '?a\\*b', '?a`b', '?a|b', '#[x]', '/~a~~'];
 const BLOCK = /^(p|div|h\d|li|ul|ol|blockquote|pre|br|hr|table|tr|td|th|dl|dt|dd)$/;

@@ -14,6 +14,7 @@ export const UNSHOWN = new Set(
 
 const HIDING_STYLE = /(?:^|;)\s*(?:display\s*:\s*none|visibility\s*:\s*hidden)/i;
 const SHORT_TEXT_NODES = 40;
+const SHORT_TEXT_LENGTH = 200;
 
 export function isElement(node: AnyNode | null | undefined): node is Element {
   return node?.type === 'tag' || node?.type === 'script' || node?.type === 'style';
@@ -116,7 +117,7 @@ export function leadingText(element: Element): string {
   function read(parent: Element): void {
     for (const child of parent.children) {
       if (nodesLeft-- <= 0) return;
-      if (isText(child)) text += child.data.slice(0, 200);
+      if (isText(child)) text += child.data.replace(/^\s+/, ' ').slice(0, SHORT_TEXT_LENGTH);
       else if (isElement(child) && child.name !== 'button' && !UNSHOWN.has(child.name)) read(child);
     }
   }

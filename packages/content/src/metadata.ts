@@ -15,8 +15,10 @@ export function metadataOf($: CheerioAPI): Metadata {
   const tags = metaTags(elements);
   const jsonLd = elements.filter(({ name }) => name === 'script').flatMap(parseJsonLd);
   const things = jsonLd.flatMap((block) => [block, ...[block['@graph']].flat().filter(isObject)]);
+  const namesById = new Map(things.filter((thing) => thing['@id']).map((thing) => [thing['@id'], thing.name]));
   const tag = (...names: string[]): string | undefined => names.map((name) => tags.get(name)).find(Boolean);
-  const stated = (key: string): string | undefined => things.map((thing) => nameOf(thing[key], things)).find(Boolean);
+  const stated = (key: string): string | undefined =>
+    things.map((thing) => nameOf(thing[key], namesById)).find(Boolean);
   const openGraph = [...tags].filter(([name]) => name.startsWith('og:')).map(([name, text]) => [name.slice(3), text]);
   return {
     description: tag('description', 'og:description', 'twitter:description'),
@@ -75,10 +77,10 @@ function isObject(value: unknown): value is JsonObject {
 }
 
 /** A value may be text, a thing with a name, a reference to such a thing, or a list of those. */
-function nameOf(value: unknown, things: JsonObject[]): string {
+function nameOf(value: unknown, namesById: Map<unknown, unknown>): string {
   const names = [value].flat().map((item) => {
     if (!isObject(item)) return item;
-    return item.name ?? things.find((thing) => thing['@id'] !== undefined && thing['@id'] === item['@id'])?.name;
+    return item.name ?? namesById.get(item['@id']);
   });
   return names.filter((name) => typeof name === 'string').join(', ');
 }

@@ -6,12 +6,11 @@ const LANGUAGE_CLASS =
   /(?:^|\s)(?:language-|lang-|highlight-(?:source-)?|brush:\s*|sourceCode (?!sourceCode))([\w+#.-]+)/;
 const NO_LANGUAGE = /^(?:none|default|plain|plaintext|undefined|null)$/;
 const WRAPPERS_WITH_LANGUAGE = 3;
+const COPY_TEXT = /^(?:copy(?: code| to clipboard)?|copied!?)$/i;
 
-export const isLineNumbers = classTest(`linenos? linenodiv lnt? line-numbers-(?:rows|wrapper) line-?number gutter
+export const hasNumbersClass = classTest(`linenos? linenodiv lnt? line-numbers-(?:rows|wrapper) line-?number gutter
   rouge-gutter hljs-ln-numbers blob-num react-syntax-highlighter-line-number cm-gutters CodeMirror-linenumber`);
-export const isCopyButton = classTest(
-  'copy copybtn copy-?[bB]utton copy-btn btn-copy copy-code(?:-button)? md-clipboard',
-);
+const hasCopyClass = classTest('copy copybtn copy-?[bB]utton copy-btn btn-copy copy-code(?:-button)? md-clipboard');
 const isLine = classTest('line code-line token-line');
 const isLanguageName = classTest('language-name code-lang(?:uage)?(?:-label)? language-label');
 
@@ -53,12 +52,24 @@ export function codeOf(pre: Element): string {
 function isDecoration(element: Element): boolean {
   const { name } = element;
   if (UNSHOWN.has(name) || name === 'button' || name === 'svg' || isHidden(element)) return true;
-  return (isLineNumbers(element) && isNumbers(element)) || isCopyButton(element) || isCodeLabel(element);
+  return isLineNumbers(element) || isCopyButton(element) || isCodeLabel(element);
 }
 
 /** The same class names are also put on the code that has numbered lines. */
-export function isNumbers(element: Element): boolean {
-  return /^[\d\s.:|…]*$/.test(leadingText(element));
+function isLineNumbers(element: Element): boolean {
+  return hasNumbersClass(element) && !isLine(element) && /^\d[\d\s.:|…]*$/.test(leadingText(element));
+}
+
+/** A column of line numbers beside a code block. Elsewhere a `gutter` is a margin, and may hold a price. */
+export function isGutter(element: Element): boolean {
+  if (!isLineNumbers(element)) return false;
+  const neighbours = [element.prev, element.prev?.prev, nextElement(element)].filter(isElement);
+  return neighbours.some((other) => other.name === 'pre' || other.children.find(isElement)?.name === 'pre');
+}
+
+/** The class alone is not enough, since `copy` is also a name for body text. */
+export function isCopyButton(element: Element): boolean {
+  return (element.name === 'button' || hasCopyClass(element)) && COPY_TEXT.test(leadingText(element));
 }
 
 export function languageOf(pre: Element): string {

@@ -1,5 +1,5 @@
 import type { ChildNode, Element } from 'domhandler';
-import { BLOCKS, classTest, isElement, isHidden, isText, leadingText } from '../dom.ts';
+import { BLOCKS, classTest, findFirst, isElement, isHidden, isText, leadingText } from '../dom.ts';
 import { admonitionOf, isAdmonitionTitle } from './admonitions.ts';
 import { codeOf, languageOf } from './code.ts';
 import { escapeText, withoutInvisible } from './escape.ts';
@@ -146,8 +146,13 @@ class Conversion {
   #table(table: Element, style: Style): void {
     const rows = rowsOf(table, (part) => !isNoise(part, this.#options));
     const codeCell = codeCellOf(rows);
-    if (codeCell || isLayout(table, rows)) {
-      this.#nodes((codeCell ?? table).children, style);
+    if (codeCell) {
+      const pre = findFirst(codeCell, ({ name }) => name === 'pre') ?? codeCell;
+      this.#flow.code(codeOf(pre), languageOf(pre) || languageOf(table), style);
+      return;
+    }
+    if (isLayout(table, rows)) {
+      this.#nodes(table.children, style);
       return;
     }
     const captions = table.children.filter((child) => isElement(child) && child.name === 'caption');

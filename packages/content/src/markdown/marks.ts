@@ -92,8 +92,9 @@ function isGap({ kind, text }: Run): boolean {
 /** Stars that a parser would show as text, as in `**Note:**this`, are left out. The words matter more. */
 function settleStars(tokens: Token[], span: Span): void {
   const { open, close, isNested } = span;
-  const previous = tokens[open - 1];
-  const followsStars = previous !== undefined && isStars(previous) && previous.text !== '';
+  let previous = open - 1;
+  while (tokens[previous]?.text === '' && tokens[previous]?.kind === 'stars') previous--;
+  const followsStars = tokens[previous]?.kind === 'stars';
   // Stars inside others could close those instead, unless they stand at the start of a word.
   const couldClose = isNested ? !isSafeInside(tokens, span) : followsStars;
   if (!couldClose && isFlanked(tokens, span, isStars)) return;

@@ -67,7 +67,8 @@ function fromMathMl(math: Element): Formula {
 
 function formula(source: string, { isDisplay }: { isDisplay: boolean }): Formula {
   const tex = withoutInvisible(source)
-    .replace(/(?<!\\)%.*\n/g, ' ')
+    // A comment ends with its line, which is about to be joined to the next.
+    .replace(/(?<!\\)%.*\n?/g, (comment) => (comment.endsWith('\n') ? ' ' : comment))
     .replace(/\s+/g, ' ')
     // TeX ignores these spaces, and they keep a reader that knows no TeX from finding a tag or a link in it.
     .replace(/<(?=[A-Za-z/!?])|\](?=\()/g, '$& ')

@@ -1,12 +1,11 @@
 import type { Element } from 'domhandler';
 import { classTest, isElement, isHidden, leadingText, UNSHOWN } from '../dom.ts';
-import { isCodeLabel, isCopyButton, isLineNumbers, isNumbers } from './code.ts';
+import { isCodeLabel, isCopyButton, isGutter } from './code.ts';
 
 const NO_TEXT = new Set([...UNSHOWN, 'svg', 'object', 'embed', 'select', 'textarea']);
 const TITLES = /^(?:h[1-6]|dt|summary|caption|figcaption)$/;
 const PERMALINK_TEXT =
   /^(?:[#¶§🔗⚓∞\uf0c1]\ufe0f?|(?:permalink|anchor|direct link to|link to this|section titled)\b.*)?$/iu;
-const COPY_TEXT = /^(?:copy(?: code| to clipboard)?|copied!?)?$/i;
 
 const isPermalinkClass = classTest(
   'headerlink header-anchor hash-link anchor(?:js)?-link anchor permalink id_link sl-anchor-link',
@@ -21,13 +20,10 @@ export function isNoise(element: Element, { isChosen }: { isChosen: boolean }): 
   const { name, attribs } = element;
   if (NO_TEXT.has(name)) return true;
   if (name === 'a' && isPermalink(element)) return true;
-  if (name === 'button' && !isTitleButton(element) && (!isChosen || COPY_TEXT.test(leadingText(element)))) return true;
+  if (name === 'button' && !isChosen && !isTitleButton(element)) return true;
   if (isChosen && ((isHidden(element) && !isPanel(element)) || (name === 'dialog' && attribs.open === undefined)))
     return true;
-  if (isCodeLabel(element)) return true;
-  if (attribs.class === undefined) return false;
-  if (isCopyButton(element)) return COPY_TEXT.test(leadingText(element)) && name !== 'img' && !holdsImage(element);
-  return isLineNumbers(element) && isNumbers(element) && !holdsImage(element);
+  return isCodeLabel(element) || isCopyButton(element) || isGutter(element);
 }
 
 function holdsImage(element: Element): boolean {
@@ -44,7 +40,7 @@ function isPanel(element: Element): boolean {
 /** A tab's label or an accordion's title. */
 function isTitleButton(button: Element): boolean {
   const { attribs } = button;
-  if (attribs['aria-haspopup'] !== undefined || isCopyButton(button)) return false;
+  if (attribs['aria-haspopup'] !== undefined) return false;
   const controlsPanel = attribs['aria-expanded'] !== undefined || attribs['aria-controls'] !== undefined;
   if (attribs.role === 'tab' || controlsPanel || isPanelClass(button)) return true;
   return isInTitle(button) || button.children.some((child) => isElement(child) && TITLES.test(child.name));

@@ -1,7 +1,7 @@
 import { grouped } from '@trawl/core';
 import type { Element } from 'domhandler';
 import { findFirst, isElement, leadingText, shownText } from '../dom.ts';
-import { isLineNumbers } from './code.ts';
+import { hasNumbersClass } from './code.ts';
 import { MAX_MARKDOWN_LENGTH, tooLarge } from './writer.ts';
 
 /** A few spans can ask for a huge grid. The limit is for all of a page's tables. */
@@ -67,9 +67,8 @@ export function codeCellOf([row, secondRow]: Row[]): Element | undefined {
   const [numbers, code, third] = row?.cells ?? [];
   if (secondRow || third || !numbers || !code) return undefined;
   const isPre = ({ name }: Element): boolean => name === 'pre';
-  if (!/^[\d\s…]+$/.test(leadingText(numbers)) || !(isLineNumbers(numbers) || findFirst(numbers, isPre)))
-    return undefined;
-  return findFirst(code, isPre) && code;
+  if (!/^\d[\d\s…]*$/.test(leadingText(numbers))) return undefined;
+  return hasNumbersClass(numbers) || (findFirst(numbers, isPre) && findFirst(code, isPre)) ? code : undefined;
 }
 
 /** Writes one page's pipe tables. */
