@@ -148,6 +148,17 @@ describe('a manual', () => {
     expect(text).toMatch(/^Tides Story0.*See also$/);
   });
 
+  test('keeps a page that is shorter than its footer', () => {
+    expect(kept(`<div role="main">Not on Windows.</div><div class="footer">${p('Copyright')}</div>`)).toBe(
+      'Not on Windows.',
+    );
+  });
+
+  test('keeps a step that two procedures share', () => {
+    const steps = (first) => `<ol><li>${first}<li>Flush ${SENTENCES}</ol>`;
+    expect(kept(steps('Lock') + steps('Unlock')).match(/Flush/g)).toHaveLength(2);
+  });
+
   test('keeps a remark that is set aside in a section', () => {
     const remark = `<aside class="sidebar"><p class="sidebar-title">Remark</p>${p('Aside')}</aside>`;
     expect(kept(`<section>${story}${remark}</section>`, page)).toContain('Remark Aside');

@@ -63,6 +63,8 @@ export function repeatRule(): Rule {
   const seen = new Set<number>();
   const matches: Test = (box) => {
     if (box.text < MIN_REPEAT || box.exhibits > 0 || !REPEATABLE.has(box.tag)) return false;
+    // An author may well repeat a step in two lists. What a template repeats has a class.
+    if (box.tag === 'li' && !box.element.attribs.class) return false;
     // A wrapper and its only child have the same text, and are one block.
     if (box.parent?.hash === box.hash) return false;
     const isRepeat = seen.has(box.hash);

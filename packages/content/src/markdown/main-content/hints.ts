@@ -23,7 +23,7 @@ const VOCABULARY = {
   note: 'footnote footnotes admonition note callout warning tip caution danger important sidenote',
   panel: 'tab tabs tabpanel tabbed panel pane accordion collapse collapsible faq faqs answer toggle spoiler',
   formula: 'math katex mathjax mathml',
-  manual: 'docs documentation docbook sphinxsidebar toctree headerlink titlepage rst',
+  manual: 'docs documentation docbook sphinxsidebar toctree headerlink titlepage refnamediv rst',
   section: 'section sect refsect refentry chapter appendix',
 } as const;
 
@@ -37,8 +37,9 @@ const NO_HINTS: Hints = new Set();
 
 /** Classes that tell a state, a post's subject or a style, not what the element is: `has-sidebar`, `tag-cookies`. */
 const NOT_A_NAME = /^(?:has|no|with|without|is|tag|category|text|bg)-|[:[]/;
-/** A word stands between separators or starts with a capital. Letters among digits are part of a hash. */
-const WORD = /(?<![A-Za-z\d])[A-Z]{2,}(?![A-Za-z\d])|(?:(?<![A-Za-z\d])[a-z]|(?<![A-Z\d])[A-Z])[a-z]+(?![a-z\d])/g;
+/** A word stands between separators or starts with a capital. It may end in a digit; more digits make a hash. */
+const WORD =
+  /(?<![A-Za-z\d])[A-Z]{2,}(?![A-Za-z\d])|(?:(?<![A-Za-z\d])[a-z]|(?<![A-Z\d])[A-Z])[a-z]+(?=\d?(?![a-z\d]))/g;
 /** The id of one of these is made from the text, so that links can point at it: `<section id="comments">`. */
 const LINK_TARGET = /^(?:h[1-6]|section|dt|dd|dl|a|p|li|span|table|tr|td)$/;
 const DOCBOOK_ID = /^[A-Z\d-]+$/;

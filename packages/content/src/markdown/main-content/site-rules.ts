@@ -10,6 +10,7 @@ const MAX_NOTICE_PROSE = 600;
 const MAX_MOTTO = 100;
 
 const isNamedConsent = named('consent');
+const isNamedFooter = named('footer');
 const isNamedMenu = named('navigation');
 const isNamedSidebar = named('sidebar');
 
@@ -28,7 +29,9 @@ export const SITE_RULES: readonly Rule[] = [
   { name: 'noscript', matches: (box) => box.tag === 'noscript' && box.text > 0, maxShare: 0.5 },
   // Previous and next links are often laid out as a table, which `named` would keep.
   { name: 'breadcrumbs', matches: (box) => box.hints.has('breadcrumbs'), maxShare: 0.9 },
-  { name: 'footer', matches: named('footer'), maxShare: 0.45 },
+  { name: 'footer', matches: isNamedFooter, maxShare: 0.45 },
+  // With the content marked, a footer cannot be its wrapper, however short the content is.
+  { name: 'long footer', when: (page) => page.main !== undefined, matches: isFooterOutsideContent, maxShare: 0.99 },
   { name: 'sidebar', matches: isSidebar, maxShare: 0.45 },
   { name: 'overlay', matches: named('overlay'), maxShare: 0.45 },
   { name: 'comments', when: hasArticle, matches: (box) => box.hints.has('comments'), maxShare: 0.99 },
@@ -50,6 +53,10 @@ function isConsentNotice(box: Box): boolean {
 function isLandmark(box: Box): boolean {
   if (box.tag === 'footer') return box.parent?.tag !== 'blockquote' && !box.hints.has('note');
   return box.tag === 'nav' || LANDMARK_ROLES.has(box.role);
+}
+
+function isFooterOutsideContent(box: Box): boolean {
+  return isNamedFooter(box) && !box.inSection;
 }
 
 function isAside(box: Box): boolean {
