@@ -1,13 +1,16 @@
 import { depthOf, hopsOf, markOf, NO_DEPTH, type Note, type Rank, rankOf, Tier, tierOf } from './entry.ts';
 import type { Lease } from './frontier.ts';
 import type { LinkFilter } from './link-filter.ts';
-import type { Link, Redirect, Sitemap } from './outcome.ts';
+import type { Page, Redirect, Sitemap } from './outcome.ts';
 import { rootOf, type Scope } from './scope.ts';
 import type { Settings } from './settings.ts';
+import { calendarLinks } from './traps/calendar.ts';
+import { isLogoutText } from './traps/logout.ts';
 import { originOf, parseUrl, type Url } from './url.ts';
 import { type Found, type Recorded, visitDepth } from './verdict.ts';
 
 export const MAX_SITEMAP_NESTING = 5;
+const MAX_IMPORT_NESTING = 10;
 
 /** All that decides which URLs a crawl takes. */
 export interface Rules {
@@ -27,18 +30,29 @@ function asideRank(tier: number, lease: Lease, steps: number, hops = 0): Rank {
   return rankOf(tier, (visitDepth(lease) ?? NO_DEPTH) + steps, hops);
 }
 
-export function fromPage(lease: Lease, links: Link[], assets: Url[], nofollow: boolean, rules: Rules): Found[] {
+/** Whether requesting this URL could end a session that the user gave. */
+export function guardsSession(url: Url, { settings, scope, filter }: Rules): boolean {
+  return filter.hasCredentials && !settings.noTrapRules && scope.trusts(url);
+}
+
+/** `thisYear` is that of the fetch. */
+export function fromPage(lease: Lease, page: Page, thisYear: number, rules: Rules): Found[] {
+  const { links, assets, nofollow } = page;
   const { settings, scope, filter } = rules;
   const inside: Url[] = [];
   const outside: Url[] = [];
+  const logouts: Url[] = [];
   for (const link of links) {
     const { url } = link;
     if ((settings.obeyNofollow && (nofollow || link.nofollow)) || filter.excludes(url)) continue;
-    if (scope.contains(url)) {
-      if (filter.includes(url)) inside.push(url);
-    } else if (settings.checkExternal) outside.push(url);
+    const isInside = scope.contains(url);
+    if (isInside ? !filter.includes(url) : !settings.checkExternal) continue;
+    if (filter.hasCredentials && isLogoutText(link.text) && guardsSession(url, rules)) logouts.push(url);
+    else (isInside ? inside : outside).push(url);
   }
-  const found = [pages(inside, rankOf(tierOf(lease.rank), depthOf(lease.rank) + 1, 0), lease.url, true)];
+  const next = pages(inside, rankOf(tierOf(lease.rank), depthOf(lease.rank) + 1, 0), lease.url, true);
+  const found = settings.noTrapRules ? [next] : withCalendarNotes(next, lease, page, thisYear);
+  if (logouts.length > 0) found.push({ ...next, urls: logouts, note: { skip: 'logout' } });
   if (outside.length > 0) found.push(pages(outside, asideRank(Tier.external, lease, 1), lease.url, false));
   if (assets.length > 0) {
     const wanted = assets.filter((url) => !filter.excludes(url));
@@ -47,12 +61,32 @@ export function fromPage(lease: Lease, links: Link[], assets: Url[], nofollow: b
   return found;
 }
 
+function withCalendarNotes(next: Found, lease: Lease, page: Page, thisYear: number): Found[] {
+  const calendar = calendarLinks(lease.url, next.urls, page.gist, lease.note.calendar, thisYear);
+  if (calendar === undefined) return [next];
+  const { followed, cut } = calendar;
+  return [
+    { ...next, urls: next.urls.filter((url) => !followed.has(url) && !cut.has(url)) },
+    { ...next, urls: [...cut], note: { skip: 'calendar' } },
+    ...[...followed].map(([url, walk]) => ({ ...next, urls: [url], note: { calendar: walk } })),
+  ];
+}
+
+/** What a style sheet imports and shows. An external link to one is only checked. */
+export function fromStyleSheet(lease: Lease, assets: Url[], { filter }: Rules): Found[] {
+  const nesting = (lease.note.nesting ?? 0) + 1;
+  if (tierOf(lease.rank) === Tier.external || nesting > MAX_IMPORT_NESTING) return [];
+  const wanted = assets.filter((url) => !filter.excludes(url));
+  return [{ ...pages(wanted, asideRank(Tier.asset, lease, 1), lease.url, false), note: { nesting } }];
+}
+
 /** A redirect's target is a URL of its own, at the same depth and one hop on. */
 export function fromRedirect(lease: Lease, { to, cookies }: Redirect, rules: Rules): Pick<Recorded, 'found' | 'root'> {
   if (to === undefined) return { found: [] };
   const { settings, scope, filter } = rules;
-  const { seed, nesting, chain = [] } = lease.note;
-  const note: Note = { seed, nesting, chain: [...chain, markOf(lease.url)], cookies };
+  const { seed, nesting, calendar, chain = [] } = lease.note;
+  const note: Note = { seed, nesting, calendar, chain: [...chain, markOf(lease.url)] };
+  if (cookies !== undefined) note.chainHasCookies = true;
   const tier = tierOf(lease.rank);
   const hops = hopsOf(lease.rank) + 1;
   const rank = rankOf(tier, depthOf(lease.rank), hops);
@@ -61,7 +95,10 @@ export function fromRedirect(lease: Lease, { to, cookies }: Redirect, rules: Rul
 
   if (!filter.canQueue(to)) return { found: [] };
   if (seed)
-    return { found: [{ ...target, counted: true }], root: inside ? undefined : rootOf(to, settings.scope, false) };
+    return {
+      found: [{ ...target, counted: true }],
+      root: scope.isSeeded(to) ? undefined : rootOf(to, settings.scope, false),
+    };
   if (lease.sitemap) return { found: [target] };
   if (filter.excludes(to)) return { found: [] };
   // A page of the crawl that an external link leads back to is still a page, or its links would never be read.

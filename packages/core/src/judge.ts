@@ -1,13 +1,24 @@
-import { fromPage, fromRedirect, fromSitemap, type Rules, siteSitemaps } from './discovery.ts';
+import { withoutSessionId } from './cookies.ts';
+import {
+  fromPage,
+  fromRedirect,
+  fromSitemap,
+  fromStyleSheet,
+  guardsSession,
+  type Rules,
+  siteSitemaps,
+} from './discovery.ts';
 import type { Lease, RobotsRecord } from './frontier.ts';
 import { type HostHealth, STREAK } from './host-health.ts';
-import { isTrap } from './link-filter.ts';
+import { isTrap, rewriteLinks } from './link-filter.ts';
 import type { Answer, Outcome, Page, Redirect } from './outcome.ts';
 import type { Processed } from './processor.ts';
 import type { RenderFacts } from './render.ts';
 import { backoffMs, isThrottle, isTransient, MAX_LOSSES, MAX_REDIRECTS, MAX_THROTTLES } from './retry-policy.ts';
 import { robotsAllow } from './robots.ts';
 import type { Stored } from './sink.ts';
+import { isGrowingQuery } from './traps/growing-query.ts';
+import { isLogoutUrl } from './traps/logout.ts';
 import type { Url } from './url.ts';
 import { type Recorded, unanswered, type Verdict, visitOf } from './verdict.ts';
 import type { Visit } from './visit.ts';
@@ -19,22 +30,32 @@ export interface Attempt {
   /** After a cookie bounce. */
   finalUrl?: Url;
   rendering?: RenderFacts;
+  /** The values of the site's cookies, by which a session id in a link is known. */
+  cookieValues?: string[];
 }
 
 /** What a page's line gets from the processor and the sink. */
 export type Kept = Pick<Processed, 'data' | 'meta' | 'markdownHash' | 'links' | 'handlerError'> & Stored;
 
 const RETRIED = { retries: 1 };
+const SHELL = { shells: 1 };
 
 /** The verdict on a lease that needs no request, if it is one. */
-export function judgeUnasked(lease: Lease, { filter }: Rules): Recorded | undefined {
-  const { seed, chain } = lease.note;
+export function judgeUnasked(lease: Lease, rules: Rules): Recorded | undefined {
+  const { seed, chain, skip } = lease.note;
   if (lease.losses >= MAX_LOSSES) return unanswered(lease, 'failed', { reason: 'worker-lost' });
   if (chain !== undefined && chain.length > MAX_REDIRECTS)
     return unanswered(lease, 'skipped', { reason: 'redirect-limit' });
   if (seed) return undefined;
-  if (!lease.sitemap && filter.excludes(lease.url)) return { kind: 'record', found: [] };
-  return isTrap(lease.url) ? unanswered(lease, 'skipped', { reason: 'trap' }) : undefined;
+  if (!lease.sitemap && rules.filter.excludes(lease.url)) return { kind: 'record', found: [] };
+  if (isTrap(lease.url)) return unanswered(lease, 'skipped', { reason: 'trap' });
+  if (rules.settings.noTrapRules) return undefined;
+  if (guardsSession(lease.url, rules) && (skip === 'logout' || isLogoutUrl(lease.url))) {
+    return unanswered(lease, 'skipped', { reason: 'logout' });
+  }
+  if (skip === 'calendar') return unanswered(lease, 'skipped', { reason: 'trap', detail: 'a calendar without end' });
+  if (!isGrowingQuery(lease.url, lease.from)) return undefined;
+  return unanswered(lease, 'skipped', { reason: 'trap', detail: 'a query that keeps growing' });
 }
 
 /** The verdict on a lease that robots.txt, or the lack of it, forbids. */
@@ -43,7 +64,7 @@ export function judgeRobots(lease: Lease, record: RobotsRecord): Recorded | unde
     case 'rules':
       return robotsAllow(record.rules, lease.url) ? undefined : unanswered(lease, 'skipped', { reason: 'robots' });
     case 'unreachable':
-      return unanswered(lease, 'skipped', { reason: 'robots-unreachable' });
+      return unanswered(lease, 'skipped', { reason: 'robots-unreachable', detail: record.detail });
     case 'private-address':
       return unanswered(lease, 'skipped', { reason: 'private-address' });
     case 'failed':
@@ -128,8 +149,29 @@ export function judge(lease: Lease, attempt: Attempt, kept: Kept | undefined, ru
     visit.location = outcome.to;
     return { kind: 'record', visit, ...fromRedirect(lease, outcome, rules) };
   }
+  if (outcome.assets !== undefined) {
+    const assets = rules.filter.cleanAll(outcome.assets);
+    if (assets.length > 0) visit.assets = assets;
+    return { kind: 'record', visit, found: fromStyleSheet(lease, assets, rules) };
+  }
   if (outcome.page === undefined) return { kind: 'record', visit, found: [] };
-  return recordPage(lease, visit, outcome.page, kept, rules);
+  const page = withCleanUrls({ ...outcome.page, links: kept?.links ?? outcome.page.links }, attempt, rules);
+  describePage(visit, page, kept);
+  if (page.shell && rules.settings.render === 'off') visit.shell = true;
+  const found = fromPage(lease, page, Number(fetchedAt.slice(0, 4)), rules);
+  return { kind: 'record', visit, found, counts: visit.shell ? SHELL : undefined };
+}
+
+/** Without session ids and the parameters of `--drop-param`. */
+function withCleanUrls(page: Page, { cookieValues }: Attempt, { filter }: Rules): Page {
+  let { links, assets, canonical } = page;
+  if (cookieValues !== undefined) {
+    const clean = (url: Url): Url => withoutSessionId(url, cookieValues);
+    if (links.some(({ url }) => clean(url) !== url)) links = rewriteLinks(links, clean);
+    assets = [...new Set(assets.map(clean))];
+    canonical &&= clean(canonical);
+  }
+  return { ...page, links: filter.cleanLinks(links), assets: filter.cleanAll(assets), canonical };
 }
 
 function outcomeOf(outcome: Answer | Redirect): Visit['outcome'] {
@@ -138,12 +180,12 @@ function outcomeOf(outcome: Answer | Redirect): Visit['outcome'] {
   return isThrottle(outcome) ? 'throttled' : 'http-error';
 }
 
-function recordPage(lease: Lease, visit: Visit, page: Page, kept: Kept | undefined, rules: Rules): Recorded {
-  const links = rules.filter.cleanLinks(kept?.links ?? page.links);
-  const assets = rules.filter.cleanAll(page.assets);
+function describePage(visit: Visit, page: Page, kept: Kept | undefined): void {
+  const { links, assets } = page;
   visit.title = page.title;
   visit.hash = page.hash;
   if (page.noindex) visit.noindex = true;
+  if (page.soft404) visit.soft404 = true;
   if (page.canonical !== undefined) visit.canonical = page.canonical;
   if (kept !== undefined) {
     visit.data = kept.data;
@@ -156,5 +198,4 @@ function recordPage(lease: Lease, visit: Visit, page: Page, kept: Kept | undefin
   if (page.linksCut) visit.linksCut = true;
   if (assets.length > 0) visit.assets = assets;
   visit.links = links;
-  return { kind: 'record', visit, found: fromPage(lease, links, assets, page.nofollow, rules) };
 }

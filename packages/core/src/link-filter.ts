@@ -7,12 +7,15 @@ const MAX_HOST_LENGTH = 253;
 
 /** `--include`, `--exclude` and `--drop-param`. A match that cannot end in bounded time throws a `TrawlError`. */
 export class LinkFilter {
+  /** The user gave credentials, so there is a session that a link could end. */
+  readonly hasCredentials: boolean;
   readonly #include: Pattern[];
   readonly #exclude: Pattern[];
   readonly #dropped: Pattern | undefined;
   readonly #firstSeeds: string[];
 
-  constructor({ settings, addedExcludes, seeds }: Plan) {
+  constructor({ settings, addedExcludes, seeds, credentialFlags }: Plan) {
+    this.hasCredentials = credentialFlags.length > 0;
     this.#firstSeeds = seeds.first;
     const budget = new StepBudget();
     const excludes = [...settings.exclude, ...addedExcludes];
@@ -61,16 +64,20 @@ export class LinkFilter {
   }
 
   cleanLinks(links: Link[]): Link[] {
-    if (this.#dropped === undefined) return links;
-    const distinct = new Map<Url, Link>();
-    for (const link of links) {
-      const url = this.clean(link.url);
-      const first = distinct.get(url);
-      if (first === undefined) distinct.set(url, { ...link, url });
-      else if (!link.nofollow) delete first.nofollow;
-    }
-    return [...distinct.values()];
+    return this.#dropped === undefined ? links : rewriteLinks(links, (url) => this.clean(url));
   }
+}
+
+/** Links that become equal are joined. */
+export function rewriteLinks(links: Link[], rewrite: (url: Url) => Url): Link[] {
+  const distinct = new Map<Url, Link>();
+  for (const link of links) {
+    const url = rewrite(link.url);
+    const first = distinct.get(url);
+    if (first === undefined) distinct.set(url, { ...link, url });
+    else if (!link.nofollow) delete first.nofollow;
+  }
+  return [...distinct.values()];
 }
 
 /** A URL that is too long, or whose path says one thing over and over, as a relative link on an error page makes. */

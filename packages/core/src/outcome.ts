@@ -1,3 +1,4 @@
+import type { SetCookie } from './cookies.ts';
 import type { RobotsRules } from './robots.ts';
 import type { Url } from './url.ts';
 
@@ -43,6 +44,8 @@ export interface Page {
   soft404?: true;
   /** It shows next to nothing until its scripts have run. */
   shell?: true;
+  /** For a page that steps through dates: a hash of its text without dates, which empty months share. */
+  gist?: number;
   hash: string;
 }
 
@@ -101,6 +104,8 @@ interface Response extends Captured {
   contentType?: string;
   /** The body's size after decompression; for a body that was not read, its declared length or 0. */
   bytes: number;
+  /** Those that this host may set. */
+  setCookies?: SetCookie[];
 }
 
 /** Any whole answer but a redirect, a 304 included. At most one of `page`, `sitemap` and `robots` is set, and only for 2xx. */

@@ -20,12 +20,16 @@ export function leadsToSitemaps(lease: Lease, settings: Settings): boolean {
  * A redirect that sets a cookie and points back into its own chain would find its target already seen. It is followed
  * within the lease instead, and this gives the request for that.
  */
-export function cookieBounce(lease: Lease, outcome: Outcome): { url: Url; cookies: string } | undefined {
+export function cookieBounce(
+  lease: Lease,
+  sentCookies: string | undefined,
+  outcome: Outcome,
+): { url: Url; cookies: string } | undefined {
   if (outcome.kind !== 'redirect' || outcome.to === undefined || !outcome.cookies) return undefined;
   const bounce = { url: outcome.to, cookies: outcome.cookies };
   if (outcome.to === lease.url) return bounce;
   const position = lease.note.chain?.indexOf(markOf(outcome.to)) ?? -1;
   // The chain's first URL was requested without cookies, so for it any are new.
   if (position === 0) return bounce;
-  return position > 0 && outcome.cookies !== lease.note.cookies ? bounce : undefined;
+  return position > 0 && outcome.cookies !== sentCookies ? bounce : undefined;
 }

@@ -2,6 +2,7 @@ import type { Rules } from './discovery.ts';
 import type { RobotsRecord } from './frontier.ts';
 import { type HostHealth, PARK_AFTER_MS } from './host-health.ts';
 import type { Outcome, Redirect } from './outcome.ts';
+import { hasHungTooLong, isOwnSite } from './patience.ts';
 import { backoffMs, isThrottle, isTransient, MAX_THROTTLES } from './retry-policy.ts';
 import type { Url } from './url.ts';
 
@@ -12,6 +13,9 @@ const MAX_CRAWL_DELAY_MS = 24 * 3_600_000;
 const MAX_ROBOTS_REDIRECTS = 5;
 /** A longer pause is not waited out within a turn. */
 const MAX_PAUSE_MS = 2500;
+/** More tries for a site that would lose many URLs to a 5xx, enough to outlast a restart. */
+const EXTRA_TRIES = 6;
+const EXTRA_TRY_MS = 5000;
 const ALLOW_ALL: RobotsRecord = { kind: 'rules', rules: { rules: [], sitemaps: [] } };
 
 export const robotsUrl = (origin: string): Url => `${origin}/robots.txt` as Url;
@@ -39,9 +43,10 @@ export function firstRobotsFetch(origin: string): RobotsFetch {
 export function nextRobotsStep(
   fetch: RobotsFetch,
   outcome: Outcome,
-  host: { health: HostHealth; pausedMs: number },
-  { settings, filter }: Rules,
+  host: { health: HostHealth; pausedMs: number; hasManyUrls?: boolean },
+  rules: Rules,
 ): RobotsStep {
+  const { settings, filter } = rules;
   if (outcome.kind === 'redirect') {
     const { to, cookies } = outcome;
     const redirects = fetch.redirects + 1;
@@ -54,13 +59,19 @@ export function nextRobotsStep(
     const throttles = fetch.throttles + 1;
     // The host's own count goes on from turn to turn.
     if (Math.max(throttles, host.health.strikes) >= MAX_THROTTLES || host.health.troubleMs >= PARK_AFTER_MS) {
-      return { kind: 'done', record: { kind: 'unreachable' } };
+      return { kind: 'done', record: { kind: 'unreachable', detail: `robots.txt answered ${outcome.status}` } };
     }
     if (host.pausedMs > MAX_PAUSE_MS) return { kind: 'yield' };
     return { kind: 'request', fetch: { ...fetch, throttles }, afterMs: 0 };
   }
-  if (isTransient(outcome) && fetch.attempts <= settings.retries) {
-    return { kind: 'request', fetch: { ...fetch, attempts: fetch.attempts + 1 }, afterMs: backoffMs(fetch.attempts) };
+  if (isTransient(outcome) && !hasHungTooLong(fetch.url, outcome, fetch.attempts, rules)) {
+    const next = { ...fetch, attempts: fetch.attempts + 1 };
+    if (fetch.attempts <= settings.retries) return { kind: 'request', fetch: next, afterMs: backoffMs(fetch.attempts) };
+    const isWorthWaiting =
+      outcome.kind === 'answer' && host.hasManyUrls && settings.retries > 0 && isOwnSite(fetch.url, rules);
+    if (isWorthWaiting && fetch.attempts <= settings.retries + EXTRA_TRIES) {
+      return { kind: 'request', fetch: next, afterMs: EXTRA_TRY_MS };
+    }
   }
   return { kind: 'done', record: recordOf(outcome, fetch) };
 }
@@ -69,15 +80,18 @@ export function nextRobotsStep(
 function recordOf(outcome: Exclude<Outcome, Redirect>, { attempts, redirects }: RobotsFetch): RobotsRecord {
   if (outcome.kind === 'answer') {
     if (outcome.robots !== undefined) return { kind: 'rules', rules: outcome.robots };
-    return outcome.status >= 500 ? { kind: 'unreachable' } : ALLOW_ALL;
+    return outcome.status >= 500 ? { kind: 'unreachable', detail: `robots.txt answered ${outcome.status}` } : ALLOW_ALL;
   }
   if (outcome.kind === 'failed' && outcome.reason === 'challenge') {
     const { status = 0, reason, detail } = outcome;
     return status >= 500 ? { kind: 'failed', reason, detail, attempts } : ALLOW_ALL;
   }
-  if (redirects > 0) return { kind: 'unreachable' };
-  if (outcome.kind === 'private-address') return outcome;
-  if (outcome.status !== undefined) return { kind: 'unreachable' };
+  if (outcome.kind === 'private-address') {
+    return redirects > 0 ? { kind: 'unreachable', detail: 'robots.txt redirects to a private address' } : outcome;
+  }
+  if (redirects > 0 || outcome.status !== undefined) {
+    return { kind: 'unreachable', detail: `robots.txt failed (${outcome.reason})` };
+  }
   return { kind: 'failed', reason: outcome.reason, detail: outcome.detail, attempts };
 }
 

@@ -1,3 +1,4 @@
+import type { Cookie } from './cookies.ts';
 import type { Header, Outcome, Overload } from './outcome.ts';
 import type { Url } from './url.ts';
 
@@ -20,6 +21,8 @@ export interface WebRequest {
   allowPrivate: boolean;
   /** The cookies that earlier hops of a redirect chain set, as `Redirect.cookies` gave them. */
   cookies?: string;
+  /** The site's jar. Those that match the URL are sent, in place of any others of their name. */
+  jar?: Cookie[];
   lenient?: boolean;
   /** Do not use a kept-alive connection. */
   newConnection?: boolean;

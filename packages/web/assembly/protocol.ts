@@ -12,6 +12,12 @@ export const FOREIGN_ROOT = 128;
 export const HOLDS_HTML = 256;
 export const START_LEAVES_FOREIGN = 512;
 export const END_LEAVES_FOREIGN = 1024;
+/** Its text is not the page's own content. */
+export const NAVIGATION = 2048;
+export const NOSCRIPT = 4096;
+
+/** Text is counted only this far, so a page with content costs nothing after its first paragraphs. */
+export const MAX_COUNTED_TEXT = 1000;
 
 // An event is three 32-bit numbers: its kind, a name's id, and the length of its piece of the output.
 export const EVENT_WORDS = 3;

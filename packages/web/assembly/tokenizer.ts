@@ -1,5 +1,6 @@
 // AssemblyScript, compiled to WebAssembly by scripts/assemblyscript.mjs and driven by src/html/walk.ts.
 // The HTML tokenizer with scripts off, on UTF-8 bytes. It reports only the tags and attributes that it was asked for.
+import { contentCharacters, countText, noteNesting, resetAmount } from './amount';
 import {
   BANG,
   byteAt,
@@ -26,7 +27,10 @@ import {
   END,
   FOREIGN_ROOT,
   FOREIGN_START,
+  MAX_COUNTED_TEXT,
   MAX_RAW_TEXT,
+  NAVIGATION,
+  NOSCRIPT,
   REPORTED,
   REPORTS_CONTENT,
   REPORTS_TEXT,
@@ -36,6 +40,7 @@ import {
 } from './protocol';
 import { rawTextEnd } from './raw-text';
 
+export { contentCharacters, shownCharacters } from './amount';
 export { events, outputEnd } from './events';
 export { define } from './names';
 
@@ -62,6 +67,7 @@ export function begin(length: usize, isXml: bool, attributesOfAnyTag: u64): void
   openTemplates = 0;
   openTextElements = 0;
   resetForeign();
+  resetAmount();
 }
 
 /** Reads on until a batch is full, and returns the number of its events: 0 at the page's end. */
@@ -70,6 +76,8 @@ export function nextBatch(): i32 {
   let at = position;
   while (at < end && !batchIsFull()) {
     const open = inline.always(find(OPEN, at, end));
+    if (contentCharacters < MAX_COUNTED_TEXT && open > at && openTemplates === 0)
+      countText(at, open, openTextElements !== 0);
     if (openTextElements !== 0 && open > at) text(at, open);
     at = open < end ? markup(open) : end;
   }
@@ -124,6 +132,7 @@ function startTag(from: usize): usize {
       if (isEmpty) closeTextElement(tag.id, tag.bit);
     }
   }
+  if (traits & (NAVIGATION | NOSCRIPT) && !isEmpty) noteNesting(traits, 1);
   if (traits & TEMPLATE && !isForeign && !isEmpty) openTemplates++;
   if (contentEnd === tagEnd || contentEnd === end) return contentEnd;
   // The end tag of raw text closes that element alone, even inside an SVG element of the same name.
@@ -137,6 +146,7 @@ function endTag(from: usize): usize {
   const tagEnd = byteAt(nameEnd) === CLOSE ? bareTagEnd(nameEnd) : readAttributes(nameEnd, 0);
   if (tagEnd > end) return end;
   if (insideForeign()) noteEnd(hash, tag.traits);
+  if (tag.traits & (NAVIGATION | NOSCRIPT)) noteNesting(tag.traits, -1);
   if (openTemplates > 0) {
     if (tag.traits & TEMPLATE) openTemplates--;
   } else if (tag.traits & REPORTS_TEXT) {

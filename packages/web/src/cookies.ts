@@ -1,12 +1,10 @@
-import { hostOf, pathOf, type Url } from '@trawl/core';
+import { type Cookie, hostOf, isExpired, pathOf, type SetCookie, type Url, type WebRequest } from '@trawl/core';
 import type { CookieJar, Cookie as JarCookie } from 'tough-cookie';
 import { toughCookie } from './libraries.ts';
 import { withoutBrackets } from './net/address.ts';
 
-/** As a chain's cookies are stored. Without times, so that the same cookies always give the same text. A chain is over in moments. */
-export type Cookie = [domain: string, path: string, name: string, value: string, subdomains: boolean, secure: boolean];
-
 const MAX_COOKIE_BYTES = 4096;
+const MAX_COOKIES_AN_ANSWER = 100;
 const MAX_CHAIN_BYTES = 16 * 1024;
 const SENDABLE = /^[\t\x20-\x7e\x80-\xff]*$/;
 
@@ -33,15 +31,18 @@ function parseChain(chain: string | undefined): Cookie[] {
   return chain ? (JSON.parse(chain) as Cookie[]) : [];
 }
 
-/** The chain's cookies after an answer from `url` has set these. */
-export function chainAfter(chain: string | undefined, setCookies: string[], url: Url): string | undefined {
+/** The cookies of these `Set-Cookie` headers that `url` may set. */
+export function parseSetCookies(headers: string[], url: Url): SetCookie[] {
+  return headers.slice(0, MAX_COOKIES_AN_ANSWER).flatMap((header) => parseSetCookie(header, url) ?? []);
+}
+
+/** The chain's cookies after an answer has set these. Without times, so that the same cookies give the same text. */
+export function chainAfter(chain: string | undefined, setCookies: SetCookie[]): string | undefined {
   if (setCookies.length === 0) return chain;
   let cookies = parseChain(chain);
-  for (const header of setCookies.slice(0, 100)) {
-    const set = parseSetCookie(header, url);
-    if (set === undefined) continue;
+  for (const set of setCookies) {
     cookies = cookies.filter((other) => !isSame(other, set.cookie));
-    if (!set.expired) cookies.push(set.cookie);
+    if (!isExpired(set, set.setAt)) cookies.push(set.cookie);
   }
   const texts = cookies.map((cookie) => JSON.stringify(cookie));
   let size = texts.reduce((sum, text) => sum + text.length + 1, 1);
@@ -53,8 +54,7 @@ export function chainAfter(chain: string | undefined, setCookies: string[], url:
 export function jarOf(cookies: Cookie[]): CookieJar | undefined {
   if (cookies.length === 0) return undefined;
   const library = toughCookie();
-  // By default, `Secure` cookies would also go to loopback over plain http.
-  const jar = new library.CookieJar(undefined, { allowSecureOnLocal: false });
+  const jar = new library.CookieJar();
   for (const [host, path, key, value, subdomains, secure] of cookies) {
     const domain = withoutBrackets(host).replace(/\.$/, '');
     // The memory store writes at once.
@@ -63,11 +63,14 @@ export function jarOf(cookies: Cookie[]): CookieJar | undefined {
   return jar;
 }
 
-/** The `name=value` pairs for a request. What the server has just set beats the user's cookie of that name. */
-export function cookiePairs(url: Url, userJar: CookieJar | undefined, chain: string | undefined): string[] {
-  const fresh = cookiesFor(url, jarOf(parseChain(chain)));
-  const kept = cookiesFor(url, userJar).filter((cookie) => !fresh.some(({ key }) => key === cookie.key));
-  return [...kept, ...fresh].sort(toughCookie().cookieCompare).map((cookie) => cookie.cookieString());
+/** The `name=value` pairs for a request. Of one name, the site's jar beats the chain, which beats the user's file. */
+export function cookiePairs({ url, cookies, jar = [] }: WebRequest, userJar: CookieJar | undefined): string[] {
+  let sent: JarCookie[] = [];
+  for (const source of [userJar, jarOf(parseChain(cookies)), jarOf(jar)]) {
+    const newer = cookiesFor(url, source);
+    sent = [...sent.filter((cookie) => !newer.some(({ key }) => key === cookie.key)), ...newer];
+  }
+  return sent.sort(toughCookie().cookieCompare).map((cookie) => cookie.cookieString());
 }
 
 function cookiesFor(url: Url, jar: CookieJar | undefined): JarCookie[] {
@@ -80,7 +83,7 @@ function isSame(a: Cookie, b: Cookie): boolean {
   return a[0] === b[0] && a[1] === b[1] && a[2] === b[2];
 }
 
-function parseSetCookie(header: string, url: Url): { cookie: Cookie; expired: boolean } | undefined {
+function parseSetCookie(header: string, url: Url): SetCookie | undefined {
   if (header.length > 2 * MAX_COOKIE_BYTES || !SENDABLE.test(header)) return undefined;
   const { Cookie: Parser, defaultPath, domainMatch, getPublicSuffix } = toughCookie();
   const parsed = Parser.parse(header, { loose: true });
@@ -92,5 +95,11 @@ function parseSetCookie(header: string, url: Url): { cookie: Cookie; expired: bo
   if (domain !== host && !(domainMatch(host, domain) && isShareable)) return undefined;
   const path = parsed.path?.startsWith('/') ? parsed.path : defaultPath(pathOf(url).split('?', 1)[0]);
   const subdomains = Boolean(parsed.domain) && isShareable;
-  return { cookie: [domain, path, parsed.key, parsed.value, subdomains, parsed.secure], expired: parsed.TTL() <= 0 };
+  const set: SetCookie = {
+    cookie: [domain, path, parsed.key, parsed.value, subdomains, parsed.secure],
+    setAt: Date.now(),
+  };
+  const leftMs = parsed.TTL();
+  if (leftMs !== Number.POSITIVE_INFINITY) set.expiresAt = set.setAt + Math.max(0, leftMs);
+  return set;
 }

@@ -50,8 +50,6 @@ export class Exchange implements Receiver, Control {
     this.#status = head.status;
     try {
       const reply = new Reply(head, this.#request, this.#reading);
-      const { challenger } = reply.facts;
-      if (challenger !== undefined) throw new Refusal('challenge', `${challenger} asks for a browser check`);
       const reader = readerFor(reply, this);
       if (!this.#finished) this.#reader = reader;
     } catch (error) {

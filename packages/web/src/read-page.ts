@@ -1,9 +1,10 @@
 import { crc32 } from 'node:zlib';
-import type { Failure, Page, RawResponse } from '@trawl/core';
+import { type Failure, type Page, type RawResponse, stepsThroughDates } from '@trawl/core';
 import { decodeBody } from './body/codings.ts';
 import { free } from './body/free.ts';
-import { isHtmlType } from './body/sniff.ts';
+import { isHtmlType, looksLikeDownload } from './body/sniff.ts';
 import { sourceOf, textOf } from './html/charset.ts';
+import { gistOf } from './html/gist.ts';
 import { applyRobotsDirectives } from './html/microsyntax.ts';
 import { scan } from './html/scan.ts';
 import { Refusal } from './net/transport.ts';
@@ -14,6 +15,9 @@ export interface ReadOptions {
   /** The name by which robots meta tags know the crawler. */
   agent: string;
   assets: boolean;
+  related?: boolean;
+  /** Whether a link keeps its route. See `parseUrl`. */
+  routes?: boolean;
 }
 
 export interface ReadResponse {
@@ -44,6 +48,7 @@ export function readResponse(raw: RawResponse, options: ReadOptions): ReadRespon
   const release = (): void => {
     if (body.buffer !== raw.body.buffer) free(body);
   };
+  if (looksLikeDownload(body)) return { kind: 'read', body, html: () => undefined, release };
   if (!raw.isPage) {
     const html = (): string | undefined => (isHtmlType(facts.type) ? textOf(sourceOf(body, facts.charset)) : undefined);
     return { kind: 'read', body, html, release };
@@ -54,11 +59,15 @@ export function readResponse(raw: RawResponse, options: ReadOptions): ReadRespon
     url: raw.url,
     xml: facts.type === 'application/xhtml+xml',
     assets: options.assets,
+    related: options.related,
+    routes: options.routes,
     agent: options.agent,
+    linkHeaders: facts.links,
     refresh: facts.refresh,
     hash: '',
   });
   page.hash = hashOf(body, page.title);
+  if (stepsThroughDates(raw.url, page)) page.gist = gistOf(source);
   for (const value of facts.robotsTags) applyRobotsDirectives(value, options.agent, page);
   return { kind: 'read', body, page, html: () => textOf(source), release };
 }

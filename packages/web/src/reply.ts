@@ -9,7 +9,7 @@ import {
   type WebRequest,
 } from '@trawl/core';
 import type { Account, Budget } from './body/budget.ts';
-import { chainAfter } from './cookies.ts';
+import { chainAfter, parseSetCookies } from './cookies.ts';
 import type { LoopClock } from './deadline.ts';
 import { MAX_HREF_LENGTH } from './html/resolver.ts';
 import type { Head } from './net/transport.ts';
@@ -52,13 +52,15 @@ export class Reply {
   /** The outcome that the head alone gives. A redirect that leads nowhere is an answer, and so an error. */
   bare(): Answer | Redirect {
     const { status } = this.head;
-    const { setCookies, type, length = 0 } = this.facts;
+    const { type, length = 0 } = this.facts;
     const location = REDIRECTS.has(status) ? this.facts.location?.trim().slice(0, MAX_HREF_LENGTH) : undefined;
     if (!location) return this.answer(this.hasBody ? length : 0);
     const to = parseUrl(location, this.request.url, this.reading.settings);
     if (to === undefined && !FOR_ANOTHER_PROGRAM.test(location)) return this.answer(length);
     const redirect: Redirect = { kind: 'redirect', status, bytes: length };
-    const cookies = chainAfter(this.request.cookies, setCookies, this.request.url);
+    const setCookies = parseSetCookies(this.facts.setCookies, this.request.url);
+    const cookies = chainAfter(this.request.cookies, setCookies);
+    if (setCookies.length > 0) redirect.setCookies = setCookies;
     if (type !== undefined) redirect.contentType = type;
     if (to !== undefined) redirect.to = to;
     if (cookies !== undefined) redirect.cookies = cookies;
@@ -70,6 +72,7 @@ export class Reply {
     const wait = retryAfterMs(this.facts);
     if (this.facts.type !== undefined) answer.contentType = this.facts.type;
     if (wait !== undefined) answer.retryAfterMs = wait;
+    if (this.facts.setCookies.length > 0) answer.setCookies = parseSetCookies(this.facts.setCookies, this.request.url);
     if (this.facts.etag) answer.etag = this.facts.etag;
     if (this.facts.lastModified) answer.lastModified = this.facts.lastModified;
     return answer;

@@ -73,7 +73,7 @@ export class RequestHeaders {
     const user = trusted && !isAuthorized ? this.#userFor(url) : undefined;
     if (user !== undefined) headers = [...headers, 'Authorization', basicAuthorization(user)];
     const jar = trusted ? this.#fileCookies : undefined;
-    const pairs = cookies === undefined && jar === undefined ? [] : cookiePairs(url, jar, cookies);
+    const pairs = cookies || jar || request.jar ? cookiePairs(request, jar) : [];
     if (pairs.length + this.#typedCookies.length === 0 && request.headers === undefined) return headers;
     const all = overlay(cookiePairsIn(request.headers ?? []), overlay(trusted ? this.#typedCookies : [], pairs));
     return all.length === 0 ? headers : [...headers, 'Cookie', all.join('; ')];

@@ -1,9 +1,18 @@
-import type { Attempt, Outcome, Overload, Url, WebRequest, WorkObserver } from '@trawl/core';
+import {
+  type Attempt,
+  type Outcome,
+  type Overload,
+  type Url,
+  type WebRequest,
+  type WorkObserver,
+  withoutSessionId,
+} from '@trawl/core';
+import { type Jar, liveCookies } from './cookie-jars.ts';
 import type { CrawlView } from './crawl-view.ts';
 import type { Worker } from './worker.ts';
 
 /** A request, less what the crawl's scope decides. */
-export interface Request extends Omit<WebRequest, 'trusted' | 'allowPrivate'> {
+export interface Request extends Omit<WebRequest, 'trusted' | 'allowPrivate' | 'jar'> {
   /** The page whose scripts ask. It gets no credentials or private address that it would not get itself. */
   initiator?: Url;
 }
@@ -11,6 +20,8 @@ export interface Request extends Omit<WebRequest, 'trusted' | 'allowPrivate'> {
 export interface Download extends Attempt {
   /** On the worker's clock. */
   sentAt: number;
+  /** The site has set cookies, yet its jar was empty, as it is in a new run on the embedded store. */
+  lackedCookies: boolean;
   /** Gives the body's share of the memory budget back. Whoever gets a download must call it. */
   release(): void;
 }
@@ -30,14 +41,17 @@ export class Downloader {
   /** `waitedMs` is the time that the request waited for its host's limits. */
   async send(request: Request, waitedMs: number): Promise<Download | Overload> {
     const { clock, log, verbose, warnOfOverload } = this.#worker;
-    const { scope, web } = this.#view;
+    const { scope, web, cookies, settings } = this.#view;
     const { url, initiator } = request;
     const trusted = scope.trusts(url) && (initiator === undefined || scope.trusts(initiator));
     const allowPrivate = scope.allowsPrivate(url) && (initiator === undefined || scope.allowsPrivate(initiator));
+    // Read after admission, so that the request carries what the answer before it has just set.
+    const jar =
+      !settings.noCookieJar && cookies.mayHold(url, { trusted }) ? await cookies.open(url, { trusted }) : undefined;
     const sentAt = clock.now();
     const fetchedAt = new Date().toISOString();
     this.#observer?.requestStarted(waitedMs);
-    const outcome = await web.fetch({ ...request, trusted, allowPrivate });
+    const outcome = await web.fetch({ ...request, trusted, allowPrivate, jar: jar && liveCookies(jar) });
     const exactMs = clock.now() - sentAt;
     this.#observer?.requestEnded(outcome, exactMs);
     if (outcome.kind === 'overload') {
@@ -46,7 +60,29 @@ export class Downloader {
     }
     const ms = Math.round(exactMs);
     if (verbose) log('debug', `${describe(outcome)} ${url}`, { url, ms });
-    return { outcome, ms, fetchedAt, sentAt, release: () => 'release' in outcome && outcome.release?.() };
+    const release = (): unknown => 'release' in outcome && outcome.release?.();
+    const download: Download = { outcome, ms, fetchedAt, sentAt, release, lackedCookies: jar?.held.length === 0 };
+    if (jar !== undefined || 'setCookies' in outcome) await this.#keepCookies(request, download, jar, { trusted });
+    return download;
+  }
+
+  async #keepCookies(
+    request: Request,
+    download: Download,
+    sent: Jar | undefined,
+    trust: { trusted: boolean },
+  ): Promise<void> {
+    const { cookies, settings } = this.#view;
+    const { outcome } = download;
+    if (settings.noCookieJar || (outcome.kind !== 'answer' && outcome.kind !== 'redirect')) return;
+    // A site that is only checked needs no session.
+    if (sent === undefined && !trust.trusted && (request.purpose === 'check' || request.purpose === 'robots')) return;
+    const { setCookies = [] } = outcome;
+    const jar = sent ?? (await cookies.open(request.url, trust));
+    await cookies.save(jar, setCookies);
+    const values = [...jar.held, ...setCookies].map(({ cookie: [, , , value] }) => value);
+    download.cookieValues = values;
+    if (outcome.kind === 'redirect' && outcome.to !== undefined) outcome.to = withoutSessionId(outcome.to, values);
   }
 }
 

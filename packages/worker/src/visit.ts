@@ -1,7 +1,8 @@
 import {
   type Attempt,
-  cookieBounce,
+  crawlDelayOf,
   handBack,
+  hasHungTooLong,
   isLastThrottle,
   isThrottle,
   judge,
@@ -11,14 +12,16 @@ import {
   judgeUnasked,
   type Lease,
   leadsToSitemaps,
-  purposeOf,
+  patienceFor,
   type RobotsRecord,
-  type Rules,
   refund,
   type Url,
+  unchecked,
   type Verdict,
   withSiteSitemaps,
 } from '@trawl/core';
+import type { CrawlView } from './crawl-view.ts';
+import { fetchLease } from './fetch-lease.ts';
 import type { HostClient, Sent } from './host-client.ts';
 import type { Finished } from './pipeline.ts';
 
@@ -30,22 +33,39 @@ export interface VisitSteps {
 }
 
 /** One lease's way to its verdict: robots.txt, the request, the processor and the sink. */
-export async function visit(lease: Lease, rules: Rules, steps: VisitSteps): Promise<Verdict> {
+export async function visit(lease: Lease, rules: CrawlView, steps: VisitSteps): Promise<Verdict> {
   const unasked = judgeUnasked(lease, rules);
   if (unasked) return unasked;
+  const patience = patienceFor(lease, rules);
+  if (patience === undefined) return askAndJudge(lease, rules, steps);
 
+  let why = steps.client.whyChecksAreGivenUp(patience);
+  if (why !== undefined) return unchecked(lease, why);
+  const verdict = await askAndJudge(lease, rules, steps);
+  why = verdict.kind === 'retry' ? steps.client.whyChecksAreGivenUp(patience) : undefined;
+  return why === undefined ? verdict : unchecked(lease, why);
+}
+
+async function askAndJudge(lease: Lease, rules: CrawlView, steps: VisitSteps): Promise<Verdict> {
   const { ignoreRobots } = rules.settings;
   const findsSitemaps = leadsToSitemaps(lease, rules.settings);
   if (ignoreRobots && !findsSitemaps) return fetchAndJudge(lease, rules, steps);
 
   const robots = await steps.robotsFor(lease.url);
   if (robots === undefined) return handBack(lease);
-  const forbidden = ignoreRobots ? undefined : judgeRobots(lease, robots);
+  const forbidden = ignoreRobots ? undefined : (judgeRobots(lease, robots) ?? judgeCrawlDelay(lease, robots, rules));
   const verdict = forbidden ?? (await fetchAndJudge(lease, rules, steps));
   return findsSitemaps ? withSiteSitemaps(verdict, robots, rules) : verdict;
 }
 
-async function fetchAndJudge(lease: Lease, rules: Rules, steps: VisitSteps): Promise<Verdict> {
+function judgeCrawlDelay(lease: Lease, robots: RobotsRecord, rules: CrawlView): Verdict | undefined {
+  const delayMs = crawlDelayOf(robots);
+  const patience = delayMs > 0 ? patienceFor(lease, rules) : undefined;
+  if (patience === undefined || delayMs <= patience.waitMs) return undefined;
+  return unchecked(lease, `robots.txt asks for ${delayMs / 1000} s between requests`);
+}
+
+async function fetchAndJudge(lease: Lease, rules: CrawlView, steps: VisitSteps): Promise<Verdict> {
   const { client } = steps;
   if (isLastThrottle(lease) && client.hasAnswered) {
     // `throttled` is only for a host that answers others, and there may be no other URL to show that.
@@ -53,7 +73,7 @@ async function fetchAndJudge(lease: Lease, rules: Rules, steps: VisitSteps): Pro
     if (!isUp) return isUp === undefined ? handBack(lease) : refund(lease, client.pausedMs);
   }
 
-  const sent = await fetch(lease, client);
+  const sent = await fetchLease(lease, rules, client);
   if (sent === undefined) return handBack(lease);
   try {
     const { outcome } = sent;
@@ -72,23 +92,20 @@ async function fetchAndJudge(lease: Lease, rules: Rules, steps: VisitSteps): Pro
   }
 }
 
-async function fetch(lease: Lease, client: HostClient): Promise<Sent | undefined> {
-  const { url, note } = lease;
-  const purpose = purposeOf(lease);
-  const sent = await client.fetch(
-    { url, purpose, cookies: note.cookies },
-    { wasThrottled: note.recoveries !== undefined },
-  );
-  const bounce = sent && cookieBounce(lease, sent.outcome);
-  if (!bounce) return sent;
-  sent.release();
-  const second = await client.followUp({ ...bounce, purpose });
-  return second && { ...second, finalUrl: bounce.url };
-}
-
 /** The verdict on an error that is not to be recorded, because the URL gets another try or the host is at fault. */
-async function judgeError(lease: Lease, sent: Sent, client: HostClient, rules: Rules): Promise<Verdict | undefined> {
-  if (isThrottle(sent.outcome)) return judgeThrottle(lease, client.health, client.hasAnswered);
+async function judgeError(
+  lease: Lease,
+  sent: Sent,
+  client: HostClient,
+  rules: CrawlView,
+): Promise<Verdict | undefined> {
+  const { attempts = 0, throttles = 0 } = lease.note;
+  const patience = patienceFor(lease, rules);
+  if (isThrottle(sent.outcome)) {
+    if (patience && (throttles + 1 >= patience.throttles || client.whyChecksAreGivenUp(patience))) return undefined;
+    return judgeThrottle(lease, client.health, client.hasAnswered);
+  }
+  if (patience && hasHungTooLong(lease.url, sent.outcome, attempts + 1, rules)) return undefined;
   const retry = judgeRetry(lease, sent.outcome, rules);
   const blame = await client.blame(lease.url, sent, { isLastTry: retry === undefined });
   if (blame === 'host') return refund(lease, client.pausedMs);

@@ -16,7 +16,7 @@ export function resourceReader(reply: Reply, control: Control): BodyReader {
 
 /** A style sheet that is too large or damaged is still there, so it ends as an unread file does. */
 export function styleSheetReader(reply: Reply, control: Control): BodyReader {
-  const { maxBytes, capture } = reply.reading.settings;
+  const { maxBytes } = reply.reading.settings;
   const body = new WireBody(reply, control);
   return {
     data(chunk) {
@@ -27,7 +27,7 @@ export function styleSheetReader(reply: Reply, control: Control): BodyReader {
       const sheet = decodeBody(body.bytes, reply.facts.codings, maxBytes);
       const answer = reply.answer(sheet.length);
       answer.assets = styleSheetUrls(sheet.toString(), reply.request.url);
-      control.finish(capture === 'all' ? captured(answer, reply, body.bytes) : answer);
+      control.finish(answer);
     },
     fallback: () => reply.bare(),
   };

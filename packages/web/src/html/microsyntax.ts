@@ -45,3 +45,26 @@ export function applyRobotsDirectives(value: string, agent: string, flags: Robot
     if (/\b(?:nofollow|none)\b/.test(part)) flags.nofollow = true;
   }
 }
+
+export interface TypedLink {
+  href: string;
+  rel: string;
+  hasLanguage: boolean;
+}
+
+/** The links of a `Link` header: `</2>; rel="next", </fi>; rel=alternate; hreflang=fi`. */
+export function* headerLinks(header: string): Generator<TypedLink> {
+  for (const [, href = '', parameters = ''] of header.matchAll(/<([^<>]*)>((?:[^,"<]|"[^"]*")*)/g)) {
+    const [, quoted, bare = ''] = /;\s*rel\s*=\s*(?:"([^"]*)"|([^;\s]*))/i.exec(parameters) ?? [];
+    yield { href, rel: quoted ?? bare, hasLanguage: /;\s*hreflang\s*=/i.test(parameters) };
+  }
+}
+
+export function isCanonical(rel: string): boolean {
+  return /(?:^|\s)canonical(?:\s|$)/i.test(rel);
+}
+
+/** What `--related` follows. */
+export function isRelated({ rel, hasLanguage }: TypedLink): boolean {
+  return /(?:^|\s)(?:canonical|next|prev|previous)(?:\s|$)/i.test(rel) || (hasLanguage && /\balternate\b/i.test(rel));
+}

@@ -37,6 +37,14 @@ export class Resolver {
     this.#folder = base.slice(0, base.lastIndexOf('/', query < 0 ? base.length : query) + 1);
   }
 
+  /** As `resolve`, but keeps a route. See `parseUrl`. */
+  resolveWithRoute(reference: string): Url | undefined {
+    const url = this.resolve(reference);
+    const fragment = reference.indexOf('#');
+    if (url === undefined || fragment < 0) return url;
+    return parseUrl(reference.slice(fragment, fragment + MAX_HREF_LENGTH), url, { routes: true });
+  }
+
   resolve(reference: string): Url | undefined {
     const fragment = reference.indexOf('#');
     const href = fragment < 0 ? reference : reference.slice(0, fragment);

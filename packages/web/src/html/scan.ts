@@ -1,8 +1,17 @@
 import type { Link, Page, Url } from '@trawl/core';
-import { entities } from '../libraries.ts';
+import { ASSET_ATTRIBUTES, ASSET_ATTRIBUTES_OF_ANY_TAG, assetReferences } from './assets.ts';
 import type { Source } from './charset.ts';
-import { applyRobotsDirectives, refreshTarget, srcsetUrls } from './microsyntax.ts';
+import { isShell, isSoft404, type Outline } from './emptiness.ts';
+import {
+  applyRobotsDirectives,
+  headerLinks,
+  isCanonical,
+  isRelated,
+  refreshTarget,
+  type TypedLink,
+} from './microsyntax.ts';
 import { MAX_HREF_LENGTH, Resolver } from './resolver.ts';
+import { attributeOf, decoded, tidy } from './text.ts';
 import type { Interests } from './tokenizer.ts';
 import { MAX_RAW_TEXT, rawAttribute, type Tag, type Visitor, walk } from './walk.ts';
 
@@ -11,7 +20,12 @@ export interface ScanOptions {
   /** The page is XHTML, in which any element may close itself. */
   xml: boolean;
   assets: boolean;
+  related?: boolean;
+  /** Whether a link keeps its route. */
+  routes?: boolean;
   agent: string;
+  /** The `Link` headers. */
+  linkHeaders?: string[];
   /** The `Refresh` header. */
   refresh?: string;
   hash: string;
@@ -31,32 +45,30 @@ const FOR_LINKS: Interests = {
     area: ['href', 'xlink:href', 'rel', 'alt'],
     base: ['href'],
     frame: ['src'],
+    h1: [],
     iframe: ['src'],
     img: ['alt'],
-    link: ['href', 'rel'],
+    link: ['href', 'rel', 'hreflang'],
     meta: ['name', 'http-equiv', 'content'],
+    script: ['type'],
     title: [],
   },
-  textOf: ['a'],
+  textOf: ['a', 'h1'],
   contentOf: ['title'],
 };
 const FOR_ASSETS: Interests = {
-  ...FOR_LINKS,
-  tags: {
-    ...FOR_LINKS.tags,
-    img: ['alt', 'src', 'srcset'],
-    input: ['type', 'src'],
-    script: ['src'],
-    source: ['srcset'],
-    video: ['poster'],
-  },
+  tags: { ...FOR_LINKS.tags, input: ['type'], style: [] },
+  anyTagWith: ASSET_ATTRIBUTES_OF_ANY_TAG,
+  textOf: FOR_LINKS.textOf,
+  contentOf: ['title', 'style'],
 };
-const ASSET_RELATIONS = /(?:^|\s)(?:stylesheet|icon|apple-touch-icon|preload|modulepreload)(?:\s|$)/i;
-const NEEDS_DECODING = /[&\0\x80-\xff]/;
+for (const [name, attributes] of Object.entries(ASSET_ATTRIBUTES)) {
+  FOR_ASSETS.tags[name] = [...(FOR_ASSETS.tags[name] ?? []), ...attributes];
+}
+/** Cloudflare's stand-in for a `mailto:` link, which its script turns back. */
+const MASKED_EMAIL = '/cdn-cgi/l/email-protection';
 /** Text that needs neither decoding nor collapsing, as that of most links. */
 const PLAIN_WORDS = /^[!-%'-~]+(?: [!-%'-~]+)*$/;
-const NON_ASCII = /[\x80-\xff]/;
-const NEEDS_COLLAPSING = /[^\S ]|^ | $| {2}/;
 
 export function scan(source: Source, options: ScanOptions): Page {
   const first = new Scanner(source, options, undefined).run();
@@ -74,6 +86,10 @@ class Scanner implements Visitor {
   #resolver: Resolver;
   #hasBase: boolean;
   #hasTitle = false;
+  #hasScript = false;
+  /** The first `h1`, as written. */
+  #heading = '';
+  #inHeading = false;
   #kept = 0;
   /** The link whose text is being read. */
   #anchor: Link | undefined;
@@ -91,44 +107,53 @@ class Scanner implements Visitor {
   }
 
   run(): this {
-    const { url, refresh, xml, assets } = this.#options;
+    const { url, refresh, xml, assets, related, linkHeaders = [] } = this.#options;
     const target = refresh === undefined ? undefined : refreshTarget(refresh);
     if (target !== undefined) this.#link(new Resolver(url, this.#source.encoding).resolve(target), false);
-    walk(this.#source.utf8, xml, assets ? FOR_ASSETS : FOR_LINKS, this);
+    const { utf8, encoding } = this.#source;
+    const text = walk(utf8, xml, assets ? FOR_ASSETS : FOR_LINKS, this);
     this.end('a');
+    for (const header of related ? linkHeaders : []) {
+      for (const link of headerLinks(header)) this.#typedLink(link, new Resolver(url, encoding));
+    }
+    const headings = [this.page.title, tidy(decoded(this.#heading, 'text'), MAX_TITLE)];
+    const outline: Outline = { utf8, xml, text, headings, linkCount: this.#links.size, hasScript: this.#hasScript };
+    if (isSoft404(outline)) this.page.soft404 = true;
+    else if (isShell(outline)) this.page.shell = true;
     return this;
   }
 
   start(tag: Tag, content: string, foreign: boolean): void {
     const { name } = tag;
+    if (this.#options.assets)
+      for (const reference of assetReferences(tag, content, { foreign })) this.#asset(reference);
     if (name === 'a' || name === 'area') this.#hyperlink(tag, foreign);
     else if (foreign) return;
     else if (name === 'iframe' || name === 'frame')
-      this.#link(this.#resolve(this.#value(tag, 'src') || undefined), false);
+      this.#link(this.#resolve(attributeOf(tag, 'src') || undefined), false);
     else if (name === 'meta') this.#meta(tag);
-    else if (name === 'base') this.#base(this.#value(tag, 'href'));
+    else if (name === 'base') this.#base(attributeOf(tag, 'href'));
     else if (name === 'title' && !this.#hasTitle) {
       this.#hasTitle = true;
       const written = this.#options.xml ? content.replace(/<!\[CDATA\[|\]\]>/g, '') : content;
-      this.page.title = tidy(this.#decoded(written.slice(0, MAX_RAW_TEXT), false), MAX_TITLE);
-    } else {
-      if (name === 'img' && this.#anchor !== undefined) this.#alt ||= this.#value(tag, 'alt') ?? '';
-      if (name === 'link' && /(?:^|\s)canonical(?:\s|$)/i.test(rawAttribute(tag, 'rel') ?? '')) {
-        this.page.canonical ??= this.#resolve(this.#value(tag, 'href'));
-      }
-      if (this.#options.assets) for (const reference of this.#assetsOf(tag)) this.#asset(reference);
-    }
+      this.page.title = tidy(decoded(written.slice(0, MAX_RAW_TEXT), 'text'), MAX_TITLE);
+    } else if (name === 'img' && this.#anchor !== undefined) this.#alt ||= attributeOf(tag, 'alt') ?? '';
+    else if (name === 'link') this.#linkTag(tag);
+    else if (name === 'h1') this.#inHeading = this.#heading === '';
+    else if (name === 'script') this.#hasScript ||= /^$|script|module/i.test(rawAttribute(tag, 'type') ?? '');
   }
 
   end(name: string): void {
+    if (name === 'h1') this.#inHeading = false;
     if (name !== 'a' || this.#anchor === undefined) return;
     const text = this.#text;
     if (text.length <= MAX_TEXT && PLAIN_WORDS.test(text)) this.#anchor.text = text;
-    else this.#anchor.text = tidy(this.#decoded(text, false), MAX_TEXT) || tidy(this.#alt, MAX_TEXT);
+    else this.#anchor.text = tidy(decoded(text, 'text'), MAX_TEXT) || tidy(this.#alt, MAX_TEXT);
     this.#anchor = undefined;
   }
 
   text(raw: string): void {
+    if (this.#inHeading && this.#heading.length < MAX_RAW_TEXT) this.#heading += raw;
     if (this.#anchor === undefined) return;
     this.#text += raw;
     if (this.#text.length >= MAX_RAW_TEXT) this.end('a');
@@ -136,11 +161,13 @@ class Scanner implements Visitor {
 
   #hyperlink(tag: Tag, foreign: boolean): void {
     this.end(tag.name);
-    const href = this.#value(tag, 'href') ?? (foreign ? this.#value(tag, 'xlink:href') : undefined);
+    const href = attributeOf(tag, 'href') ?? (foreign ? attributeOf(tag, 'xlink:href') : undefined);
     const rel = rawAttribute(tag, 'rel');
-    const link = this.#link(this.#resolve(href), rel !== undefined && /(?:^|[\s,])nofollow(?:[\s,]|$)/i.test(rel));
+    const url = this.#resolve(href, this.#options.routes);
+    if (url?.endsWith(MASKED_EMAIL)) return;
+    const link = this.#link(url, rel !== undefined && /(?:^|[\s,])nofollow(?:[\s,]|$)/i.test(rel));
     if (link === undefined || link.text !== '') return;
-    if (tag.name === 'area') link.text = tidy(this.#value(tag, 'alt') ?? '', MAX_TEXT);
+    if (tag.name === 'area') link.text = tidy(attributeOf(tag, 'alt') ?? '', MAX_TEXT);
     else this.#readTextOf(link);
   }
 
@@ -149,12 +176,26 @@ class Scanner implements Visitor {
     this.#text = this.#alt = '';
   }
 
+  #linkTag(tag: Tag): void {
+    const rel = rawAttribute(tag, 'rel') ?? '';
+    const href = this.#options.related || isCanonical(rel) ? attributeOf(tag, 'href') : undefined;
+    if (href !== undefined) this.#typedLink({ href, rel, hasLanguage: rawAttribute(tag, 'hreflang') !== undefined });
+  }
+
+  /** A header's link has a resolver of its own, since `<base>` does not apply to it. */
+  #typedLink(link: TypedLink, resolver?: Resolver): void {
+    if (!isRelated(link)) return;
+    const url = resolver ? resolver.resolve(link.href) : this.#resolve(link.href);
+    if (isCanonical(link.rel)) this.page.canonical ??= url;
+    if (this.#options.related) this.#link(url, false);
+  }
+
   #meta(tag: Tag): void {
     const { agent } = this.#options;
     const name = rawAttribute(tag, 'name')?.trim().toLowerCase();
-    if (name === 'robots' || name === agent) applyRobotsDirectives(this.#value(tag, 'content') ?? '', agent, this.page);
+    if (name === 'robots' || name === agent) applyRobotsDirectives(attributeOf(tag, 'content') ?? '', agent, this.page);
     if (rawAttribute(tag, 'http-equiv')?.toLowerCase() !== 'refresh') return;
-    this.#link(this.#resolve(refreshTarget(this.#value(tag, 'content') ?? '')), false);
+    this.#link(this.#resolve(refreshTarget(attributeOf(tag, 'content') ?? '')), false);
   }
 
   #base(href: string | undefined): void {
@@ -168,17 +209,8 @@ class Scanner implements Visitor {
     this.#resolver = new Resolver(base.href, this.#source.encoding);
   }
 
-  *#assetsOf(tag: Tag): Generator<string | undefined> {
-    const { name } = tag;
-    const isImageButton = name === 'input' && rawAttribute(tag, 'type')?.toLowerCase() === 'image';
-    if (name === 'img' || name === 'script' || isImageButton) yield this.#value(tag, 'src');
-    if (name === 'img' || name === 'source') yield* srcsetUrls(this.#value(tag, 'srcset') ?? '');
-    if (name === 'video') yield this.#value(tag, 'poster');
-    if (name === 'link' && ASSET_RELATIONS.test(rawAttribute(tag, 'rel') ?? '')) yield this.#value(tag, 'href');
-  }
-
-  #asset(reference: string | undefined): void {
-    const url = reference?.trim() ? this.#resolve(reference) : undefined;
+  #asset(reference: string): void {
+    const url = /^\s*[^\s#]/.test(reference) ? this.#resolve(reference) : undefined;
     if (url === undefined || this.#assets.has(url) || !this.#hasRoom(url, this.#assets.size)) return;
     this.#assets.add(url);
     this.page.assets.push(url);
@@ -204,26 +236,10 @@ class Scanner implements Visitor {
     return !this.page.linksCut;
   }
 
-  #resolve(reference: string | undefined): Url | undefined {
+  #resolve(reference: string | undefined, keepsRoute?: boolean): Url | undefined {
     if (reference === undefined) return undefined;
     if (this.#resolver.cost > MAX_RESOLVED) this.page.linksCut = true;
-    return this.page.linksCut ? undefined : this.#resolver.resolve(reference);
+    if (this.page.linksCut) return undefined;
+    return keepsRoute ? this.#resolver.resolveWithRoute(reference) : this.#resolver.resolve(reference);
   }
-
-  #value(tag: Tag, name: string): string | undefined {
-    const raw = rawAttribute(tag, name);
-    return raw === undefined ? undefined : this.#decoded(raw, true);
-  }
-
-  #decoded(raw: string, inAttribute: boolean): string {
-    if (!NEEDS_DECODING.test(raw)) return raw;
-    const text = (NON_ASCII.test(raw) ? Buffer.from(raw, 'latin1').toString() : raw).replaceAll('\0', '\uFFFD');
-    if (!/&(?!amp;)/.test(text)) return text.replaceAll('&amp;', '&');
-    return inAttribute ? entities().decodeHTMLAttribute(text) : entities().decodeHTML(text);
-  }
-}
-
-function tidy(text: string, limit: number): string {
-  const line = NEEDS_COLLAPSING.test(text) ? text.replace(/\s+/g, ' ').trim() : text;
-  return line.length <= limit ? line : line.slice(0, limit).replace(/[\uD800-\uDBFF ]$/, '');
 }

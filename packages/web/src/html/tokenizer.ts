@@ -14,12 +14,21 @@ export interface Interests {
   contentOf?: string[];
 }
 
+/** Characters other than white space. Neither count is exact past `MAX_COUNTED_TEXT`. */
+export interface TextAmount {
+  shown: number;
+  /** Outside navigation and the elements of `textOf`. */
+  content: number;
+}
+
 /** The exports of assembly/tokenizer.ts. */
 interface Exports {
   memory: { buffer: ArrayBuffer; grow(pages: number): number };
   page: { value: number };
   events: { value: number };
   outputEnd: { value: number };
+  shownCharacters: { value: number };
+  contentCharacters: { value: number };
   define(from: number, end: number, id: number, traits: number, bit: bigint, attributes: bigint): void;
   begin(length: number, isXml: boolean, attributesOfAnyTag: bigint): void;
   nextBatch(): number;
@@ -46,6 +55,8 @@ const HTML_TRAITS: [trait: number, names: string][] = [
   [protocol.SCRIPT, 'script'],
   [protocol.PLAINTEXT, 'plaintext'],
   [protocol.TEMPLATE, 'template'],
+  [protocol.NAVIGATION, 'nav header footer aside'],
+  [protocol.NOSCRIPT, 'noscript'],
   [protocol.FOREIGN_ROOT, 'svg math'],
   [protocol.HOLDS_HTML, 'foreignobject desc title mi mo mn ms mtext'],
   // These start tags end an unclosed `<svg>` or `<math>`, and these end tags are taken to close an element around it.
@@ -105,6 +116,10 @@ export class Tokenizer {
       events: new Int32Array(this.#memory.buffer, this.#wasm.events.value, count * protocol.EVENT_WORDS),
       pieces: this.#memory.toString('latin1', this.#pageStart, this.#wasm.outputEnd.value),
     };
+  }
+
+  get textAmount(): TextAmount {
+    return { shown: this.#wasm.shownCharacters.value, content: this.#wasm.contentCharacters.value };
   }
 
   #load(bytes: Uint8Array): void {

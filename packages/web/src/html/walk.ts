@@ -1,5 +1,5 @@
 import { ATTRIBUTE, END, EVENT_WORDS, FOREIGN_START, TEXT } from '../../assembly/protocol.ts';
-import { type Interests, Tokenizer } from './tokenizer.ts';
+import { type Interests, type TextAmount, Tokenizer } from './tokenizer.ts';
 
 export { MAX_RAW_TEXT } from '../../assembly/protocol.ts';
 
@@ -34,7 +34,7 @@ export function rawAttribute({ attributes }: Tag, name: string): string | undefi
  * Shows the visitor the tags of a page as the HTML tokenizer finds them with scripts off, less those in templates.
  * `interests` should be a constant: each one gets a tokenizer of its own.
  */
-export function walk(utf8: Uint8Array, xml: boolean, interests: Interests, visitor: Visitor): void {
+export function walk(utf8: Uint8Array, xml: boolean, interests: Interests, visitor: Visitor): TextAmount {
   const tokenizer = tokenizers.get(interests) ?? new Tokenizer(interests);
   if (utf8.length > MAX_RETAINED_BYTES) tokenizers.delete(interests);
   else tokenizers.set(interests, tokenizer);
@@ -43,6 +43,7 @@ export function walk(utf8: Uint8Array, xml: boolean, interests: Interests, visit
   for (let batch = tokenizer.nextBatch(); batch !== undefined; batch = tokenizer.nextBatch()) {
     replay(batch.events, batch.pieces, tokenizer.names, visitor);
   }
+  return tokenizer.textAmount;
 }
 
 function replay(events: Int32Array, pieces: string, names: string[], visitor: Visitor): void {
