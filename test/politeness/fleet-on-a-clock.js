@@ -109,7 +109,14 @@ export async function fleetOnAClock(openStore, options) {
   async function work({ crawl, plan, signal = new AbortController().signal, through = (frontier) => frontier }) {
     const turns = localTurns();
     const [frontier, pacer] = [clock.instant(crawl.frontier), clock.instant(crawl.pacer)];
-    const timeless = { name: crawl.name, id: crawl.id, frontier: through(frontier), pacer, turns: async () => turns };
+    const timeless = {
+      name: crawl.name,
+      id: crawl.id,
+      frontier: through(frontier),
+      pacer,
+      cookies: crawl.cookies,
+      turns: async () => turns,
+    };
     await frontier.start(plan);
     await Promise.all(machines.map((worker) => workOn(timeless, worker, signal)));
     return progressOf(crawl.name, plan, await frontier.snapshot()).report;

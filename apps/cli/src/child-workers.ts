@@ -1,6 +1,7 @@
 import { fork } from 'node:child_process';
 import {
   type AllSettings,
+  type CookieStore,
   type Credentials,
   type Log,
   type LogLevel,
@@ -8,6 +9,7 @@ import {
   TrawlError,
   type WorkObserver,
 } from '@trawl/core';
+import { answerCookieCall, type CookieCall, type CookieReply } from './child-cookies.ts';
 
 /** Sent over the IPC channel, since arguments and the environment would show the credentials to other users. */
 export interface ChildJob {
@@ -20,13 +22,17 @@ export type ObserverCall = {
   [Method in keyof WorkObserver]: [Method, ...Parameters<WorkObserver[Method]>];
 }[keyof WorkObserver];
 
-export type ToChild = { job: ChildJob; observed: boolean } | 'stop';
+export type ToChild = { job: ChildJob; observed: boolean } | { cookies: CookieReply } | 'stop';
 export type FromChild =
-  { log: [LogLevel, string, Record<string, unknown>?] } | { label: string; calls: ObserverCall[] } | { fault: string };
+  | { log: [LogLevel, string, Record<string, unknown>?] }
+  | { label: string; calls: ObserverCall[] }
+  | { fault: string }
+  | { cookies: CookieCall };
 
 interface Parent {
   log: Log;
   observer: Observer | undefined;
+  cookies: CookieStore;
   signal: AbortSignal;
 }
 
@@ -44,7 +50,7 @@ export async function runChild(job: ChildJob, parent: Parent): Promise<void> {
   }
 }
 
-function runOnce(job: ChildJob, { log, observer, signal }: Parent): Promise<string | undefined> {
+function runOnce(job: ChildJob, { log, observer, cookies, signal }: Parent): Promise<string | undefined> {
   return new Promise((resolve, reject) => {
     const child = fork(new URL('child.js', import.meta.url), { stdio: ['ignore', 'inherit', 'inherit', 'ipc'] });
     // A child that has just died cannot be written to, and its `close` event tells the rest.
@@ -54,6 +60,8 @@ function runOnce(job: ChildJob, { log, observer, signal }: Parent): Promise<stri
     let fault: string | undefined;
     child.on('message', (message: FromChild) => {
       if ('log' in message) log(...message.log);
+      else if ('cookies' in message)
+        answerCookieCall(cookies, message.cookies).then((reply) => send({ cookies: reply }), reject);
       else if ('fault' in message) fault = message.fault;
       else {
         for (const [method, ...args] of message.calls) {

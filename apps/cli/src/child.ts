@@ -1,5 +1,6 @@
 // The entry point of the extra processes of `--workers N`.
 import { type Log, type Observer, type Outcome, type Overload, TrawlError } from '@trawl/core';
+import { ParentCookies } from './child-cookies.ts';
 import type { ChildJob, FromChild, ObserverCall, ToChild } from './child-workers.ts';
 import { tolerateClosedOutput, tuneForCrawling } from './runtime.ts';
 
@@ -13,6 +14,7 @@ const stop = (): void => stopper.abort();
 const send = (message: FromChild): Promise<unknown> =>
   new Promise((sent) => process.send?.(message, undefined, undefined, sent));
 const log: Log = (...entry) => void send({ log: entry });
+const parentCookies = new ParentCookies((call) => void send({ cookies: call }));
 
 /** The size of a body that is still to be processed is sent later, with `bodyProcessed`. */
 function withoutContent(outcome: Outcome | Overload): Outcome | Overload {
@@ -61,9 +63,10 @@ async function work({ name, credentials, settings }: ChildJob, observed: boolean
   };
   try {
     if (!stopper.signal.aborted) {
-      await withCrawl(context, name, (crawl) =>
-        withWorker(context, equipment, (worker) => workOn(crawl, worker, stopper.signal)),
-      );
+      await withCrawl(context, name, (crawl, store) => {
+        if (!store.shared) crawl.cookies = parentCookies;
+        return withWorker(context, equipment, (worker) => workOn(crawl, worker, stopper.signal));
+      });
     }
   } catch (error) {
     if (!(error instanceof TrawlError)) throw error;
@@ -75,7 +78,11 @@ async function work({ name, credentials, settings }: ChildJob, observed: boolean
 }
 
 process.on('SIGINT', stop).on('SIGTERM', stop);
-process.on('message', (message: ToChild) => (message === 'stop' ? stop() : work(message.job, message.observed)));
+process.on('message', (message: ToChild) => {
+  if (message === 'stop') stop();
+  else if ('cookies' in message) parentCookies.receive(message.cookies);
+  else void work(message.job, message.observed);
+});
 process.on('disconnect', () => {
   stop();
   setTimeout(() => process.exit(0), ORPHAN_MS).unref();

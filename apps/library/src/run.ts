@@ -29,7 +29,7 @@ export interface RunRequest extends Context, Omit<Equipment, 'credentials'> {
   onProgress?(progress: Progress, bytes: number, store: Store): void | Promise<void>;
   onCut?(bytes: number): void;
   /** Runs a worker in a process of its own. Without it, all workers run in this one. */
-  launchWorker?(name: string, credentials: Credentials, signal: AbortSignal): Promise<void>;
+  launchWorker?(crawl: StoredCrawl, credentials: Credentials, signal: AbortSignal): Promise<void>;
 }
 
 export interface RunEnding extends Ending {
@@ -179,7 +179,7 @@ async function work(
   request: RunRequest,
   onEnd: () => void,
 ): Promise<void> {
-  if (index > 0 && request.launchWorker) return request.launchWorker(crawl.name, credentials, signal);
+  if (index > 0 && request.launchWorker) return request.launchWorker(crawl, credentials, signal);
   await withWorker(request, { ...request, credentials }, async (worker) => {
     // A Redis that lost its last writes can bring an ended run back, so only the reporter says when to stop.
     while (!signal.aborted) {

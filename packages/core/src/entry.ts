@@ -1,4 +1,5 @@
 import { hash } from 'node:crypto';
+import type { CalendarWalk } from './traps/calendar.ts';
 import { hostOf, isHttps, type Url } from './url.ts';
 
 /** Within a site, every URL of one tier is settled before the next tier starts. */
@@ -24,8 +25,14 @@ export interface Note {
   seed?: true;
   /** The URLs that redirected here, as `markOf` gives them. */
   chain?: string[];
+  /** The chain has set cookies, which the `CookieStore` holds. */
+  chainHasCookies?: true;
+  /** The chain's cookies themselves, as format 1 kept them. */
   cookies?: string;
-  /** How many sitemap indexes lie above. */
+  calendar?: CalendarWalk;
+  /** What the page that links here shows this URL to be. */
+  skip?: 'calendar' | 'logout';
+  /** How many sitemap indexes, or style sheets, lie above. */
   nesting?: number;
   attempts?: number;
   throttles?: number;

@@ -123,7 +123,8 @@ export interface Sweep {
 /** What came of asking an origin for its robots.txt. */
 export type RobotsRecord =
   | { kind: 'rules'; rules: RobotsRules }
-  | { kind: 'unreachable' | 'private-address' }
+  | { kind: 'unreachable'; detail?: string }
+  | { kind: 'private-address' }
   | { kind: 'failed'; reason: FailReason; detail?: string; attempts: number };
 
 export interface RobotsLookup {

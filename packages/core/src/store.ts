@@ -1,3 +1,4 @@
+import type { CookieStore } from './cookies.ts';
 import { TrawlError } from './errors.ts';
 import type { Frontier, Offer } from './frontier.ts';
 import type { Pacer } from './pacer.ts';
@@ -40,6 +41,7 @@ export interface StoredCrawl {
   frontier: Frontier;
   visits: VisitLog;
   pacer: Pacer;
+  cookies: CookieStore;
   /** Opened on first use, since only workers need it. */
   turns(): Promise<Turns>;
   /** Called by whoever holds the folder's lock, before a run. A local store then knows that no worker is alive. */

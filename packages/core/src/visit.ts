@@ -47,6 +47,10 @@ export interface Visit extends RenderFacts {
   /** Equal for pages with equal bodies. */
   hash?: string;
   noindex?: true;
+  /** The page answered 2xx, but says that it was not found. */
+  soft404?: true;
+  /** The page shows next to nothing until its scripts have run. */
+  shell?: true;
   canonical?: Url;
   data?: Record<string, unknown>;
   /** With `--metadata`. */
@@ -63,7 +67,7 @@ export interface Visit extends RenderFacts {
   warc?: WarcLocation;
   /** The page has more links than are read. */
   linksCut?: true;
-  /** With `--assets`: the images, scripts and styles that the page uses. */
+  /** With `--assets`: the files that the page or style sheet uses. */
   assets?: Url[];
   links?: Link[];
 }

@@ -15,6 +15,7 @@ import {
   type StoredCrawl,
   type VisitLog,
 } from '@trawl/core';
+import { memoryCookies } from './cookies.ts';
 import { Database, storeFault } from './database.ts';
 import { EmbeddedFrontier } from './frontier.ts';
 import { EmbeddedPacer } from './pacer.ts';
@@ -67,6 +68,7 @@ export function openEmbeddedStore(dir: string, clock?: Clock): Store {
       id: meta.id,
       frontier,
       pacer,
+      cookies: memoryCookies(),
       visits: visitLog(db),
       turns: () => turns,
       async takeOver(): Promise<void> {

@@ -16,6 +16,7 @@ import snapshot from './lua/snapshot.lua';
 import start from './lua/start.lua';
 import sweep from './lua/sweep.lua';
 import trimVisits from './lua/trim-visits.lua';
+import writeCookies from './lua/write-cookies.lua';
 import { PACER_SCRIPTS } from './pacer-scripts.ts';
 
 const script = (...parts: string[]): string => parts.join('\n');
@@ -36,6 +37,7 @@ export const SCRIPTS = {
   hosts: script(crawl, hosts),
   readVisits: script(crawl, readVisits),
   trimVisits: script(crawl, trimVisits),
+  writeCookies: script(writeCookies),
   ...PACER_SCRIPTS,
 };
 

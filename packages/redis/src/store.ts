@@ -15,6 +15,7 @@ import { Cluster, type Redis } from 'ioredis';
 import { parseAddress } from './address.ts';
 import { type Client, connect } from './client.ts';
 import { Connection, type RedisOptions } from './connection.ts';
+import { cookieKeyPattern, redisCookies } from './cookies.ts';
 import { CrawlKeys, crawlPrefix, metaKey, REGISTRY } from './crawl-keys.ts';
 import { RedisFrontier } from './frontier.ts';
 import { redisPacer } from './pacer.ts';
@@ -77,6 +78,7 @@ export async function openRedisStore(url: string, options: RedisOptions): Promis
       name,
       id,
       pacer,
+      cookies: redisCookies(redis, name, id),
       frontier: new RedisFrontier(keys),
       visits: redisVisitLog(keys),
       turns(): Promise<Turns> {
@@ -93,6 +95,9 @@ export async function openRedisStore(url: string, options: RedisOptions): Promis
     for (const node of mastersOf(redis.client)) {
       for await (const keys of node.scanStream({ match: `${crawlPrefix(name)}*`, count: 5000 })) {
         if (keys.length > 0) await redis.client.unlink(keys as string[]);
+      }
+      for await (const keys of node.scanStream({ match: cookieKeyPattern(name), count: 5000 })) {
+        await Promise.all((keys as string[]).map((key) => redis.client.unlink(key)));
       }
     }
   }

@@ -11,6 +11,7 @@ import {
   siteRule,
   type Web,
 } from '@trawl/core';
+import { CookieJars } from './cookie-jars.ts';
 import { lacksHandler } from './decline.ts';
 import type { Worker } from './worker.ts';
 
@@ -25,6 +26,7 @@ interface Revision {
 /** A worker's copy of a crawl's plan, scope and cancel key. */
 export class CrawlView implements Rules {
   readonly crawl: StoredCrawl;
+  readonly cookies: CookieJars;
   readonly #worker: Worker;
   /** Keyed by their settings. An earlier one stays open for the requests that it has under way. */
   readonly #webs = new Map<string, Web>();
@@ -46,6 +48,11 @@ export class CrawlView implements Rules {
     this.#scope = scope;
     this.#worker = worker;
     this.#current = this.#revisionOf(plan);
+    this.cookies = new CookieJars({
+      store: crawl.cookies,
+      siteOf: scope.siteOf,
+      credentials: () => (this.filter.hasCredentials ? (this.plan.credentials ?? worker.credentials) : undefined),
+    });
   }
 
   get plan(): Plan {
@@ -154,7 +161,7 @@ export class CrawlView implements Rules {
     const capture = warc ? 'all' : 'none';
     const settings = { userAgent, timeoutMs, maxBytes, insecure, resolve, assets, credentials, capture } as const;
     const key = JSON.stringify(settings);
-    const web = this.#webs.get(key) ?? this.#worker.openWeb(settings);
+    const web = this.#webs.get(key) ?? this.#worker.openWeb({ ...settings, routes: plan.settings.render !== 'off' });
     this.#webs.set(key, web);
     return web;
   }

@@ -1,5 +1,6 @@
 import {
   type Blame,
+  type Claim,
   type Clock,
   crawlDelayOf,
   type Exchange,
@@ -9,10 +10,13 @@ import {
   isThrottle,
   mayBeOutage,
   originOf,
+  type Patience,
   robotsUrl,
   sleep,
   type Url,
 } from '@trawl/core';
+import { CheckWatch } from './check-watch.ts';
+import type { CookieJars } from './cookie-jars.ts';
 import type { CrawlView } from './crawl-view.ts';
 import { CurrentLimits } from './current-limits.ts';
 import type { Download, Downloader, Request } from './downloader.ts';
@@ -42,7 +46,7 @@ export interface Sent extends Download {
 }
 
 /** What a turn tells the frontier about its host. */
-export type HostNews = Pick<Exchange, 'answered' | 'restMs' | 'throttledMs' | 'park'>;
+export type HostNews = Pick<Exchange, 'answered' | 'restMs' | 'throttledMs' | 'park' | 'hasCookies'>;
 
 export interface HostClientOptions {
   host: string;
@@ -60,7 +64,10 @@ export interface HostClientOptions {
 /** The way to one host: every request to it passes here, within its limits, and every answer feeds its health. */
 export class HostClient {
   readonly host: string;
-  readonly #memory: HostMemory;
+  readonly memory: HostMemory;
+  /** The frontier holds more of the host's URLs than the turn has claimed. */
+  hasManyUrls = false;
+  readonly #cookies: CookieJars;
   readonly #downloader: Pick<Downloader, 'send'>;
   readonly #clock: Clock;
   readonly #sendElsewhere: HostClientOptions['sendElsewhere'];
@@ -69,6 +76,7 @@ export class HostClient {
   readonly #limiter: HostLimiter;
   readonly #status: HostStatus;
   readonly #outages: OutageWatch;
+  #hasGivenUpChecks = false;
 
   constructor({ host, memory, view, downloader, worker, share, maxWaitMs, sendElsewhere, onFault }: HostClientOptions) {
     const { clock, log, pool } = worker;
@@ -77,7 +85,8 @@ export class HostClient {
     const limiter = new HostLimiter({ limits, permits, view, pool, share, clock, maxWaitMs, onFault });
     const probe = (url: Url): Promise<boolean | undefined> => this.probe(url);
     this.host = host;
-    this.#memory = memory;
+    this.memory = memory;
+    this.#cookies = view.cookies;
     this.#downloader = downloader;
     this.#clock = clock;
     this.#sendElsewhere = sendElsewhere;
@@ -106,7 +115,7 @@ export class HostClient {
   }
 
   get hasAnswered(): boolean {
-    return this.#memory.answered;
+    return this.memory.answered;
   }
 
   /** A lease's own request. Gives nothing if it may not go in this turn. */
@@ -128,7 +137,7 @@ export class HostClient {
 
   /** Whether the host is up, by its robots.txt. Pauses it if not. Gives nothing if the client closes first. */
   async probe(url: Url): Promise<boolean | undefined> {
-    const { robotsOrigin, lastGoodUrl } = this.#memory;
+    const { robotsOrigin, lastGoodUrl } = this.memory;
     let sent = await this.followUp({ url: robotsUrl(robotsOrigin ?? originOf(lastGoodUrl ?? url)), purpose: 'robots' });
     sent?.release();
     if (sent !== undefined && !showsHostUp(sent) && robotsOrigin === undefined && lastGoodUrl !== undefined) {
@@ -142,9 +151,17 @@ export class HostClient {
     return false;
   }
 
+  /** Why the host's assets and external links are recorded unchecked rather than waited for, if they are. */
+  whyChecksAreGivenUp(patience: Patience): string | undefined {
+    this.memory.checks ??= new CheckWatch();
+    const why = this.memory.checks.whyGivenUp(this, patience, this.#clock);
+    this.#hasGivenUpChecks ||= why !== undefined;
+    return why;
+  }
+
   /** Notes where probes can go, and with `obey` takes on the file's Crawl-delay. */
   applyRobots(origin: string, { record, fetchedAt }: KnownRobots, { obey }: { obey: boolean }): void {
-    if (record.kind === 'rules') this.#memory.robotsOrigin ??= origin;
+    if (record.kind === 'rules') this.memory.robotsOrigin ??= origin;
     if (!obey) return;
     const delayMs = crawlDelayOf(record);
     this.#limits.setCrawlDelay(origin, delayMs);
@@ -174,16 +191,19 @@ export class HostClient {
   takeNews(): HostNews {
     const park = this.hasAnswered && this.#status.shouldPark;
     if (park) this.drain(0);
-    const { restMs } = this.#limiter;
+    const restMs = this.#hasGivenUpChecks ? 0 : this.#limiter.restMs;
     let throttledMs: number | undefined;
     if (this.#status.takeTrouble()) throttledMs = Math.ceil(this.pausedMs) + SLOWED_MS;
     else if (this.#limits.intervalMs > SLOW_INTERVAL_MS) throttledMs = Math.ceil(restMs) + SLOWED_MS;
-    return { answered: this.hasAnswered, restMs: Math.floor(restMs), throttledMs, park };
+    const hasCookies = this.#cookies.expects(this.host);
+    return { answered: this.hasAnswered, restMs: Math.floor(restMs), throttledMs, park, hasCookies };
   }
 
   /** The frontier has taken `news`, and says whether any worker has had an answer from the host. */
-  async newsStored(news: HostNews, { answered }: { answered: boolean }): Promise<void> {
-    this.#memory.answered ||= answered;
+  async newsStored(news: HostNews, { answered, more, hasCookies }: Claim): Promise<void> {
+    this.hasManyUrls = more;
+    if (hasCookies) this.#cookies.expect(this.host);
+    this.memory.answered ||= answered;
     if (news.park) await this.#status.parked();
   }
 
@@ -243,10 +263,11 @@ export class HostClient {
     const { outcome, sentAt } = download;
     const ageMs = this.#clock.now() - sentAt;
     this.#status.requestEnded(ageMs);
+    this.memory.checks?.noteOutcome(outcome, sentAt);
     if (isThrottle(outcome)) return this.#status.throttled(request, outcome, { ageMs, repeat: how.wasThrottled });
     if (outcome.kind === 'private-address' || mayBeOutage(outcome)) return undefined;
-    this.#memory.answered = true;
-    if (request.purpose !== 'robots') this.#memory.lastGoodUrl = request.url;
+    this.memory.answered = true;
+    if (request.purpose !== 'robots') this.memory.lastGoodUrl = request.url;
     this.#outages.hostAnswered(sentAt);
     return this.#status.answered(request, ageMs);
   }

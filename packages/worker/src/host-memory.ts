@@ -1,5 +1,6 @@
 import type { Url } from '@trawl/core';
 import { LRUCache } from 'lru-cache';
+import type { CheckWatch } from './check-watch.ts';
 
 /** What a worker remembers of a host from turn to turn. The store has the lasting copy of what matters. */
 export interface HostMemory {
@@ -10,6 +11,10 @@ export interface HostMemory {
   lastGoodUrl?: Url;
   /** An origin whose robots.txt was read. One port of a host may be dead for good, so probes go to this one. */
   robotsOrigin?: string;
+  /** Made for the host's first asset or external link. */
+  checks?: CheckWatch;
+  /** Whether asking for the seed again gave cookies. */
+  reopenedSession?: Promise<boolean>;
 }
 
 const MAX_HOSTS = 4096;

@@ -74,8 +74,8 @@ async function run(invocation: Invocation, seeds: SeedList | undefined): Promise
         },
         launchWorker:
           children &&
-          ((name, credentials, signal) =>
-            children.runChild({ name, credentials, settings }, { log, observer, signal })),
+          (({ name, cookies }, credentials, signal) =>
+            children.runChild({ name, credentials, settings }, { log, observer, cookies, signal })),
       };
       const ending = await runCrawl({ ...request, ...hooks, observer, signal: interruption.signal });
       if (ending.idle) log('info', 'Nothing was left to do. "trawl crawl --fresh" starts it over.');
