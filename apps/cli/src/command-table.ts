@@ -36,7 +36,7 @@ export const COMMANDS: CommandSpec[] = [
   {
     usage: 'resume <NAME>',
     summary: 'Carry on a stopped, killed or limited crawl.',
-    settings: SETTING_KEYS.filter((key) => key !== 'name' && key !== 'seeds' && key !== 'fresh'),
+    settings: SETTING_KEYS.filter((key) => key !== 'name' && key !== 'seeds' && key !== 'fresh' && key !== 'refresh'),
     examples: ['resume docs', 'resume docs --max-pages none --rate 20'],
     load: async () => (await import('./commands/crawl.ts')).resume,
   },
@@ -112,6 +112,13 @@ export const COMMANDS: CommandSpec[] = [
     ],
     examples: ['export docs --format csv -o pages.csv', 'export docs --format urls | head'],
     load: async () => (await import('./commands/export.ts')).exportResults,
+  },
+  {
+    usage: 'diff <OLD> <NEW>',
+    summary: 'Compare two crawls, each a name or a results folder.',
+    settings: [...EVERYWHERE, 'json'],
+    examples: ['diff staging production', 'diff ./saved/docs docs --json'],
+    load: async () => (await import('./commands/diff.ts')).diff,
   },
   {
     usage: 'list',

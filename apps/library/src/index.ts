@@ -66,6 +66,9 @@ async function run(
       onStart({ folder }): void {
         feed.path = join(folder, 'pages.jsonl');
       },
+      onMoved(folder): void {
+        feed.path = join(folder, 'pages.jsonl');
+      },
       onProgress: (_, bytes) => feed.grewTo(bytes),
       onCut: (bytes) => feed.cutTo(bytes),
     });

@@ -5,6 +5,7 @@ import {
   bucketOf,
   keepsFiles,
   type Plan,
+  placeOfResults,
   type Store,
   type StoredCrawl,
   sleep,
@@ -36,7 +37,7 @@ export function makeRoomInOutput(name: string, context: Context): Promise<void> 
 /** Ties a crawl to this command's output, or refuses the command. Gives the plan for the run. */
 export function tieToOutput(crawl: StoredCrawl, plan: Plan, store: Store, context: Context): Promise<Plan> {
   return withStorage(context, async (storage) => {
-    const output = await storage.output(crawl.name);
+    const output = await storage.output(placeOfResults(crawl.name, plan));
     const owner = output && (await ownerOf(output));
     if (owner === crawl.id) return { ...plan, output: outputName(context.settings) };
     const { sealed } = await crawl.frontier.snapshot();
@@ -59,7 +60,7 @@ export function tieToOutput(crawl: StoredCrawl, plan: Plan, store: Store, contex
 
 /** The crawl's output, if it has one and this process was given it. */
 export async function outputOf(crawl: StoredCrawl, plan: Plan, storage: Storage): Promise<BlobStore | undefined> {
-  const output = plan.output === undefined ? undefined : await storage.output(crawl.name);
+  const output = plan.output === undefined ? undefined : await storage.output(placeOfResults(crawl.name, plan));
   return output && (await ownerOf(output)) === crawl.id ? output : undefined;
 }
 

@@ -59,7 +59,11 @@ export class PageFeed {
   }
 
   async #read(position: number, length: number): Promise<Buffer> {
-    const file = await open(this.path);
+    // A round's file may move between the choice of its path and the opening.
+    const { path } = this;
+    const file = await open(path).catch((error: unknown) =>
+      path === this.path ? Promise.reject(error) : open(this.path),
+    );
     try {
       const { buffer, bytesRead } = await file.read(Buffer.alloc(length), 0, length, position);
       return buffer.subarray(0, bytesRead);

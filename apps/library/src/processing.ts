@@ -1,6 +1,14 @@
 import { availableParallelism } from 'node:os';
 import { CrawlProcessor, type Handler, HandlerFile, HandlerFunction, InlineReader, PagePool } from '@trawl/content';
-import { type AllSettings, keepsFiles, type Log, type Plan, type Processor, type Sink } from '@trawl/core';
+import {
+  type AllSettings,
+  keepsFiles,
+  type Log,
+  type Plan,
+  type Processor,
+  placeOfResults,
+  type Sink,
+} from '@trawl/core';
 import { readResponse } from '@trawl/web';
 import type { Storage } from './storage.ts';
 import { THREAD_ENTRY } from './thread-entry.ts';
@@ -49,7 +57,8 @@ export function createProcessing({ settings, workerId, handler: named, log, stor
   async function openSink(crawl: string, plan: Plan): Promise<Sink> {
     const { createSink } = await import('@trawl/content/sink');
     const { userAgent, warc } = plan.settings;
-    return createSink(await storage.open(crawl, plan), warc ? { crawl, workerId, userAgent } : undefined);
+    const staged = plan.baseline?.stagesFiles ? await storage.open(placeOfResults(crawl, plan), plan) : undefined;
+    return createSink(await storage.open(crawl, plan), warc ? { crawl, workerId, userAgent } : undefined, staged);
   }
 
   return {

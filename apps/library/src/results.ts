@@ -1,6 +1,6 @@
-import { existsSync } from 'node:fs';
+import { existsSync, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Plan, type Progress, type Store, type StoredCrawl, systemClock } from '@trawl/core';
+import { type Plan, type Progress, placeOfResults, type Store, type StoredCrawl, systemClock } from '@trawl/core';
 import {
   type Ending,
   type ExportFormat,
@@ -13,8 +13,10 @@ import {
   restoreCursor,
   restorePages,
 } from '@trawl/reporter';
+import { baselineFolderOf, restoreBaseline } from './baseline.ts';
 import { hasCoordinator, mayWriteOutput, otherOutput, outputOf } from './output.ts';
 import { processId } from './process-id.ts';
+import { concludeRound } from './rounds.ts';
 import { Storage, withStorage } from './storage.ts';
 import { type Context, noSuchCrawl, withCrawl, withStore } from './stores.ts';
 
@@ -31,16 +33,18 @@ async function withReporter<T>(
   crawl: StoredCrawl,
   store: Store,
   request: ReportRequest,
-  use: (reporter: Reporter) => Promise<T>,
+  use: (reporter: Reporter, plan: Plan) => Promise<T>,
 ): Promise<T> {
   const { settings, log, clock = systemClock } = request;
   const plan = await crawl.frontier.plan();
   plan.settings.failOn = request.failOn ?? plan.settings.failOn;
   plan.settings.label = request.label ?? plan.settings.label;
-  const folder = join(settings.dir, crawl.name);
-  const lock = await FolderLock.take(folder);
+  const folder = join(settings.dir, placeOfResults(crawl.name, plan));
+  const lock = await FolderLock.take(join(settings.dir, crawl.name));
   const storage = new Storage(request);
   try {
+    mkdirSync(folder, { recursive: true });
+    await restoreBaseline(crawl.name, plan, request);
     const output = await outputOf(crawl, plan, storage);
     if (plan.output !== undefined && output === undefined && plan.settings.trimResults)
       throw otherOutput(crawl.name, plan);
@@ -52,10 +56,11 @@ async function withReporter<T>(
       clock,
       log,
       output: writes ? output : undefined,
+      baseline: baselineFolderOf(crawl.name, plan, request),
       archive: plan.settings.warc ? await storage.open(crawl.name, plan) : undefined,
       onProgress: (progress, bytes) => request.onProgress?.(progress, bytes, store),
     });
-    return await use(reporter).finally(() => reporter.close());
+    return await use(reporter, plan).finally(() => reporter.close());
   } finally {
     storage.close();
     lock.release();
@@ -65,15 +70,20 @@ async function withReporter<T>(
 /** Collects a crawl's results here and writes its reports. The signal stops only the collecting. */
 export function reportCrawl(name: string, request: ReportRequest): Promise<Ending> {
   return withCrawl(request, name, (crawl, store) =>
-    withReporter(crawl, store, request, async (reporter) => {
+    withReporter(crawl, store, request, async (reporter, plan) => {
       if (request.follow) await reporter.follow(request.signal);
-      return reporter.finish();
+      const ending = await reporter.finish();
+      // A round is concluded by the process that keeps its output, or on a machine that has its baseline.
+      const keepsRound = plan.output === undefined ? ending.changes !== undefined : ending.output !== undefined;
+      return keepsRound ? concludeRound(crawl, plan, ending, request) : ending;
     }),
   );
 }
 
 /** Brings pages.jsonl up to date, unless another process is doing that. It never writes the crawl's output. */
 export async function collectUnlessBusy(crawl: StoredCrawl, store: Store, context: Context): Promise<void> {
+  // Until a round has ended well, the crawl's results are the last round's.
+  if ((await crawl.frontier.plan()).baseline?.staged) return fetchUnlessBusy(crawl.name, context);
   // A coordinator that trims would free lines in the store while they are being read from the output.
   if (context.settings.output !== null && (await trimsIntoOutput(crawl))) return fetchUnlessBusy(crawl.name, context);
   const request = { ...context, follow: false, readOnly: true };
@@ -100,13 +110,17 @@ async function trimsIntoOutput(crawl: StoredCrawl): Promise<boolean> {
   return output !== undefined && settings.trimResults && hasCoordinator(crawl);
 }
 
-/** Works from the folder or the output alone when the crawl is no longer stored, or another process is collecting it. */
 export async function exportCrawl(
   name: string,
   format: ExportFormat,
   target: ExportTarget,
   context: Context,
 ): Promise<string[]> {
+  return exportPages(await updateResults(name, context), format, target);
+}
+
+/** Gives a crawl's folder. It is taken as it is if the crawl is no longer stored, or another process is collecting it. */
+export async function updateResults(name: string, context: Context): Promise<string> {
   const folder = join(context.settings.dir, name);
   await withStore(context, async (store) => {
     const crawl = await store.open(name);
@@ -118,5 +132,5 @@ export async function exportCrawl(
       await crawl?.close();
     }
   });
-  return exportPages(folder, format, target);
+  return folder;
 }

@@ -5,6 +5,7 @@ import {
   type Credentials,
   type Given,
   type Progress,
+  placeOfResults,
   type Store,
   type StoredCrawl,
   sleep,
@@ -13,8 +14,10 @@ import {
 } from '@trawl/core';
 import { type Ending, FolderLock, Reporter, readCursor } from '@trawl/reporter';
 import { workOn } from '@trawl/worker';
+import { baselineFolderOf, checkBaseline } from './baseline.ts';
 import { type Prepared, prepare, unknownResults } from './prepare.ts';
 import { processId } from './process-id.ts';
+import { concludeRound } from './rounds.ts';
 import { Storage, withStorage } from './storage.ts';
 import { type Context, noSuchCrawl, withStore } from './stores.ts';
 import { checkProxy, type Equipment, withWorker } from './worker.ts';
@@ -28,6 +31,8 @@ export interface RunRequest extends Context, Omit<Equipment, 'credentials'> {
   onStart?(started: { name: string; folder: string; label: string; resumed: boolean }): void;
   onProgress?(progress: Progress, bytes: number, store: Store): void | Promise<void>;
   onCut?(bytes: number): void;
+  /** A round's results have taken the last round's place, in this folder. */
+  onMoved?(folder: string): void;
   /** Runs a worker in a process of its own. Without it, all workers run in this one. */
   launchWorker?(crawl: StoredCrawl, credentials: Credentials, signal: AbortSignal): Promise<void>;
 }
@@ -46,7 +51,10 @@ export async function detachCrawl(request: RunRequest): Promise<string> {
   const [name, wish] = await check(request);
   return withStore(request, async (store) => {
     await warn(store, request);
-    const { crawl, plan } = await prepare(store, name, undefined, wish, request);
+    const { dir, refresh, baseline } = request.settings;
+    const folder = refresh || baseline !== null ? join(dir, name) : undefined;
+    const lock = folder === undefined ? undefined : await FolderLock.take(folder);
+    const { crawl, plan } = await prepare(store, name, folder, wish, request).finally(() => lock?.release());
     await crawl.frontier.start(plan).finally(() => crawl.close());
     return name;
   });
@@ -68,7 +76,7 @@ export async function runCrawl(request: RunRequest): Promise<RunEnding> {
     const storage = new Storage(request);
     try {
       const prepared = await prepare(store, name, folder, wish, request);
-      return await run(prepared, store, { folder, lock, wish, storage }, request).finally(() => prepared.crawl.close());
+      return await run(prepared, store, { lock, wish, storage }, request).finally(() => prepared.crawl.close());
     } finally {
       storage.close();
       lock.release();
@@ -80,6 +88,7 @@ async function check(request: RunRequest): Promise<[name: string, wish: CrawlReq
   const { settings, given, seeds, cookieFile } = request;
   const selectors = [...settings.extract, ...settings.strip, settings.items, settings.content];
   if (selectors.some(Boolean)) await (await import('@trawl/content')).checkSelectors(settings);
+  checkBaseline(request);
   await checkProxy(request, request.fetch);
   await withStorage(request, (storage) => storage.checkOutput());
   const credentials = {
@@ -96,7 +105,6 @@ async function warn(store: Store, { log }: Context): Promise<void> {
 }
 
 interface Place {
-  folder: string;
   lock: FolderLock;
   storage: Storage;
   wish: CrawlRequest;
@@ -110,11 +118,14 @@ async function run(
 ): Promise<RunEnding> {
   const { log, signal, clock = systemClock } = request;
   const { name, frontier } = crawl;
-  const reporter = await Reporter.open(crawl, plan, place.folder, place.lock, {
+  const results = placeOfResults(name, plan);
+  const folder = join(request.settings.dir, results);
+  const reporter = await Reporter.open(crawl, plan, folder, place.lock, {
     id: processId(),
     clock,
     log,
-    output: await place.storage.output(name),
+    output: await place.storage.output(results),
+    baseline: baselineFolderOf(name, plan, request),
     archive: plan.settings.warc ? await place.storage.open(name, plan) : undefined,
     onCut: request.onCut,
     onProgress: (progress, bytes) => request.onProgress?.(progress, bytes, store),
@@ -139,7 +150,7 @@ async function run(
     await frontier.start(plan);
     request.onStart?.({
       name,
-      folder: place.folder,
+      folder,
       label: plan.settings.label ?? name,
       resumed: settledBefore !== undefined,
     });
@@ -158,8 +169,8 @@ async function run(
       await reporter.finish().catch(() => {});
       throw faults[0];
     }
-    const reportedBefore = existsSync(join(place.folder, 'report.json'));
-    const ending = await reporter.finish();
+    const reportedBefore = existsSync(join(folder, 'report.json'));
+    const ending = await concludeRound(crawl, plan, await reporter.finish(), request);
     const { fetched, skipped, stoppedBy } = ending.progress.report;
     return {
       ...ending,

@@ -20,7 +20,7 @@ export class Storage {
   /** A crawl's Markdown and WARC. With its plan, a crawl that has no output keeps to `--dir` whatever this process has. */
   async open(crawl: string, plan?: Plan): Promise<BlobStore> {
     const output = plan !== undefined && plan.output === undefined ? undefined : await this.output(crawl);
-    return output ?? this.#folder(join(this.#context.settings.dir, crawl));
+    return output ?? this.folder(join(this.#context.settings.dir, crawl));
   }
 
   /** `OUTPUT/NAME`. Gives nothing without `--output`. */
@@ -28,7 +28,7 @@ export class Storage {
     const { output } = this.#context.settings;
     if (output === null) return undefined;
     const bucket = bucketOf(output);
-    return bucket ? this.#objects(bucket.name, `${bucket.prefix}${crawl}/`) : this.#folder(join(output, crawl));
+    return bucket ? this.#objects(bucket.name, `${bucket.prefix}${crawl}/`) : this.folder(join(output, crawl));
   }
 
   /** Refuses an output that cannot be written, before anything is stored or claimed. */
@@ -50,7 +50,7 @@ export class Storage {
     this.#bucket?.close();
   }
 
-  async #folder(root: string): Promise<BlobStore> {
+  async folder(root: string): Promise<BlobStore> {
     const { createDiskPool, FolderStore } = await import('@trawl/content/storage/folder');
     this.#diskPool ??= createDiskPool(THREAD_ENTRY);
     return new FolderStore(root, this.#diskPool);

@@ -1,3 +1,4 @@
+import { join } from 'node:path';
 import { type Credentials, type Observer, systemClock } from '@trawl/core';
 import { createNetwork, type Fetch } from '@trawl/web';
 import { createWorker, type Worker } from '@trawl/worker';
@@ -48,6 +49,7 @@ export async function withWorker(
       const { outputOf } = await import('./output.ts');
       return (await outputOf(crawl, plan, storage)) !== undefined;
     },
+    openBaseline: async (crawl) => (await import('@trawl/reporter')).openBaseline(join(settings.dir, crawl)),
     openWeb: network.web,
     openProcessing: processing.open,
     openRenderer: rendering.open,

@@ -25,6 +25,8 @@ export interface PageTask {
   items: string | null;
   metadata: boolean;
   markdown: boolean;
+  /** Give a hash of the main text. Markdown has one of its own. */
+  hashesText: boolean;
   /** `--content` and `--strip`. */
   selectors: ContentSelectors;
   warc: boolean;

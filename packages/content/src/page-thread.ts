@@ -25,18 +25,19 @@ export function servePages(read: Read): void {
     if (body.length > LARGE_PAGE_BYTES) noteGarbage(body.length);
     const processed: Processed = { kind: 'processed', bytes: body.length, page };
     if (task.warc) processed.warc = exchangeRecords(job, body);
-    const needsTree = page !== undefined && (task.extract.length > 0 || task.metadata || task.markdown);
+    const needsTree =
+      page !== undefined && (task.extract.length > 0 || task.metadata || task.markdown || task.hashesText);
     const html = needsTree ? (response.html() ?? body.toString()) : '';
     response.release();
     return needsTree ? { ...processed, ...(await readTree(task, html, page)) } : processed;
   });
 }
 
-type TreeContent = Pick<Processed, 'data' | 'meta' | 'markdown' | 'markdownHash' | 'handlerError'>;
+type TreeContent = Pick<Processed, 'data' | 'meta' | 'markdown' | 'markdownHash' | 'textHash' | 'handlerError'>;
 
 async function readTree(task: PageTask, html: string, page: Page): Promise<TreeContent> {
   const parseTree = await treeParser();
-  const converter = task.markdown ? await markdownConverter() : undefined;
+  const converter = task.markdown || task.hashesText ? await markdownConverter() : undefined;
   const tree = once(() => runStep(task, 'parse', () => parseTree(html)));
   const content: TreeContent = {};
 
@@ -54,7 +55,14 @@ async function readTree(task: PageTask, html: string, page: Page): Promise<TreeC
   if (task.extract.length > 0) content.data = onTree('--extract', ($) => toData(extract($, task.extract, task.items)));
   if (task.metadata) content.meta = onTree('--metadata', ($) => toData(metadataOf($)));
   // Last, since it removes from the tree what is not content.
-  const file = converter && onTree('--markdown', ($) => converter.toMarkdown($, task.job.url, page, task.selectors));
+  const { url } = task.job;
+  if (converter && task.hashesText) {
+    const { handlerError } = content;
+    const textHash = onTree('--markdown', ($) => converter.mainTextHash($, { url, title: page.title }, task.selectors));
+    // Nobody asked for the text, so a page without its hash has no fault, and is compared by its bytes.
+    return { ...content, textHash, handlerError };
+  }
+  const file = converter && onTree('--markdown', ($) => converter.toMarkdown($, url, page, task.selectors));
   return { ...content, ...file };
 }
 

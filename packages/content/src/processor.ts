@@ -64,7 +64,8 @@ export class CrawlProcessor implements Processor {
     const { extract, items, metadata, markdown, content, strip } = settings;
     const warc = settings.warc && job.stage !== 'rendered';
     const readOptions = { maxBytes, assets, related, routes: settings.render !== 'off', agent: agentToken(userAgent) };
-    const keepsContent = extract.length > 0 || metadata || markdown || warc;
+    const hashesText = plan().hashesText === true && !markdown && job.raw.isPage;
+    const keepsContent = hashesText || extract.length > 0 || metadata || markdown || warc;
     let result = keepsContent ? undefined : await inline.read(signal, job.raw, readOptions);
     if (result === undefined) {
       signal.throwIfAborted();
@@ -76,6 +77,7 @@ export class CrawlProcessor implements Processor {
         items,
         metadata,
         markdown,
+        hashesText,
         selectors,
         warc,
         failedSteps: {},

@@ -1,9 +1,9 @@
 import type { BlobContent, BlobStore, Sink, Stored } from '@trawl/core';
-import { markdownPath } from './markdown/path.ts';
+import { markdownPath, screenshotPath } from './markdown/path.ts';
 import { WarcFiles, type WarcOptions } from './warc/files.ts';
 
-/** `warc` is given for a crawl with `--warc`. */
-export function createSink(blobs: BlobStore, warc: WarcOptions | undefined): Sink {
+/** `warc` is given for a crawl with `--warc`. Markdown and screenshots go to `pageFiles`, which a round keeps apart. */
+export function createSink(blobs: BlobStore, warc: WarcOptions | undefined, pageFiles = blobs): Sink {
   const archive = warc && new WarcFiles(blobs, warc);
   const writes = new Set<Promise<unknown>>();
 
@@ -13,7 +13,7 @@ export function createSink(blobs: BlobStore, warc: WarcOptions | undefined): Sin
   }
 
   async function put(key: string, content: BlobContent): Promise<string> {
-    await track(blobs.put(key, content));
+    await track(pageFiles.put(key, content));
     return key;
   }
 
@@ -23,8 +23,7 @@ export function createSink(blobs: BlobStore, warc: WarcOptions | undefined): Sin
       const [warc, markdown, screenshot] = await Promise.all([
         content.warc && archive && track(archive.add(content.warc)),
         content.markdown === undefined ? undefined : put(markdownPath(url), content.markdown),
-        content.screenshot &&
-          put(markdownPath(url).replace(/^markdown(.*)md$/, 'screenshots$1png'), content.screenshot),
+        content.screenshot && put(screenshotPath(url), content.screenshot),
       ]);
       return { warc, markdown, screenshot };
     },

@@ -32,10 +32,12 @@ export interface Attempt {
   rendering?: RenderFacts;
   /** The values of the site's cookies, by which a session id in a link is known. */
   cookieValues?: string[];
+  /** For a 304: when the response that still holds was fetched. */
+  revisitOf?: string;
 }
 
 /** What a page's line gets from the processor and the sink. */
-export type Kept = Pick<Processed, 'data' | 'meta' | 'markdownHash' | 'links' | 'handlerError'> & Stored;
+export type Kept = Pick<Processed, 'data' | 'meta' | 'markdownHash' | 'textHash' | 'links' | 'handlerError'> & Stored;
 
 const RETRIED = { retries: 1 };
 const SHELL = { shells: 1 };
@@ -149,6 +151,10 @@ export function judge(lease: Lease, attempt: Attempt, kept: Kept | undefined, ru
     visit.location = outcome.to;
     return { kind: 'record', visit, ...fromRedirect(lease, outcome, rules) };
   }
+  if (visit.outcome === 'ok') {
+    visit.etag = outcome.etag;
+    visit.lastModified = outcome.lastModified;
+  }
   if (outcome.assets !== undefined) {
     const assets = rules.filter.cleanAll(outcome.assets);
     if (assets.length > 0) visit.assets = assets;
@@ -186,6 +192,7 @@ function describePage(visit: Visit, page: Page, kept: Kept | undefined): void {
   visit.hash = page.hash;
   if (page.noindex) visit.noindex = true;
   if (page.soft404) visit.soft404 = true;
+  if (page.nofollow) visit.nofollow = true;
   if (page.canonical !== undefined) visit.canonical = page.canonical;
   if (kept !== undefined) {
     visit.data = kept.data;
@@ -193,6 +200,7 @@ function describePage(visit: Visit, page: Page, kept: Kept | undefined): void {
     visit.handlerError = kept.handlerError;
     visit.markdown = kept.markdown;
     visit.markdownHash = kept.markdownHash;
+    visit.textHash = kept.textHash;
     if (kept.screenshot !== undefined) visit.screenshot = kept.screenshot;
   }
   if (page.linksCut) visit.linksCut = true;

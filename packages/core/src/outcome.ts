@@ -16,7 +16,8 @@ export type FailReason =
   | 'render-timeout'
   | 'render-crash';
 
-export type SkipReason = 'robots' | 'robots-unreachable' | 'private-address' | 'trap' | 'redirect-limit' | 'logout';
+export type SkipReason =
+  'robots' | 'robots-unreachable' | 'private-address' | 'trap' | 'redirect-limit' | 'logout' | 'blocked';
 
 export interface Link {
   url: Url;

@@ -6,6 +6,25 @@ export interface HostLimits {
   hostConcurrency?: number;
 }
 
+/** Inside a crawl's folder: a copy of the lines that it is compared with, and a round that has not yet ended well. */
+export const BASELINE_FOLDER = 'baseline';
+export const ROUND_FOLDER = 'next';
+
+export interface PlannedBaseline {
+  /** Random. It ties the copy in the crawl's folder to this crawl. */
+  id: string;
+  /** The lines and reports go to `ROUND_FOLDER`, and with `stagesFiles` Markdown and screenshots too. */
+  staged: boolean;
+  stagesFiles: boolean;
+  /** The round has ended and been reported, and was not good enough to replace the last. */
+  rejected?: boolean;
+}
+
+/** Where a crawl's lines and reports go now, below `--dir` and `--output`. */
+export function placeOfResults(name: string, { baseline }: Plan): string {
+  return baseline?.staged ? `${name}/${ROUND_FOLDER}` : name;
+}
+
 /** All that is stored about how to run a crawl. */
 export interface Plan {
   settings: Settings;
@@ -19,6 +38,9 @@ export interface Plan {
   handler?: string;
   /** `--output`, as it was given. Only for messages: each process names the place itself. */
   output?: string;
+  baseline?: PlannedBaseline;
+  /** Pages get a hash of their main text, so that this round or the next can tell what changed. */
+  hashesText?: boolean;
   /** From `trawl set`. */
   addedExcludes: string[];
   hostLimits: [host: string, limits: HostLimits][];

@@ -28,6 +28,7 @@ export interface Processed {
   /** The text of the page's Markdown file. */
   markdown?: string;
   markdownHash?: string;
+  textHash?: string;
   warc?: WarcRecords;
 }
 

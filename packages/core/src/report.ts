@@ -1,3 +1,5 @@
+import type { ChangeCounts } from './changes.ts';
+
 /** The version of report.json and of the pages.jsonl beside it. */
 export const REPORT_VERSION = 1;
 
@@ -31,6 +33,10 @@ export interface Report {
   /** Failed and skipped URLs by reason. */
   byReason: Record<string, number>;
   sitemaps: { read: number; failed: number; cut: number; outOfScope: number };
+  /** With a baseline, once the reports have been written. */
+  changes?: ChangeCounts;
+  /** Equal for crawls that make the same line of the same response, so that one's lines can stand in the other. */
+  fingerprint?: string;
   run: {
     startedAt: string;
     /** Time spent crawling, over all runs. */

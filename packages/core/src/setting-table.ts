@@ -63,6 +63,8 @@ export const SETTINGS = {
   output: optional('--output <PLACE>', 'process', parseOutput, 'A folder or s3://BUCKET/PREFIX for all results. Each process gives it.'),
   seeds: optional('--seeds <FILE>', 'process', String, "More seeds: one a line, or a CSV's URL column; - is stdin."),
   fresh: toggle('--fresh', 'process', 'Delete what is stored under this name, and start over.'),
+  refresh: toggle('--refresh', 'process', 'If the named crawl has ended, crawl it again and compare with the last round.'),
+  baseline: optional('--baseline <PATH>', 'process', String, "Compare with an earlier crawl's results folder."),
   detach: toggle('--detach', 'process', 'With --redis: seed the crawl, print its name and exit.'),
 
   depth: value('-d, --depth <N>', 'changeable', read.orNone(read.whole(0, 1_000_000)), 'none', 'Most links from a seed; 0 is the seeds only.'),

@@ -1,3 +1,4 @@
+import type { BaselineTable } from './baseline.ts';
 import type { CookieStore } from './cookies.ts';
 import { TrawlError } from './errors.ts';
 import type { Frontier, Offer } from './frontier.ts';
@@ -42,6 +43,8 @@ export interface StoredCrawl {
   visits: VisitLog;
   pacer: Pacer;
   cookies: CookieStore;
+  /** Only in a shared store. Workers on one machine read the baseline from the crawl's folder. */
+  baseline?: BaselineTable;
   /** Opened on first use, since only workers need it. */
   turns(): Promise<Turns>;
   /** Called by whoever holds the folder's lock, before a run. A local store then knows that no worker is alive. */

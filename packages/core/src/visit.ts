@@ -3,6 +3,9 @@ import type { RenderFacts } from './render.ts';
 import type { WarcLocation } from './sink.ts';
 import type { Url } from './url.ts';
 
+/** How a URL's line compares with the baseline's. A URL that is `removed` has no line. */
+export type Change = 'added' | 'changed' | 'unchanged';
+
 export type VisitOutcome = 'ok' | 'redirect' | 'http-error' | 'throttled' | 'failed' | 'skipped';
 
 /** What a page says of itself. A fact that it does not state is missing. */
@@ -65,6 +68,17 @@ export interface Visit extends RenderFacts {
   screenshot?: string;
   /** With `--warc`: where the response's record is. */
   warc?: WarcLocation;
+  /** A hash of the page's main text, where it is wanted and no Markdown is kept. */
+  textHash?: string;
+  /** The validators, which the next round sends back. */
+  etag?: string;
+  lastModified?: string;
+  /** With a baseline. */
+  change?: Change;
+  /** The server answered 304, and the rest of the line is the baseline's. */
+  notModified?: true;
+  /** A robots meta tag or header asks that none of the page's links be followed. */
+  nofollow?: true;
   /** The page has more links than are read. */
   linksCut?: true;
   /** With `--assets`: the files that the page or style sheet uses. */

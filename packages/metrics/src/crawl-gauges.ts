@@ -16,6 +16,9 @@ export function crawlGauges({ label, report, leased }: Progress): Registry {
     throttled: report.throttled,
     skipped: report.skipped,
   });
+  if (report.changes) {
+    gauges.each('trawl_changed_urls', 'URLs by how they compare with the baseline.', 'change', report.changes);
+  }
   const states = Object.fromEntries(STATES.map((state) => [state, Number(state === report.state)]));
   gauges.each('trawl_crawl_state', '1 for the state that the crawl is in, and 0 for the others.', 'state', states);
   gauges.one(

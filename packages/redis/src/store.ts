@@ -13,6 +13,7 @@ import {
 } from '@trawl/core';
 import { Cluster, type Redis } from 'ioredis';
 import { parseAddress } from './address.ts';
+import { redisBaseline, removeBaseline } from './baseline.ts';
 import { type Client, connect } from './client.ts';
 import { Connection, type RedisOptions } from './connection.ts';
 import { cookieKeyPattern, redisCookies } from './cookies.ts';
@@ -79,6 +80,7 @@ export async function openRedisStore(url: string, options: RedisOptions): Promis
       id,
       pacer,
       cookies: redisCookies(redis, name, id),
+      baseline: redisBaseline(redis, name, id),
       frontier: new RedisFrontier(keys),
       visits: redisVisitLog(keys),
       turns(): Promise<Turns> {
@@ -123,6 +125,7 @@ export async function openRedisStore(url: string, options: RedisOptions): Promis
       // The meta key goes first: without it no script writes to the rest.
       await redis.call((client) => client.del(metaKey(name)));
       await redis.call(() => removeKeys(name));
+      await removeBaseline(redis, name);
       await redis.call((client) => client.hdel(REGISTRY, name));
     },
 

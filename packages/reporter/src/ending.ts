@@ -1,5 +1,6 @@
 import { counted, type FailRule, type Progress, type Settings, type Snapshot } from '@trawl/core';
 import type { Audit } from './audit/index.ts';
+import type { Changes } from './rounds/changes.ts';
 
 /** How a run came out. */
 export interface Ending {
@@ -7,6 +8,8 @@ export interface Ending {
   settings: Settings;
   audit: Audit;
   folder: string;
+  /** With a baseline. */
+  changes?: Changes;
   /** `OUTPUT/NAME`, if the results were copied there. */
   output?: string;
   /** One sentence for each `--fail-on` rule that was broken. */

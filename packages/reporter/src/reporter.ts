@@ -1,7 +1,9 @@
+import { mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import {
   type BlobStore,
   type Clock,
+  fingerprintOf,
   type Log,
   type Member,
   type Plan,
@@ -19,6 +21,7 @@ import { writeWarcIndex } from './output/cdxj.ts';
 import { Mirror } from './output/mirror.ts';
 import { progressOf } from './progress.ts';
 import { removeDrafts, replaceFile } from './result-files.ts';
+import { writeChanges } from './rounds/changes.ts';
 
 const TICK_MS = 200;
 const TICKS_A_SWEEP = 5;
@@ -33,6 +36,8 @@ export interface ReporterParts {
   output?: BlobStore;
   /** Where the WARC files are, for a crawl that has them. */
   archive?: BlobStore;
+  /** The folder of the crawl's baseline. */
+  baseline?: string;
   /** `bytes` of pages.jsonl are whole lines. */
   onProgress?(progress: Progress, bytes: number): void | Promise<void>;
   /** pages.jsonl was cut back in mid-run, because the store had lost its last writes. */
@@ -57,6 +62,7 @@ export class Reporter {
     lock: FolderLock,
     parts: ReporterParts,
   ): Promise<Reporter> {
+    mkdirSync(folder, { recursive: true });
     removeDrafts(folder);
     const mirror = parts.output && (await Mirror.open(parts.output, folder, crawl.id, parts.log));
     const collector = await Collector.open(crawl, folder, lock, parts.log);
@@ -121,6 +127,10 @@ export class Reporter {
     const { settings } = this.#plan;
     const snapshot = await this.collect();
     const progress = progressOf(this.#crawl.name, this.#plan, snapshot);
+    const { baseline } = this.#parts;
+    const changes = baseline === undefined ? undefined : await writeChanges(baseline, this.#folder, progress.report);
+    if (changes) progress.report.changes = changes.counts;
+    progress.report.fingerprint = fingerprintOf(this.#plan);
     replaceFile(join(this.#folder, 'report.json'), `${JSON.stringify(progress.report, null, 2)}\n`);
     const audit = await writeAudit(this.#folder, progress.report);
     if (this.#parts.archive) await writeWarcIndex(this.#folder, this.#parts.archive);
@@ -131,6 +141,7 @@ export class Reporter {
       progress,
       settings,
       audit,
+      changes,
       folder: this.#folder,
       output: this.#mirror?.location,
       failures,

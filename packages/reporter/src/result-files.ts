@@ -1,6 +1,6 @@
 import { mkdirSync, readdirSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { cannotWrite, EXTRA_ENTRIES, type Log, writeAtomically } from '@trawl/core';
+import { BASELINE_FOLDER, cannotWrite, EXTRA_ENTRIES, type Log, ROUND_FOLDER, writeAtomically } from '@trawl/core';
 
 export const PAGES_FILE = 'pages.jsonl';
 export const CURSOR_FILE = '.cursor';
@@ -9,7 +9,8 @@ export const INDEX_FOLDER = '.index';
 export const WARC_INDEX = 'index.cdxj';
 export const WORKER_FOLDERS = ['markdown', 'screenshots', 'warc', EXTRA_ENTRIES];
 
-const REPORT = /^(report\.(json|html)|(report-[a-z\d-]+|broken-(links|anchors)|changes)\.csv|index\.cdxj)$/;
+const REPORT =
+  /^(report\.(json|html)|(report-[a-z\d-]+|broken-(links|anchors)|changes)\.csv|index\.cdxj|unreached\.jsonl)$/;
 /** The names under which files are written before they are renamed. */
 const DRAFT = /^\..+\.tmp$/;
 
@@ -37,7 +38,8 @@ export function replaceFile(path: string, text: string | Buffer, flush = false):
 }
 
 function resultsIn(folder: string, withWorkers: boolean): string[] {
-  return readdirSync(folder).filter((file) => isCollected(file) || (withWorkers && WORKER_FOLDERS.includes(file)));
+  const folders = withWorkers ? [...WORKER_FOLDERS, BASELINE_FOLDER, ROUND_FOLDER] : [];
+  return readdirSync(folder).filter((file) => isCollected(file) || folders.includes(file));
 }
 
 export function deleteResults(folder: string): void {

@@ -1,15 +1,20 @@
-import { cookieBounce, hostOf, type Lease, originOf, purposeOf, type Url } from '@trawl/core';
+import { cookieBounce, type Header, hostOf, type Lease, originOf, purposeOf, type Url } from '@trawl/core';
 import type { CrawlView } from './crawl-view.ts';
 import type { HostClient, Sent } from './host-client.ts';
 
 /** A lease's request, with the further ones that its cookies call for. Gives nothing if the turn ends first. */
-export async function fetchLease(lease: Lease, view: CrawlView, client: HostClient): Promise<Sent | undefined> {
+export async function fetchLease(
+  lease: Lease,
+  view: CrawlView,
+  client: HostClient,
+  headers: Header[] | undefined,
+): Promise<Sent | undefined> {
   const { url, from, note } = lease;
   const purpose = purposeOf(lease);
   const cookies = note.chain && (await view.cookies.chainOf(lease));
   if (cookies && from !== null && !view.settings.noCookieJar) await view.cookies.adoptChain(url, from, cookies);
 
-  const request = { url, purpose, cookies };
+  const request = { url, purpose, cookies, headers };
   let sent = await client.fetch(request, { wasThrottled: note.recoveries !== undefined });
   if (sent !== undefined && isRefusedForCookies(sent) && (await reopenSession(url, view, client))) {
     sent.release();

@@ -110,7 +110,7 @@ export class Pipeline {
 
   async #processAndStore(lease: Lease, attempt: Attempt, pass?: RenderPass): Promise<Finished | undefined> {
     const { processor, sink, observer } = this.#options;
-    const { outcome, fetchedAt } = attempt;
+    const { outcome, fetchedAt, revisitOf } = attempt;
     if (outcome.kind === 'private-address' || outcome.raw === undefined) return { attempt };
     if (lease.sitemap || 'sitemap' in outcome) {
       this.archiver?.add(attempt);
@@ -120,7 +120,14 @@ export class Pipeline {
     this.archiver?.claim(outcome.raw);
     // What led to this page, such as its robots.txt, is stored before the page is settled.
     const earlierRecords = this.archiver?.flush();
-    const job = { raw: outcome.raw, url: lease.url, depth: visitDepth(lease), fetchedAt, stage: pass?.stage };
+    const job = {
+      raw: outcome.raw,
+      url: lease.url,
+      depth: visitDepth(lease),
+      fetchedAt,
+      revisitOf,
+      stage: pass?.stage,
+    };
     const isRendered = pass?.stage === 'rendered';
     const processed: Processed | Failure | undefined = isWhole(outcome)
       ? await processor.process(job)
@@ -135,14 +142,14 @@ export class Pipeline {
       return { attempt: { ...attempt, outcome: processed }, kept: { warc } };
     }
 
-    const { bytes = outcome.bytes, page, data, meta, markdownHash, links, handlerError } = processed;
+    const { bytes = outcome.bytes, page, data, meta, markdownHash, textHash, links, handlerError } = processed;
     if (!isRendered) observer?.bodyProcessed(bytes);
     const content = { markdown: processed.markdown, warc: processed.warc, screenshot: pass?.screenshot };
     const hasContent = (content.markdown ?? content.warc ?? content.screenshot) !== undefined;
     const stored = hasContent ? await sink.store(lease.url, content) : undefined;
     return {
       attempt: { ...attempt, outcome: outcome.kind === 'answer' ? { ...outcome, bytes, page } : { ...outcome, bytes } },
-      kept: { data, meta, markdownHash, links, handlerError, ...stored, warc: warc ?? stored?.warc },
+      kept: { data, meta, markdownHash, textHash, links, handlerError, ...stored, warc: warc ?? stored?.warc },
     };
   }
 }

@@ -33,6 +33,7 @@ export interface TurnOptions {
   view: CrawlView;
   robots: RobotsCache;
   pipeline: Pipeline;
+  lookUp?: VisitSteps['lookUp'];
   /** With --render, takes the pipeline's place, and calls it. */
   render?(lease: Lease, attempt: Attempt, client: HostClient, token: string): Promise<Finished | undefined>;
   clock: Clock;
@@ -70,6 +71,7 @@ export class Turn {
     this.#wakeup = new Wakeup(options.clock);
     this.#steps = {
       client: options.client,
+      lookUp: options.lookUp,
       robotsFor: (url) => this.#robotsFor(url),
       processAndStore: (lease, attempt) => this.#processAndStore(lease, attempt),
     };

@@ -1,11 +1,13 @@
 import {
   type Attempt,
   crawlDelayOf,
+  type Header,
   handBack,
   hasHungTooLong,
   isLastThrottle,
   isThrottle,
   judge,
+  judgeNotModified,
   judgeRetry,
   judgeRobots,
   judgeThrottle,
@@ -18,6 +20,8 @@ import {
   type Url,
   unchecked,
   type Verdict,
+  type Visit,
+  withChange,
   withSiteSitemaps,
 } from '@trawl/core';
 import type { CrawlView } from './crawl-view.ts';
@@ -25,36 +29,52 @@ import { fetchLease } from './fetch-lease.ts';
 import type { HostClient, Sent } from './host-client.ts';
 import type { Finished } from './pipeline.ts';
 
+/** A URL's line in the baseline, and the headers that ask whether it still holds. */
+export interface Earlier {
+  visit?: Visit;
+  conditions?: Header[];
+}
+
+const NOTHING_EARLIER: Earlier = {};
+
 /** The steps of a visit. Each gives nothing if the turn ends first, and the lease is then handed back. */
 export interface VisitSteps {
   robotsFor(url: Url): Promise<RobotsRecord | undefined>;
   client: HostClient;
+  /** With a baseline. */
+  lookUp?(lease: Lease): Promise<Earlier>;
   processAndStore(lease: Lease, attempt: Attempt): Promise<Finished | undefined>;
 }
 
 /** One lease's way to its verdict: robots.txt, the request, the processor and the sink. */
 export async function visit(lease: Lease, rules: CrawlView, steps: VisitSteps): Promise<Verdict> {
+  if (steps.lookUp === undefined || lease.sitemap) return checkAndJudge(lease, rules, steps, NOTHING_EARLIER);
+  const earlier = await steps.lookUp(lease);
+  return withChange(await checkAndJudge(lease, rules, steps, earlier), earlier.visit);
+}
+
+async function checkAndJudge(lease: Lease, rules: CrawlView, steps: VisitSteps, earlier: Earlier): Promise<Verdict> {
   const unasked = judgeUnasked(lease, rules);
   if (unasked) return unasked;
   const patience = patienceFor(lease, rules);
-  if (patience === undefined) return askAndJudge(lease, rules, steps);
+  if (patience === undefined) return askAndJudge(lease, rules, steps, earlier);
 
   let why = steps.client.whyChecksAreGivenUp(patience);
   if (why !== undefined) return unchecked(lease, why);
-  const verdict = await askAndJudge(lease, rules, steps);
+  const verdict = await askAndJudge(lease, rules, steps, earlier);
   why = verdict.kind === 'retry' ? steps.client.whyChecksAreGivenUp(patience) : undefined;
   return why === undefined ? verdict : unchecked(lease, why);
 }
 
-async function askAndJudge(lease: Lease, rules: CrawlView, steps: VisitSteps): Promise<Verdict> {
+async function askAndJudge(lease: Lease, rules: CrawlView, steps: VisitSteps, earlier: Earlier): Promise<Verdict> {
   const { ignoreRobots } = rules.settings;
   const findsSitemaps = leadsToSitemaps(lease, rules.settings);
-  if (ignoreRobots && !findsSitemaps) return fetchAndJudge(lease, rules, steps);
+  if (ignoreRobots && !findsSitemaps) return fetchAndJudge(lease, rules, steps, earlier);
 
   const robots = await steps.robotsFor(lease.url);
   if (robots === undefined) return handBack(lease);
   const forbidden = ignoreRobots ? undefined : (judgeRobots(lease, robots) ?? judgeCrawlDelay(lease, robots, rules));
-  const verdict = forbidden ?? (await fetchAndJudge(lease, rules, steps));
+  const verdict = forbidden ?? (await fetchAndJudge(lease, rules, steps, earlier));
   return findsSitemaps ? withSiteSitemaps(verdict, robots, rules) : verdict;
 }
 
@@ -65,7 +85,7 @@ function judgeCrawlDelay(lease: Lease, robots: RobotsRecord, rules: CrawlView): 
   return unchecked(lease, `robots.txt asks for ${delayMs / 1000} s between requests`);
 }
 
-async function fetchAndJudge(lease: Lease, rules: CrawlView, steps: VisitSteps): Promise<Verdict> {
+async function fetchAndJudge(lease: Lease, rules: CrawlView, steps: VisitSteps, earlier: Earlier): Promise<Verdict> {
   const { client } = steps;
   if (isLastThrottle(lease) && client.hasAnswered) {
     // `throttled` is only for a host that answers others, and there may be no other URL to show that.
@@ -73,10 +93,14 @@ async function fetchAndJudge(lease: Lease, rules: CrawlView, steps: VisitSteps):
     if (!isUp) return isUp === undefined ? handBack(lease) : refund(lease, client.pausedMs);
   }
 
-  const sent = await fetchLease(lease, rules, client);
+  const sent = await fetchLease(lease, rules, client, earlier.conditions);
   if (sent === undefined) return handBack(lease);
   try {
     const { outcome } = sent;
+    if (outcome.kind === 'answer' && outcome.status === 304 && earlier.conditions && earlier.visit) {
+      const finished = await steps.processAndStore(lease, { ...sent, revisitOf: earlier.visit.fetchedAt });
+      return finished ? judgeNotModified(lease, earlier.visit, finished, rules) : handBack(lease);
+    }
     const isError = outcome.kind !== 'answer' || outcome.status >= 400;
     const retry = isError ? await judgeError(lease, sent, client, rules) : undefined;
     if (retry) return retry;

@@ -1,6 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
-import { type Member, type Plan, type StoredCrawl, Wakeup } from '@trawl/core';
+import {
+  type Baseline,
+  conditionalHeaders,
+  type Lease,
+  type Member,
+  type Plan,
+  type StoredCrawl,
+  Wakeup,
+} from '@trawl/core';
 import { CrawlView } from './crawl-view.ts';
 import { decline, lacksHandler } from './decline.ts';
 import { Downloader } from './downloader.ts';
@@ -13,6 +21,7 @@ import { RobotsCache } from './robots-cache.ts';
 import { Scheduler } from './scheduler.ts';
 import { runSweeper } from './sweeper.ts';
 import { Turn } from './turn.ts';
+import type { Earlier } from './visit.ts';
 import type { Worker } from './worker.ts';
 
 /** A host that has longer to wait gives up its turn; when other hosts are waiting for one, much sooner. */
@@ -48,6 +57,11 @@ async function lacksOutput(crawl: StoredCrawl, plan: Plan, worker: Worker): Prom
   return plan.output !== undefined && !(await worker.hasOutput?.(crawl, plan));
 }
 
+async function lookUp(baseline: Baseline, lease: Lease, plan: Plan): Promise<Earlier> {
+  const visit = await baseline.find(lease.url);
+  return { visit, conditions: conditionalHeaders(lease, visit, plan) };
+}
+
 /** Puts a crawl's parts together, runs them, and takes them down in order. The first fault stops it and is thrown. */
 async function work(crawl: StoredCrawl, plan: Plan, worker: Worker, signal: AbortSignal): Promise<void> {
   const { name, frontier } = crawl;
@@ -55,6 +69,7 @@ async function work(crawl: StoredCrawl, plan: Plan, worker: Worker, signal: Abor
   const renderer = plan.settings.render === 'off' ? undefined : await worker.openRenderer?.();
   const [view, turns] = await Promise.all([CrawlView.open(crawl, plan, worker), crawl.turns()]);
   const { processor, sink } = await worker.openProcessing(name, () => view.plan);
+  const baseline = plan.baseline && (crawl.baseline ?? (await worker.openBaseline?.(name)));
   const observer = worker.observer?.work(plan.settings.label ?? name);
   const member: Member = { id: worker.id, role: 'worker' };
   const runId = randomUUID().slice(0, 8);
@@ -101,6 +116,7 @@ async function work(crawl: StoredCrawl, plan: Plan, worker: Worker, signal: Abor
         robots,
         pipeline,
         render: rendering?.run.bind(rendering),
+        lookUp: baseline && ((lease) => lookUp(baseline, lease, view.plan)),
         clock,
         log,
         observer,
@@ -152,6 +168,7 @@ async function work(crawl: StoredCrawl, plan: Plan, worker: Worker, signal: Abor
   await rendering?.close().catch(onFault);
   await view.close().catch(onFault);
   await pipeline.close().catch(onFault);
+  await baseline?.close().catch(onFault);
   await frontier.leave(member).catch(onFault);
   observer?.left();
   if (faults.length > 0) throw faults[0];

@@ -1,4 +1,5 @@
 import type {
+  Baseline,
   Clock,
   Credentials,
   Log,
@@ -32,6 +33,8 @@ export interface WorkerOptions {
   /** Whether this worker's `--output` is the one that the crawl has. */
   hasOutput?(crawl: StoredCrawl, plan: Plan): Promise<boolean>;
   openWeb(settings: Omit<WebSettings, 'proxy' | 'concurrency'>): Web;
+  /** For a crawl with a baseline, on a store that does not keep one. */
+  openBaseline?(crawl: string): Promise<Baseline>;
   openProcessing(crawl: string, plan: () => Plan): Promise<{ processor: Processor; sink: Sink }>;
   /** Rejects with a `TrawlError` if this worker has no browser. */
   openRenderer?(): Promise<Renderer>;

@@ -107,17 +107,18 @@ export default {
     pages: { '/inner': { outcome: 'ok', depth: 1 } },
   }),
 
-  'a redirect that leads nowhere is broken, unless it is for another program, and an error page gives no links': () => ({
-    site: {
-      '/': links('/none', '/mail', '/bad', '/404'),
-      '/none': { status: 302 },
-      '/mail': redirect('mailto:a@b.test'),
-      '/bad': redirect('http://[x'),
-      '/404': { status: 404, body: links('/never') },
-    },
-    requests: ['/', '/none', '/mail', '/bad', '/404'],
-    pages: { '/none': { outcome: 'http-error', status: 302 }, '/mail': { outcome: 'redirect' } },
-    report: { redirects: 1, errors: 3 },
-    also: ({ read }) => expect(read('broken-links.csv').match(/\/\w+(?=,\d)/g)).toEqual(['/404', '/bad', '/none']),
-  }),
+  'a redirect that leads nowhere is broken, unless it is for another program, and an error page gives no links':
+    () => ({
+      site: {
+        '/': links('/none', '/mail', '/bad', '/404'),
+        '/none': { status: 302 },
+        '/mail': redirect('mailto:a@b.test'),
+        '/bad': redirect('http://[x'),
+        '/404': { status: 404, body: links('/never') },
+      },
+      requests: ['/', '/none', '/mail', '/bad', '/404'],
+      pages: { '/none': { outcome: 'http-error', status: 302 }, '/mail': { outcome: 'redirect' } },
+      report: { redirects: 1, errors: 3 },
+      also: ({ read }) => expect(read('broken-links.csv').match(/\/\w+(?=,\d)/g)).toEqual(['/404', '/bad', '/none']),
+    }),
 };

@@ -78,7 +78,11 @@ async function run(invocation: Invocation, seeds: SeedList | undefined): Promise
             children.runChild({ name, credentials, settings }, { log, observer, cookies, signal })),
       };
       const ending = await runCrawl({ ...request, ...hooks, observer, signal: interruption.signal });
-      if (ending.idle) log('info', 'Nothing was left to do. "trawl crawl --fresh" starts it over.');
+      if (ending.idle)
+        log(
+          'warn',
+          'Nothing was left to do, so nothing was checked. --refresh crawls it again, and --fresh starts it over.',
+        );
       showEnding(ending, invocation);
       return { exitCode: interruption.exitCode ?? ending.exitCode, ran: !ending.idle || !ending.reportedBefore };
     }),

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { counted, type LogLevel, type Report } from '@trawl/core';
+import { counted, grouped, type LogLevel, type Report } from '@trawl/core';
 import type { Ending } from '@trawl/reporter';
 import type { Invocation } from '../invocation.ts';
 import { figureLines, row } from './figures.ts';
@@ -36,6 +36,13 @@ function continuation({ progress: { report }, settings }: Ending, invocation: In
   const hadCredentials = headers || user || cookies || invocation.args.some((seed) => /^(\w+:\/\/)?[^/]*@/.test(seed));
   const again = invocation.settings.redis === null && hadCredentials ? '   # and the credentials again' : '';
   return [row('Continue', `${commandFor('resume', report.name, invocation)}${lift}${again}`)];
+}
+
+function changeLines({ changes }: Report): string[] {
+  if (changes === undefined) return [];
+  const { added, changed, removed, unchanged } = changes;
+  const counts = Object.entries({ added, changed, removed, unchanged }).map(([kind, n]) => `${grouped(n)} ${kind}`);
+  return [row('Changes', `${counts.join(', ')}${added + changed + removed > 0 ? '; see changes.csv' : ''}`)];
 }
 
 function brokenLines({ audit }: Ending): string[] {
@@ -112,7 +119,14 @@ export function showEnding(ending: Ending, invocation: Invocation): void {
   );
   const output = ending.output === undefined ? [] : [row('Output', ending.output)];
   terminal.summary(
-    [...figureLines(report), ...brokenLines(ending), files, ...output, ...continuation(ending, invocation)],
+    [
+      ...figureLines(report),
+      ...changeLines(report),
+      ...brokenLines(ending),
+      files,
+      ...output,
+      ...continuation(ending, invocation),
+    ],
     {
       report,
     },

@@ -11,3 +11,7 @@ export function markdownPath(url: Url): string {
   const hash = createHash('sha256').update(url).digest('hex').slice(0, 20);
   return `markdown/${WINDOWS_DEVICE.test(host) ? `${host}-host` : host}/${words}-${hash}.md`;
 }
+
+export function screenshotPath(url: Url): string {
+  return markdownPath(url).replace(/^markdown(.*)md$/, 'screenshots$1png');
+}
