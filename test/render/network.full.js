@@ -111,7 +111,9 @@ test("another host gets its robots.txt and Crawl-delay obeyed, and none of the u
     '/own': 'own',
   });
   const crawl = project();
-  await crawl.crawl(site.url, ...ROOT, '--private', 'allow', '-H', 'X-Token: secret', '--exclude', 'tracker');
+  const flags = ['--private', 'allow', '-H', 'X-Token: secret', '--exclude', 'tracker'];
+  const { stderr } = await crawl.crawl(site.url, ...ROOT, ...flags);
+  expect(stderr).toContain(`was rendered without ${site.url}closed (robots)`);
 
   const page = crawl.page(site.url);
   expect(page.data.root).toBe('open,open,no,own,no,no');
@@ -124,6 +126,30 @@ test("another host gets its robots.txt and Crawl-delay obeyed, and none of the u
   expect(other.paths().sort()).toEqual(['/a', '/b']);
   expect(other.log.filter(({ headers }) => headers['x-token'])).toEqual([]);
   expect(other.log[2].at - other.log[1].at).toBeGreaterThan(400);
+});
+
+test("a page of another site cannot send the user's credentials or the seed's cookies to the seed", async () => {
+  const site = await serveSite({ '/secret': 'secret' });
+  const other = await serveSite({ '/': app(`fetch('${site.url}secret', { mode: 'no-cors' })`) });
+  site.routes['/'] = { headers: { 'set-cookie': 'session=1' }, body: links(other.url) };
+  await project().crawl(site.url, ...ROOT, '--scope', 'all', '--private', 'allow', '-H', 'X-Token: secret');
+
+  const { path, headers } = site.log.at(-1);
+  expect([path, headers['x-token'], headers.cookie]).toEqual(['/secret', undefined, undefined]);
+});
+
+test('a page whose host goes down while it is rendered is fetched again, not recorded empty', async () => {
+  const site = await serveSite({
+    '/': (_, nth) => app(`setTimeout(() => ${get('/data')}.then(show), ${nth === 1 ? 500 : 0}); fetch('/loaded')`),
+    '/loaded': (_, nth) => {
+      if (nth > 1) return '';
+      site.down().then(() => setTimeout(site.up, 3000));
+    },
+    '/data': 'done',
+  });
+  const crawl = project();
+  await crawl.crawl(site.url, ...ROOT, '--retries', 0);
+  expect(crawl.pages()).toMatchObject([{ data: { root: 'done' } }]);
 });
 
 test("a page's POST reaches its API with its body and cookies, and the WARC has what went over the wire", async () => {

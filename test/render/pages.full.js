@@ -24,6 +24,9 @@ describe('a page is read once it is ready', () => {
     ['a ticking clock', `show('done<p id=clock></p>'); setInterval(() => { clock.textContent = Date.now() }, 10)`],
     ['a timer that sets itself again', `show('done'); (function tick() { setTimeout(tick, 100) })()`],
     ['an event stream', `new EventSource('/events'); show('done')`],
+    ['a reload', `location.reload(); setTimeout(() => show('done'), 100)`],
+    ['a link to another program', `location.href = 'app://open'; setTimeout(() => show('done'), 100)`],
+    ['a navigation to a file', `location.href = 'file:///no/such/file'; setTimeout(() => show('done'), 100)`],
     ['a long timer', `setTimeout(() => show('late'), 60000); show('done')`],
   ])('despite %s', async (_, script) => {
     const { shown, facts } = await render(app(script), { routes });
@@ -33,7 +36,7 @@ describe('a page is read once it is ready', () => {
 
   test('a page that polls gets two answers, even if it puts the time in the URL', async () => {
     const script = `show('done'); (async () => { for (;;) await (${text})('/news?t=' + Date.now()) })()`;
-    const { facts, asked } = await render(app(script));
+    const { facts, asked } = await render(app(script), { routes: { '/news': 'none' } });
     expect(facts).toEqual({ rendered: true });
     expect(asked).toHaveLength(2);
   });
@@ -102,7 +105,7 @@ test('images and fonts are fetched only for a screenshot, which shows the whole 
 test.each([
   ["location.href = '/next#/route'", 'http://site.test/next#/route'],
   ["setTimeout(() => location.replace('http://other.test/'), 200)", 'http://other.test/'],
-  ["location.href = 'about:blank'", 'about:blank'],
+  ['setTimeout(() => history.back(), 100)', 'about:blank'],
 ])('%s is a navigation, which the browser does not follow', async (script, to) => {
   expect(await render(app(script))).toMatchObject({ kind: 'navigated', to, asked: [] });
 });
@@ -130,6 +133,12 @@ test('nothing that a page stores reaches the next page', async () => {
   for (const url of ['http://site.test/#/a', 'http://site.test/#/b', 'http://other.test/']) {
     expect((await render(page, { url, waitFor: '.end' })).shown).toContain('found: []');
   }
+});
+
+test('a page whose policy sandboxes it is still read', async () => {
+  const { shown, facts } = await render('<h1>done</h1>', { headers: { 'content-security-policy': 'sandbox' } });
+  expect(shown).toContain('done');
+  expect(facts).toEqual({ rendered: true });
 });
 
 test('a rendered page over --max-bytes is too large', async () => {

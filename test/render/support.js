@@ -37,7 +37,7 @@ export function sharedBrowser() {
   const renderer = browser.open();
   afterAll(() => browser.close());
 
-  return async function render(html, { url = 'http://site.test/', routes = {}, ...settings } = {}) {
+  return async function render(html, { url = 'http://site.test/', routes = {}, headers, ...settings } = {}) {
     const asked = [];
     async function fetch(request) {
       const { pathname, search } = new URL(request.url);
@@ -52,7 +52,7 @@ export function sharedBrowser() {
     }
     const rendered = await renderer.render({
       url,
-      document: rawOf(url.split('#')[0], { body: html }),
+      document: rawOf(url.split('#')[0], { body: html, headers }),
       settings: { ...SETTINGS, ...settings },
       fetch,
       signal: new AbortController().signal,

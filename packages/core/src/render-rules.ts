@@ -3,10 +3,10 @@ import { UsageError } from './errors.ts';
 import type { RobotsRecord } from './frontier.ts';
 import type { Lease } from './lease.ts';
 import type { Answer, Header, RawResponse, Redirect } from './outcome.ts';
-import type { RenderedPage } from './render.ts';
+import type { RenderedPage, RenderFacts, RenderWarning } from './render.ts';
 import { robotsAllow } from './robots.ts';
 import type { Settings } from './settings.ts';
-import { parseUrl, pathOf, type Url, withoutRoute } from './url.ts';
+import { hostOf, parseUrl, pathOf, type Url, withoutRoute } from './url.ts';
 
 /** Of a document's headers, these still hold for the page that its scripts made. */
 const LASTING_HEADER = /^(content-language|link|x-robots-tag)$/i;
@@ -52,4 +52,27 @@ export function renderedResponse(document: RawResponse, { html }: RenderedPage):
   const type: Header = ['Content-Type', 'text/html; charset=utf-8'];
   const responseHeaders = [type, ...document.responseHeaders.filter(([name]) => LASTING_HEADER.test(name))];
   return { ...document, responseHeaders, body: new TextEncoder().encode(html), codings: [] };
+}
+
+const WARNINGS: Record<RenderWarning, string> = {
+  'never-idle': 'was still busy when --timeout ran out',
+  'endless-script': 'was still running a script when --timeout ran out',
+  'wait-for': 'had no match for --wait-for when --timeout ran out',
+  'request-limit': 'made more requests than one page may',
+};
+
+/** What may have left a page incomplete, each with its cause. Other hosts are mostly trackers, so they go unsaid. */
+export function renderWarnings(page: Url, facts: RenderFacts): [cause: string, message: string][] {
+  const { renderWarning, unloaded = [] } = facts;
+  const warnings: [string, string][] = [];
+  if (renderWarning !== undefined) {
+    const message = `${page} ${WARNINGS[renderWarning]}, and was read as it was.`;
+    warnings.push([renderWarning, `${message} Such pages have "renderWarning" in pages.jsonl.`]);
+  }
+  for (const { url, reason } of unloaded) {
+    if (hostOf(url) !== hostOf(page) || reason === 'excluded' || reason.startsWith('http-4')) continue;
+    const message = `${page} was rendered without ${url} (${reason}), so it may be incomplete.`;
+    warnings.push([reason, `${message} Such pages have "unloaded" in pages.jsonl.`]);
+  }
+  return warnings;
 }

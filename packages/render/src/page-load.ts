@@ -44,7 +44,7 @@ export class PageLoad {
     const onAbort = (): void => interrupt(undefined);
     const onEnded = (detail: string): void => interrupt({ kind: 'failed', reason: 'render-crash', detail });
     let documents = 0;
-    // A navigation to about:blank or a blob makes no request.
+    // Going back in the history, to the empty page, makes no request.
     const onCommit = ({ frame }: { frame: { url: string; parentId?: string } }): void => {
       if (frame.parentId === undefined && ++documents > 1) interrupt({ kind: 'navigated', to: frame.url });
     };

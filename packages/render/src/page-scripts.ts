@@ -20,7 +20,9 @@ export const WATCHER_SCRIPT = `(() => {
   HTMLFormElement.prototype.submit = function submit() {};
   addEventListener('submit', cancel, true);
   window.navigation?.addEventListener('navigate', (event) => {
-    if (event.formData || typeof event.downloadRequest === 'string') cancel(event);
+    // None of these leads to another page, and beginning one would stop this page from loading.
+    const isDeadEnd = event.navigationType === 'reload' || !event.destination.url.startsWith('http');
+    if (event.formData || typeof event.downloadRequest === 'string' || isDeadEnd) cancel(event);
   });
   window.open = () => null;
   window.close = () => {};

@@ -44,9 +44,14 @@ export function resourceOf({ status, responseHeaders }: RawResponse, body: Buffe
 
 /** A page that does not give its type or charset is read as the crawler reads it: as HTML, and as UTF-8 if valid. */
 export function documentOf(raw: RawResponse, body: Buffer): Resource {
-  const { headers } = resourceOf(raw, body);
+  const headers = resourceOf(raw, body).headers.filter((header) => !sandboxes(header));
   const declared = headerOf(headers, 'content-type') ?? '';
   let type = /html/i.test(declared) ? declared : 'text/html';
   if (!/charset/i.test(type) && !isAscii(body) && isUtf8(body)) type += '; charset=utf-8';
   return { status: 200, headers: [...withoutHeader(headers, 'content-type'), ['Content-Type', type]], body };
+}
+
+/** A sandboxed document runs no script, not even the one that says when it is ready. */
+function sandboxes([name, value]: Header): boolean {
+  return name.toLowerCase() === 'content-security-policy' && /(^|[;,])\s*sandbox\b/i.test(value);
 }

@@ -165,7 +165,7 @@ export class Traffic {
       this.#refuse(paused);
     } else {
       const { status, headers, body } = resource;
-      if (status >= 500 || status === 429) this.#noteUnloaded(url, `http-${status}`);
+      if (status >= 400) this.#noteUnloaded(url, `http-${status}`);
       await this.#options.tab.root
         .send('Fetch.fulfillRequest', {
           requestId: paused.requestId,

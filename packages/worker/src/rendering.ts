@@ -4,11 +4,13 @@ import {
   type Clock,
   hasMoved,
   type Lease,
+  type Log,
   type RawResponse,
   type Rendered,
   type Renderer,
   type Rules,
   renderedResponse,
+  renderWarnings,
   scriptRedirect,
   sleep,
   withoutRoute,
@@ -30,6 +32,7 @@ export interface RenderingOptions {
   robots: RobotsCache;
   rules: Rules;
   clock: Clock;
+  log: Log;
   onFault(error: unknown): void;
 }
 
@@ -40,6 +43,8 @@ export interface RenderingOptions {
  */
 export class Rendering {
   readonly #options: RenderingOptions;
+  /** Keyed by cause, so that each is told once. */
+  readonly #warned = new Set<string>();
   #backlog = 0;
 
   constructor(options: RenderingOptions) {
@@ -127,6 +132,10 @@ export class Rendering {
     if (rendered.kind === 'navigated') return redirected(rendered.to);
     if (hasMoved(lease, attempt.finalUrl ?? lease.url, rendered.location)) return redirected(rendered.location);
 
+    for (const [cause, message] of renderWarnings(lease.url, rendered.facts)) {
+      if (!this.#warned.has(cause)) this.#options.log('warn', message);
+      this.#warned.add(cause);
+    }
     // The document's validators say nothing of what its scripts will fetch next time.
     const { status, contentType, bytes } = answer;
     const outcome: Answer = { kind: 'answer', status, contentType, bytes, raw: renderedResponse(document, rendered) };
