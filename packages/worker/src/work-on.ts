@@ -101,7 +101,8 @@ async function work(crawl: StoredCrawl, plan: Plan, worker: Worker, signal: Abor
     maxWaitMs: () => (scheduler.isCrowded ? MAX_CROWDED_WAIT_MS : MAX_WAIT_MS),
     onFault,
   });
-  const rendering = renderer && new Rendering({ renderer, pipeline, clients, robots, rules: view, clock, onFault });
+  const rendering =
+    renderer && new Rendering({ renderer, pipeline, clients, robots, rules: view, clock, log, onFault });
   const scheduler: Scheduler = new Scheduler({
     clients,
     pool,
