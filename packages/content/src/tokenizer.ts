@@ -1,3 +1,4 @@
+import { decodeHTMLAttribute } from 'entities/decode';
 import { Parser, type ParserOptions, Token, Tokenizer } from 'parse5';
 import type { Htmlparser2TreeAdapterMap as TreeMap } from 'parse5-htmlparser2-tree-adapter';
 
@@ -7,20 +8,31 @@ const RAW_TEXT = /[^<\r\0]*/y;
 const DOUBLE_QUOTED = /[^"&\r\0]*/y;
 const SINGLE_QUOTED = /[^'&\r\0]*/y;
 const COMMENT = /[^<\-\r\0]*/y;
+const SPACES = /[ \t\n]*/y;
+
+// The parts of a tag as nearly all are written. Any other tag is left to parse5.
+const TAG_NAME = /\/?[A-Za-z][\w:-]*/y;
+const ATTRIBUTE = /[ \t\n\r]+([\w:@.-]+)(?:="([^"\r\0]*)"|='([^'\r\0]*)'|=([^\s"'>\0][^\s>\0]*)(?=[ \t\n\r>]))?/y;
+const TAG_END = /[ \t\n\r]*\/?>/y;
+/** Each attribute is compared with those before it. */
+const MAX_ATTRIBUTES = 64;
 
 /** parse5's insertion modes "in body" and "in cell", where white space after other text is treated like that text. */
 const TEXT_MODES = new Set<number>([6, 14]);
 const SPACE = 0x20;
+const LESS_THAN = 0x3c;
 
 /**
  * parse5 appends to its strings one character at a time, which is most of what a tree costs. This tokenizer lets it
- * handle the first character of a run, and takes the rest in one slice. The tree is the same.
+ * handle the first character of a run, and takes the rest in one slice. It reads an ordinary tag whole. The tree is the same.
  */
 class RunTokenizer extends Tokenizer {
   protected override _stateData(codePoint: number): void {
+    if (codePoint === LESS_THAN && this.#takeTag()) return;
     const { state } = this;
     super._stateData(codePoint);
-    if (this.state === state && TEXT_MODES.has((this.handler as Parser<TreeMap>).insertionMode)) {
+    if (codePoint <= SPACE) this.#extendSpace();
+    else if (this.state === state && TEXT_MODES.has((this.handler as Parser<TreeMap>).insertionMode)) {
       this.#extendText(codePoint, TEXT);
     }
   }
@@ -57,6 +69,39 @@ class RunTokenizer extends Tokenizer {
     }
   }
 
+  /** Emits the tag that starts at the current `<`. False, with nothing consumed, if it is not an ordinary one. */
+  #takeTag(): boolean {
+    const { html, pos } = this.preprocessor;
+    TAG_NAME.lastIndex = pos + 1;
+    if (!TAG_NAME.test(html)) return false;
+    const name = html.slice(pos + 1, TAG_NAME.lastIndex).toLowerCase();
+    const attrs: Token.Attribute[] = [];
+    const attributesEnd = readAttributes(html, TAG_NAME.lastIndex, attrs);
+    TAG_END.lastIndex = attributesEnd;
+    if (!TAG_END.test(html)) return false;
+    const isEndTag = name.startsWith('/');
+    if (isEndTag) this._createEndTagToken();
+    else this._createStartTagToken();
+    const token = this.currentToken as Token.TagToken;
+    token.tagName = isEndTag ? name.slice(1) : name;
+    token.attrs = attrs;
+    token.selfClosing = TAG_END.lastIndex - attributesEnd > 1 && html[TAG_END.lastIndex - 2] === '/';
+    this.preprocessor.pos = TAG_END.lastIndex - 1;
+    this.emitCurrentTagToken();
+    return true;
+  }
+
+  /** Takes the rest of an indent. After CR the preprocessor has yet to skip the LF. */
+  #extendSpace(): void {
+    const { preprocessor, currentCharacterToken: token } = this;
+    const { html, pos } = preprocessor;
+    if (token?.type !== Token.TokenType.WHITESPACE_CHARACTER || (html[pos] !== ' ' && html[pos] !== '\n')) return;
+    SPACES.lastIndex = pos + 1;
+    SPACES.test(html);
+    token.chars += html.slice(pos + 1, SPACES.lastIndex);
+    preprocessor.pos = SPACES.lastIndex - 1;
+  }
+
   #extendText(codePoint: number, run: RegExp): void {
     if (this.currentCharacterToken) this.currentCharacterToken.chars += this.#takeRun(codePoint, run);
   }
@@ -71,6 +116,22 @@ class RunTokenizer extends Tokenizer {
     preprocessor.pos = run.lastIndex - 1;
     return preprocessor.html.slice(start, run.lastIndex);
   }
+}
+
+/** Adds the attributes that follow `start` to `attrs`, and gives where they end. The first of a name counts. */
+function readAttributes(html: string, start: number, attrs: Token.Attribute[]): number {
+  let end = start;
+  while (attrs.length < MAX_ATTRIBUTES) {
+    ATTRIBUTE.lastIndex = end;
+    const match = ATTRIBUTE.exec(html);
+    if (match === null) break;
+    end = ATTRIBUTE.lastIndex;
+    const name = (match[1] as string).toLowerCase();
+    const value = match[2] ?? match[3] ?? match[4] ?? '';
+    if (attrs.some((attribute) => attribute.name === name)) continue;
+    attrs.push({ name, value: value.includes('&') ? decodeHTMLAttribute(value) : value });
+  }
+  return end;
 }
 
 /** As parse5's `parse`, without source locations. */
