@@ -99,7 +99,7 @@ export function measure(root: Element): Box {
       for (const node of element.children) {
         if (node.type === 'text') {
           box.ownText += addText(box, node.data);
-        } else if ('attribs' in node && !UNREAD.has(node.name)) {
+        } else if (node.type === 'tag' && isWorthMeasuring(node)) {
           const child = visit(node, box, inLink || isLink);
           // Icons and empty wrappers are a large part of a page, and no rule needs them.
           if (child.text === 0 && child.images === 0) continue;
@@ -120,6 +120,10 @@ export function measure(root: Element): Box {
   }
 
   return visit(root, undefined, false);
+}
+
+function isWorthMeasuring({ name, children }: Element): boolean {
+  return children.length === 0 ? name === 'img' : !UNREAD.has(name);
 }
 
 /** Counts `text` as the box's, and returns its length. */
@@ -152,7 +156,7 @@ export function textOf(parent: ParentNode): string {
   let text = '';
   for (const node of parent.children) {
     if (node.type === 'text') text += node.data;
-    else if ('attribs' in node && !UNREAD.has(node.name)) text += textOf(node);
+    else if (node.type === 'tag' && !UNREAD.has(node.name)) text += textOf(node);
   }
   return text;
 }
@@ -170,7 +174,7 @@ export function findAll(parent: Box, test: (box: Box) => boolean, found: Box[] =
   for (const child of parent.children) {
     if (child.droppedBy) continue;
     if (test(child)) found.push(child);
-    else findAll(child, test, found);
+    else if (child.children.length > 0) findAll(child, test, found);
   }
   return found;
 }

@@ -50,7 +50,7 @@ export function hintReader(): (element: Element) => Hints {
   function read(names: string): Hints {
     let hints = cache.get(names);
     if (!hints) {
-      hints = hintsIn(names);
+      hints = names.includes(' ') ? names.split(' ').map(read).reduce(union) : hintsIn(names);
       cache.set(names, hints);
     }
     return hints;
@@ -58,19 +58,17 @@ export function hintReader(): (element: Element) => Hints {
   return ({ name, attribs }) => {
     const byClass = attribs.class ? read(attribs.class) : NO_HINTS;
     if (!attribs.id || LINK_TARGET.test(name) || byClass.has('section') || DOCBOOK_ID.test(attribs.id)) return byClass;
-    const byId = read(attribs.id);
-    return byId.size === 0 ? byClass : new Set([...byClass, ...byId]);
+    return union(byClass, read(attribs.id));
   };
 }
 
-function hintsIn(names: string): Hints {
-  let hints: Set<Hint> | undefined;
-  for (const name of names.split(' ')) {
-    if (NOT_A_NAME.test(name)) continue;
-    for (const word of name.match(WORD) ?? []) {
-      const hint = HINT_BY_WORD.get(word.toLowerCase());
-      if (hint) hints = (hints ?? new Set<Hint>()).add(hint);
-    }
-  }
-  return hints ?? NO_HINTS;
+function union(first: Hints, second: Hints): Hints {
+  if (first.size === 0) return second;
+  return second.size === 0 ? first : new Set([...first, ...second]);
+}
+
+function hintsIn(name: string): Hints {
+  if (NOT_A_NAME.test(name)) return NO_HINTS;
+  const hints = (name.match(WORD) ?? []).flatMap((word) => HINT_BY_WORD.get(word.toLowerCase()) ?? []);
+  return hints.length > 0 ? new Set(hints) : NO_HINTS;
 }
