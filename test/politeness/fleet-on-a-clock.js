@@ -115,6 +115,7 @@ export async function fleetOnAClock(openStore, options) {
       frontier: through(frontier),
       pacer,
       cookies: crawl.cookies,
+      blocklist: clock.instant(crawl.blocklist),
       turns: async () => turns,
     };
     await frontier.start(plan);

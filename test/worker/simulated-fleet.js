@@ -85,6 +85,7 @@ function startMachine({ id, crawl, clock, turns, graph, requests, warnings }) {
     id: crawl.id,
     frontier: faulty(crawl.frontier),
     pacer: faulty(crawl.pacer),
+    blocklist: faulty(crawl.blocklist),
     turns: async () => turns,
   };
   machine.done = workOn(seen, worker, machine.stopper.signal);

@@ -95,6 +95,20 @@ export const COMMANDS: CommandSpec[] = [
     load: async () => (await import('./commands/set.ts')).set,
   },
   {
+    usage: 'block [HOST...]',
+    summary: 'Keep every crawl in the store from requesting these hosts, or list them.',
+    settings: [...EVERYWHERE, 'json'],
+    examples: ["block example.com '*.example.com' --redis redis://10.0.0.5", 'block --redis redis://10.0.0.5'],
+    load: async () => (await import('./commands/block.ts')).block,
+  },
+  {
+    usage: 'unblock <HOST...>',
+    summary: 'Let crawls request these hosts again.',
+    settings: EVERYWHERE,
+    examples: ['unblock example.com --redis redis://10.0.0.5'],
+    load: async () => (await import('./commands/block.ts')).unblock,
+  },
+  {
     usage: 'report <NAME>',
     summary: 'Collect the results here and write the reports.',
     settings: [...EVERYWHERE, ...METRICS, 'failOn', 'json'],

@@ -4,6 +4,7 @@ export * from './baseline.ts';
 export * from './batch.ts';
 export * from './blame.ts';
 export * from './blob-store.ts';
+export * from './blocklist.ts';
 export * from './changes.ts';
 export * from './clock.ts';
 export * from './cookies.ts';

@@ -1,4 +1,5 @@
 import type { BaselineTable } from './baseline.ts';
+import type { Blocklist } from './blocklist.ts';
 import type { CookieStore } from './cookies.ts';
 import { TrawlError } from './errors.ts';
 import type { Frontier, Offer } from './frontier.ts';
@@ -43,6 +44,8 @@ export interface StoredCrawl {
   visits: VisitLog;
   pacer: Pacer;
   cookies: CookieStore;
+  /** The store's own. */
+  blocklist: Blocklist;
   /** Only in a shared store. Workers on one machine read the baseline from the crawl's folder. */
   baseline?: BaselineTable;
   /** Opened on first use, since only workers need it. */
@@ -55,6 +58,7 @@ export interface StoredCrawl {
 export interface Store {
   /** Other machines can reach it, so it keeps the crawl's credentials for them. */
   shared: boolean;
+  blocklist: Blocklist;
   /** Each crawl's name, with a stamp that changes when a run starts. */
   list(): Promise<Map<string, string>>;
   open(name: string): Promise<StoredCrawl | undefined>;

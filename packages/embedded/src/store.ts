@@ -15,6 +15,7 @@ import {
   type StoredCrawl,
   type VisitLog,
 } from '@trawl/core';
+import { folderBlocklist } from './blocklist.ts';
 import { memoryCookies } from './cookies.ts';
 import { Database, storeFault } from './database.ts';
 import { EmbeddedFrontier } from './frontier.ts';
@@ -50,6 +51,8 @@ function visitLog(db: Database): VisitLog {
 export function openEmbeddedStore(dir: string, clock?: Clock): Store {
   const root = join(dir, '.trawl');
   const exists = (name: string): boolean => existsSync(join(root, name, 'state.mdb'));
+  // No crawl's name starts with a dot.
+  const blocklist = folderBlocklist(join(root, '.blocked'));
 
   async function open(name: string): Promise<StoredCrawl | undefined> {
     if (!exists(name)) return undefined;
@@ -68,6 +71,7 @@ export function openEmbeddedStore(dir: string, clock?: Clock): Store {
       id: meta.id,
       frontier,
       pacer,
+      blocklist,
       cookies: memoryCookies(),
       visits: visitLog(db),
       turns: () => turns,
@@ -90,6 +94,7 @@ export function openEmbeddedStore(dir: string, clock?: Clock): Store {
 
   return {
     shared: false,
+    blocklist,
     open,
     list: async (): Promise<Map<string, string>> =>
       new Map((existsSync(root) ? readdirSync(root) : []).filter(exists).map((name) => [name, ''])),

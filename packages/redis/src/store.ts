@@ -14,6 +14,7 @@ import {
 import { Cluster, type Redis } from 'ioredis';
 import { parseAddress } from './address.ts';
 import { redisBaseline, removeBaseline } from './baseline.ts';
+import { redisBlocklist } from './blocklist.ts';
 import { type Client, connect } from './client.ts';
 import { Connection, type RedisOptions } from './connection.ts';
 import { cookieKeyPattern, redisCookies } from './cookies.ts';
@@ -68,6 +69,7 @@ export async function openRedisStore(url: string, options: RedisOptions): Promis
   const redis = await connectToAny(url, options);
   const pacer = redisPacer(redis);
   const queueConnections = new QueueConnections(redis.address);
+  const blocklist = redisBlocklist(redis);
 
   async function open(name: string): Promise<StoredCrawl | undefined> {
     const [version, id] = await redis.call((client) => client.hmget(metaKey(name), 'version', 'id'));
@@ -79,6 +81,7 @@ export async function openRedisStore(url: string, options: RedisOptions): Promis
       name,
       id,
       pacer,
+      blocklist,
       cookies: redisCookies(redis, name, id),
       baseline: redisBaseline(redis, name, id),
       frontier: new RedisFrontier(keys),
@@ -107,6 +110,7 @@ export async function openRedisStore(url: string, options: RedisOptions): Promis
   return {
     shared: true,
     isReachable: (): boolean => redis.client.status === 'ready',
+    blocklist,
     open,
     list: async (): Promise<Map<string, string>> =>
       new Map(Object.entries(await redis.call((client) => client.hgetall(REGISTRY)))),

@@ -15,6 +15,7 @@ import {
   sleep,
   type Url,
 } from '@trawl/core';
+import type { BlockedHosts } from './blocked-hosts.ts';
 import { CheckWatch } from './check-watch.ts';
 import type { CookieJars } from './cookie-jars.ts';
 import type { CrawlView } from './crawl-view.ts';
@@ -56,6 +57,7 @@ export interface HostClientOptions {
   worker: Pick<Worker, 'clock' | 'log' | 'pool'>;
   share: Share;
   maxWaitMs(): number;
+  blocked: Pick<BlockedHosts, 'has'>;
   /** Sends a follow-up under another host's limits, unless `signal` aborts first. */
   sendElsewhere(request: Request, signal: AbortSignal): Promise<Sent | undefined>;
   onFault(error: unknown): void;
@@ -64,6 +66,8 @@ export interface HostClientOptions {
 /** The way to one host: every request to it passes here, within its limits, and every answer feeds its health. */
 export class HostClient {
   readonly host: string;
+  /** By `trawl block`. The client then sends nothing. */
+  readonly isBlocked: () => boolean;
   readonly memory: HostMemory;
   /** The frontier holds more of the host's URLs than the turn has claimed. */
   hasManyUrls = false;
@@ -78,13 +82,26 @@ export class HostClient {
   readonly #outages: OutageWatch;
   #hasGivenUpChecks = false;
 
-  constructor({ host, memory, view, downloader, worker, share, maxWaitMs, sendElsewhere, onFault }: HostClientOptions) {
+  constructor({
+    host,
+    memory,
+    view,
+    downloader,
+    worker,
+    share,
+    maxWaitMs,
+    blocked,
+    sendElsewhere,
+    onFault,
+  }: HostClientOptions) {
     const { clock, log, pool } = worker;
+    const isBlocked = (): boolean => blocked.has(host);
     const permits = new Permits({ pacer: view.crawl.pacer, crawlId: view.crawl.id, host, clock });
     const limits = new CurrentLimits(host, view, permits, pool.size);
-    const limiter = new HostLimiter({ limits, permits, view, pool, share, clock, maxWaitMs, onFault });
+    const limiter = new HostLimiter({ limits, permits, view, pool, share, clock, maxWaitMs, isBlocked, onFault });
     const probe = (url: Url): Promise<boolean | undefined> => this.probe(url);
     this.host = host;
+    this.isBlocked = isBlocked;
     this.memory = memory;
     this.#cookies = view.cookies;
     this.#downloader = downloader;

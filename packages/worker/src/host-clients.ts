@@ -41,9 +41,23 @@ export class HostClients {
     for (const client of this.#open) client.close();
   }
 
+  /** What a follow-up to a blocked host gives. Handing its lease back would only bring it here again. */
+  #refusal(): Sent {
+    return {
+      outcome: { kind: 'failed', reason: 'connect', detail: 'the host is blocked' },
+      ms: 0,
+      fetchedAt: new Date().toISOString(),
+      sentAt: this.#options.worker.clock.now(),
+      inOutage: false,
+      lackedCookies: false,
+      release(): void {},
+    };
+  }
+
   /** It gets a client of its own, which the other host's turn cannot drain or close under it. */
   async #sendElsewhere(request: Request, signal: AbortSignal): Promise<Sent | undefined> {
     if (signal.aborted) return undefined;
+    if (this.#options.blocked.has(hostOf(request.url))) return this.#refusal();
     const client = this.open(hostOf(request.url));
     const close = (): void => client.close();
     signal.addEventListener('abort', close);

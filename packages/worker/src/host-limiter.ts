@@ -27,6 +27,7 @@ export interface HostLimiterOptions {
   clock: Clock;
   /** The longest wait for which a host keeps its turn. */
   maxWaitMs(): number;
+  isBlocked(): boolean;
   onFault(error: unknown): void;
 }
 
@@ -170,7 +171,7 @@ export class HostLimiter {
   }
 
   #state(): AdmissionState {
-    const { limits, permits, view, clock, maxWaitMs } = this.#options;
+    const { limits, permits, view, clock, maxWaitMs, isBlocked } = this.#options;
     const now = clock.now();
     const { intervalMs } = limits;
     const isPaced = intervalMs > 0;
@@ -178,7 +179,7 @@ export class HostLimiter {
     return {
       controlAgeMs: view.controlAgeMs,
       sinceRefreshMs: now - this.#refreshedAt,
-      stopped: view.stopped,
+      stopped: view.stopped || isBlocked(),
       grantAgeMs: permits.ageMs,
       pausedMs: Math.max(permits.pausedMs, this.#notBefore - now),
       maxWaitMs: this.#waiters[0]?.isFollowUp ? Number.POSITIVE_INFINITY : maxWaitMs(),

@@ -18,6 +18,7 @@ import {
   type RobotsRecord,
   refund,
   type Url,
+  unanswered,
   unchecked,
   type Verdict,
   type Visit,
@@ -56,6 +57,7 @@ export async function visit(lease: Lease, rules: CrawlView, steps: VisitSteps): 
 async function checkAndJudge(lease: Lease, rules: CrawlView, steps: VisitSteps, earlier: Earlier): Promise<Verdict> {
   const unasked = judgeUnasked(lease, rules);
   if (unasked) return unasked;
+  if (steps.client.isBlocked()) return unanswered(lease, 'skipped', { reason: 'blocked' });
   const patience = patienceFor(lease, rules);
   if (patience === undefined) return askAndJudge(lease, rules, steps, earlier);
 

@@ -9,6 +9,7 @@ import {
   type StoredCrawl,
   Wakeup,
 } from '@trawl/core';
+import { BlockedHosts } from './blocked-hosts.ts';
 import { CrawlView } from './crawl-view.ts';
 import { decline, lacksHandler } from './decline.ts';
 import { Downloader } from './downloader.ts';
@@ -70,6 +71,7 @@ async function work(crawl: StoredCrawl, plan: Plan, worker: Worker, signal: Abor
   const [view, turns] = await Promise.all([CrawlView.open(crawl, plan, worker), crawl.turns()]);
   const { processor, sink } = await worker.openProcessing(name, () => view.plan);
   const baseline = plan.baseline && (crawl.baseline ?? (await worker.openBaseline?.(name)));
+  const blocked = await BlockedHosts.read(crawl.blocklist);
   const observer = worker.observer?.work(plan.settings.label ?? name);
   const member: Member = { id: worker.id, role: 'worker' };
   const runId = randomUUID().slice(0, 8);
@@ -96,6 +98,7 @@ async function work(crawl: StoredCrawl, plan: Plan, worker: Worker, signal: Abor
     view,
     worker,
     share,
+    blocked,
     downloader: pipeline.archiver?.watch(downloader) ?? downloader,
     memoryOf: (host) => worker.hostMemories.of(runId, host),
     maxWaitMs: () => (scheduler.isCrowded ? MAX_CROWDED_WAIT_MS : MAX_WAIT_MS),
@@ -154,6 +157,7 @@ async function work(crawl: StoredCrawl, plan: Plan, worker: Worker, signal: Abor
 
   const settled = new AbortController();
   const beating = runHeartbeat({ frontier, clock, turns: () => scheduler.turns, onBeat, onFault }, settled.signal);
+  const watchingBlocks = blocked.follow(clock, stopper.signal).catch(onFault);
   signal.addEventListener('abort', stop);
   if (signal.aborted) stop();
   const serving = turns.serve(beginTurn, stopper.signal).catch(onFault);
@@ -162,6 +166,7 @@ async function work(crawl: StoredCrawl, plan: Plan, worker: Worker, signal: Abor
   stop();
   signal.removeEventListener('abort', stop);
   await serving;
+  await watchingBlocks;
   await scheduler.untilIdle();
   await pipeline.archiver?.flush();
   settled.abort();
