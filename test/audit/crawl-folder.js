@@ -20,6 +20,7 @@ export const REPORT = {
   ...{ version: 1, name: 'shop', seeds: [at('/')], state: 'finished', stoppedBy: null, fetched: 1, ok: 1 },
   ...{ redirects: 0, errors: 0, throttled: 0, skipped: 0, duplicates: 0, remaining: 0, dropped: 0 },
   ...{ byDepth: { 0: 1 }, byStatus: { 200: 1 }, byReason: {} },
+  sitemaps: { read: 0, failed: 0, cut: 0, outOfScope: 0 },
   run: { startedAt: '2026-01-31T09:00:00.000Z', seconds: 2, retries: 0, workers: 1 },
 };
 

@@ -147,6 +147,7 @@ test('filters pick lines by status, depth, host, finding, change and pasted text
   expect(paths({ host: 'other.test', finding: 'unverified' })).toHaveLength(1);
   expect(paths({ finding: 'broken-links' })).toEqual(['/moved']);
   expect(paths({ finding: 'duplicate-titles', sort: 'url' })).toEqual(['/b', '/caf%C3%A9']);
+  expect(paths({ outcome: 'error' })).toHaveLength(2);
   expect(paths({ finding: 'noindex' })).toEqual(['/b']);
   for (const query of [{ depth: 'none' }, { change: 'added' }, { search: 'CAFÉ menü' }, { search: '/caf%c3%a9#x' }]) {
     expect(paths(query)).toEqual(['/caf%C3%A9']);

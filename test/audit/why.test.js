@@ -23,7 +23,7 @@ async function crawled(site, settings) {
 describe.each(bothStores())('on the %s store', (_, store) => {
   test('why gives a line and its path, the limit or the flag in the way, or that nothing links there', async () => {
     const site = await serveSite({
-      '/robots.txt': { type: 'text/plain', body: 'User-agent: *\nDisallow: /private' },
+      '/robots.txt': { headers: { 'content-type': 'text/plain' }, body: 'User-agent: *\nDisallow: /private' },
       '/': links('/old', '/private', '/cart/1', '/other', '/a?utm=1', 'http://127.0.0.2:1/'),
       '/old': redirect('/a'),
       '/a': '<a href="/deep">Deep</a><a href="/ad" rel="nofollow">Ad</a>',

@@ -1,3 +1,6 @@
+import type { Report } from './report.ts';
+import type { Settings } from './settings.ts';
+
 /** The reasons of pages.jsonl in a site owner's words. The files keep the codes. */
 const REASONS: Record<string, string> = {
   dns: 'host not found',
@@ -9,6 +12,8 @@ const REASONS: Record<string, string> = {
   decode: 'unreadable',
   'too-large': 'too large',
   'worker-lost': 'crashed the crawler',
+  'render-timeout': 'scripts timed out',
+  'render-crash': 'crashed the browser',
   challenge: 'bot check',
   throttled: 'told to slow down',
   robots: 'forbidden by robots.txt',
@@ -41,3 +46,29 @@ export const ADVICE: Record<string, string> = {
   trap: 'the URL looks like one of an endless series',
   logout: "it looks like a link that would end the user's session. --no-trap-rules follows it",
 };
+
+/** Why a crawl in which no page ended ok came to nothing. */
+export function whyNoPage({ byReason, byStatus }: Report): string {
+  const cause = Object.keys(byReason).find((reason) => Object.hasOwn(ADVICE, reason));
+  if (cause !== undefined) return `No page could be fetched: ${ADVICE[cause]}.`;
+  const answers = [...Object.keys(byStatus), ...Object.keys(byReason)].join(', ');
+  const credentials = '401' in byStatus || '403' in byStatus ? ' and the credentials' : '';
+  return `No page ended ok${answers === '' ? '' : ` (the answers were: ${answers})`}. Check the seeds${credentials}.`;
+}
+
+/** The flag that `resume` must set to `none` for a stopped crawl to get further, if there is one. */
+export function limitToLift({ stoppedBy }: Report, settings: Settings): string | undefined {
+  if (stoppedBy === 'max-frontier') return settings.maxPagesPerSite === null ? 'depth' : 'max-pages-per-site';
+  return stoppedBy === 'max-pages' || stoppedBy === 'max-pages-per-site' || stoppedBy === 'depth'
+    ? stoppedBy
+    : undefined;
+}
+
+/** A command line that a POSIX shell splits into these words. */
+export function shellCommand(words: string[]): string {
+  return words.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`)).join(' ');
+}
+
+export function maskedUrl(url: string | null | undefined): string | undefined {
+  return url?.replace(/^([\w+]+:\/\/)?([^:@]*:)?.*@/s, '$1$2PASSWORD@').replace(/(password=)[^&]*/gi, '$1PASSWORD');
+}

@@ -1,5 +1,6 @@
 import { isIP } from 'node:net';
 import { UsageError } from './errors.ts';
+import { FINDING_IDS, type FindingId, isFindingId } from './findings.ts';
 
 /** Each parser reads one value as people type it, or throws the end of a sentence that starts with the flag. */
 export class BadValue extends Error {}
@@ -132,23 +133,26 @@ export function listenAddress(text: string): ListenAddress {
 }
 
 export interface FailRule {
-  kind: 'errors' | 'broken-links' | 'redirect-loops' | 'incomplete' | 'handler-errors';
+  kind: FindingId | 'errors' | 'incomplete';
   most: number;
   /** `most` is a percentage of the fetched URLs. */
   percent?: true;
+  /** Only what the baseline lacks counts. */
+  onlyNew?: true;
 }
 
 export function failRule(text: string): FailRule {
-  const [, kind, count = '0', share] =
-    /^(errors|broken-links|redirect-loops|incomplete|handler-errors)(?::(\d+)|:(\d{1,2}(?:\.\d+)?)%)?$/.exec(text) ??
-    [];
-  if (kind === undefined) {
+  const [, onlyNew, kind = '', count = '0', share] =
+    /^(new-)?([a-z\d-]+)(?::(\d+)|:(\d{1,2}(?:\.\d+)?)%)?$/.exec(text) ?? [];
+  if (kind !== 'errors' && !isFindingId(kind) && (kind !== 'incomplete' || onlyNew)) {
     throw new BadValue(
-      'errors, broken-links, redirect-loops, incomplete or handler-errors, with :N or :N% to allow some',
+      `KIND, KIND:N, KIND:N% or new-KIND, where KIND is one of errors, incomplete, ${FINDING_IDS.join(', ')}`,
     );
   }
-  const rule = { kind: kind as FailRule['kind'], most: Number(share ?? count) };
-  return share === undefined ? rule : { ...rule, percent: true };
+  const rule: FailRule = { kind, most: Number(share ?? count) };
+  if (share !== undefined) rule.percent = true;
+  if (onlyNew) rule.onlyNew = true;
+  return rule;
 }
 
 /** A name becomes a folder and part of a Redis key. */

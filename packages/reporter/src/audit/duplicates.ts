@@ -1,66 +1,48 @@
-import type { Column } from './columns.ts';
-import { type Findings, Listing, type Row, relate } from './findings.ts';
-import type { Lines } from './lines.ts';
-import { repeat } from './repeat.ts';
+import type { PageIndex } from '../page-index/page-index.ts';
+import { SHARED_VALUES, type SharedValue } from './checks.ts';
+import { linesSharing } from './finding-lines.ts';
+import type { OpenListing, Row } from './listing.ts';
+import { forEachOf } from './repeat.ts';
 import { Sorter } from './sorter.ts';
 import type { Workspace } from './workspace.ts';
 
-/** Groups the pages that share a title or a body. Only lines whose hash is repeated are read again. */
-export async function findDuplicates(
-  id: 'duplicate-titles' | 'duplicate-content',
-  hashes: Column,
-  lines: Lines,
+/** Groups the pages that share a title, a heading, a description, a body or a text. Only those pages are read. */
+export async function findDuplicates(index: PageIndex, open: OpenListing, workspace: Workspace): Promise<void> {
+  for (const value of SHARED_VALUES) await listGroups(index, value, open, workspace);
+}
+
+async function listGroups(
+  index: PageIndex,
+  value: SharedValue,
+  open: OpenListing,
   workspace: Workspace,
-): Promise<Findings> {
-  const key = id === 'duplicate-titles' ? 'title' : 'hash';
-  const repeated = repeatedHashes(hashes, lines.count);
-  const candidates = new Sorter<[shared: string, url: string, title: string]>(workspace);
-  await repeat(repeated.length === 0 ? 0 : lines.count, (line) => {
-    if (!holds(repeated, hashes.get(line))) return;
-    const visit = lines.at(line);
-    candidates.add([visit[key] ?? '', visit.url, key === 'title' ? '' : (visit.title ?? '')]);
+): Promise<void> {
+  // A hash says nothing to a reader, so its group shows the first page's title.
+  const showsTitle = value.header === 'hash';
+  const members = new Sorter<[shared: string, url: string, title: string]>(workspace);
+  await forEachOf(linesSharing(index, value), (line) => {
+    const page = index.head(line);
+    members.add([value.of(page) ?? '', page.url, showsTitle ? (page.title ?? '') : '']);
   });
 
-  const listing = new Listing(id, [key, 'url'], workspace);
+  const listing = open(value.id, [value.header, 'url']);
   let group: { shared: string; row: Row } | undefined;
   const endGroup = (): void => {
-    const count = group?.row.related?.count;
-    if (group && count) listing.offer({ ...group.row, weight: count, cells: [...group.row.cells, count + 1] });
+    if (group?.row.related === undefined) return;
+    const { row } = group;
+    row.weight = group.row.related.count;
+    row.cells.push(row.weight + 1);
+    listing.add(row);
   };
-  await candidates.drain(([shared, url, title]) => {
+  await members.drain(([shared, url, title]) => {
     if (group?.shared !== shared) {
       endGroup();
-      group = { shared, row: { url, weight: 0, cells: [key === 'title' ? shared : title] } };
+      group = { shared, row: { url, weight: 0, cells: [showsTitle ? title : shared] } };
       return;
     }
     if (!group.row.related) listing.record([shared, group.row.url]);
     listing.record([shared, url]);
-    relate(group.row, url);
+    listing.relate(group.row, url);
   });
   endGroup();
-  return listing.finish();
-}
-
-/** In ascending order. */
-function repeatedHashes(hashes: Column, count: number): Int32Array {
-  const sorted = new Int32Array(count);
-  for (let line = 0; line < count; line++) sorted[line] = hashes.get(line);
-  sorted.sort();
-  let kept = 0;
-  for (let at = 1; at < count; at++) {
-    const hash = sorted[at] ?? 0;
-    if (hash !== 0 && hash === sorted[at - 1] && hash !== sorted[at + 1]) sorted[kept++] = hash;
-  }
-  return sorted.subarray(0, kept);
-}
-
-function holds(sorted: Int32Array, hash: number): boolean {
-  let low = 0;
-  let high = sorted.length;
-  while (low < high) {
-    const middle = (low + high) >>> 1;
-    if ((sorted[middle] ?? 0) < hash) low = middle + 1;
-    else high = middle;
-  }
-  return sorted[low] === hash;
 }

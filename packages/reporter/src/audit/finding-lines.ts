@@ -1,9 +1,10 @@
-import { type ColumnName, Flag } from '../page-index/columns.ts';
+import type { FindingId } from '@trawl/core';
+import { Flag } from '../page-index/columns.ts';
 import { KeyTable } from '../page-index/keys.ts';
 import { unlinkedAmong } from '../page-index/links.ts';
 import type { PageIndex } from '../page-index/page-index.ts';
 import { RedirectGraph } from '../page-index/redirect-graph.ts';
-import { LINE_CHECKS } from './checks.ts';
+import { FINDING_BITS, SHARED_VALUES, type SharedValue } from './checks.ts';
 
 /** What following a link to a line comes to, after any redirects. */
 export const LinkResult = { fine: 0, broken: 1, unverified: 2 } as const;
@@ -11,7 +12,7 @@ export const LinkResult = { fine: 0, broken: 1, unverified: 2 } as const;
 /** Other sites often answer a crawler with these, for pages that people can read. */
 const REFUSALS = [401, 403, 999];
 
-function linesWhere(index: PageIndex, test: (line: number) => boolean): number[] {
+export function linesWhere(index: PageIndex, test: (line: number) => boolean): number[] {
   const lines: number[] = [];
   for (let line = 0; line < index.count; line++) if (test(line)) lines.push(line);
   return lines;
@@ -43,51 +44,89 @@ export function linkResults(index: PageIndex): Uint8Array {
       const end = redirects.endOf(line);
       if (end === undefined || !((flags[end] as number) & Flag.error)) continue;
       const isRefused = REFUSALS.includes(statuses[end] as number) && isOnOtherSite(end);
-      results[line] = isRefused ? LinkResult.unverified : LinkResult.broken;
+      results[line] =
+        isRefused || (flags[end] as number) & Flag.unverifiable ? LinkResult.unverified : LinkResult.broken;
     }
     return results;
   });
 }
 
-function linkedWith(index: PageIndex, result: number): number[] {
-  const results = linkResults(index);
-  const lines = linesWhere(index, (line) => results[line] === result);
-  const unlinked = new Set(unlinkedAmong(index, lines));
-  return lines.filter((line) => !unlinked.has(line));
+/** Whether a URL ends in a broken answer or a redirect loop. One that was never requested does not. */
+export function leadsToError(index: PageIndex, line: number): boolean {
+  return (
+    line >= 0 && (linkResults(index)[line] === LinkResult.broken || RedirectGraph.of(index).endOf(line) === undefined)
+  );
 }
 
-/** The lines whose key in this column is also another line's. */
-function linesSharing(index: PageIndex, column: ColumnName): number[] {
+/**
+ * The lines with a link result, by whether a page links to them. The later hops of a chain are not among the unlinked,
+ * since the chain's first URL stands for them.
+ */
+export function splitByLinked(index: PageIndex, result: number): { linked: number[]; unlinked: number[] } {
+  return index.memo(`linked ${result}`, () => {
+    const results = linkResults(index);
+    const redirects = RedirectGraph.of(index);
+    const lines = linesWhere(index, (line) => results[line] === result);
+    const unlinked = unlinkedAmong(index, lines);
+    const isUnlinked = new Uint8Array(index.count);
+    for (const line of unlinked) isUnlinked[line] = 1;
+    return {
+      linked: lines.filter((line) => isUnlinked[line] === 0),
+      unlinked: unlinked.filter((line) => !redirects.isTarget(line) || index.head(line).from === null),
+    };
+  });
+}
+
+/** The pages that share a value with another. */
+export function linesSharing(index: PageIndex, { column }: SharedValue): number[] {
   const keys = index.column(column);
+  if (!keys.some((key) => key !== 0)) return [];
+  // Pages with the same text are listed only if their bodies differ, or they would be listed twice.
+  const bodies = column === 'text' ? index.column('body') : undefined;
   const table = new KeyTable(keys);
   const isShared = new Uint8Array(index.count);
   for (let line = 0; line < index.count; line++) {
     const last = table.positionOf(keys[line] as number);
-    if (last < 0 || last === line) continue;
-    isShared[line] = 1;
-    isShared[last] = 1;
+    if (last >= 0 && last !== line && (bodies === undefined || bodies[line] !== bodies[last])) isShared[last] = 1;
   }
-  return linesWhere(index, (line) => isShared[line] === 1);
+  return linesWhere(index, (line) => isShared[table.positionOf(keys[line] as number)] === 1);
 }
 
-function chainStarts(index: PageIndex): number[] {
+export function chainStarts(index: PageIndex): number[] {
   const redirects = RedirectGraph.of(index);
   return linesWhere(index, (line) => redirects.isRedirect(line) && !redirects.isTarget(line));
 }
 
-const FINDERS: Record<string, (index: PageIndex) => number[]> = {
-  'broken-links': (index) => linkedWith(index, LinkResult.broken),
-  unverified: (index) => linkedWith(index, LinkResult.unverified),
-  'redirect-loops': (index) => RedirectGraph.of(index).loops.flat(),
-  redirects: chainStarts,
-  'duplicate-titles': (index) => linesSharing(index, 'title'),
-  'duplicate-content': (index) => linesSharing(index, 'body'),
-};
-
-/** The numbers of the lines that have a finding, or nothing for a finding that does not exist. */
-export function linesWithFinding(index: PageIndex, id: string): number[] | undefined {
-  const bit = LINE_CHECKS.findIndex((check) => check.id === id);
-  if (bit < 0) return Object.hasOwn(FINDERS, id) ? FINDERS[id]?.(index) : undefined;
-  const findings = index.column('findings');
-  return linesWhere(index, (line) => ((findings[line] as number) & (1 << bit)) !== 0);
+/**
+ * The numbers of the lines that have a finding, from the index's columns alone. For links these are the targets, and for
+ * other references the pages that hold them. It gives nothing for anchors and hreflang, which need the lines read.
+ */
+export function linesWithFinding(index: PageIndex, id: FindingId): number[] | undefined {
+  if (FINDING_BITS.includes(id)) {
+    const findings = index.column('findings');
+    const bit = 1 << FINDING_BITS.indexOf(id);
+    return linesWhere(index, (line) => ((findings[line] as number) & bit) !== 0);
+  }
+  const shared = SHARED_VALUES.find((value) => value.id === id);
+  if (shared !== undefined) return linesSharing(index, shared);
+  switch (id) {
+    case 'broken-links':
+      return splitByLinked(index, LinkResult.broken).linked;
+    case 'unlinked-errors':
+      return splitByLinked(index, LinkResult.broken).unlinked;
+    case 'unverified':
+      return splitByLinked(index, LinkResult.unverified).linked.concat(
+        splitByLinked(index, LinkResult.unverified).unlinked,
+      );
+    case 'redirect-loops':
+      return RedirectGraph.of(index).loops.flat();
+    case 'redirects':
+      return chainStarts(index);
+    case 'canonical-errors': {
+      const canonicals = index.column('canonical');
+      return linesWhere(index, (line) => leadsToError(index, index.lineOfKey(canonicals[line] as number)));
+    }
+    default:
+      return undefined;
+  }
 }

@@ -1,11 +1,15 @@
 import { setImmediate } from 'node:timers/promises';
 
-const STEPS_A_TURN = 20_000;
+const STEPS_PER_TURN = 2000;
 
 /** A counted loop that lets the event loop turn now and then, so that a signal is still heard. */
 export async function repeat(count: number, step: (index: number) => void): Promise<void> {
   for (let index = 0; index < count; index++) {
     step(index);
-    if (index % STEPS_A_TURN === STEPS_A_TURN - 1) await setImmediate();
+    if (index % STEPS_PER_TURN === STEPS_PER_TURN - 1) await setImmediate();
   }
+}
+
+export function forEachOf<T>(items: T[], use: (item: T) => void): Promise<void> {
+  return repeat(items.length, (position) => use(items[position] as T));
 }

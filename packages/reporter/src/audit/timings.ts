@@ -1,7 +1,9 @@
-import type { Visit } from '@trawl/core';
+import { OUTCOMES } from '../page-index/columns.ts';
+import type { PageIndex } from '../page-index/page-index.ts';
 
 const MAX_MS = 120_000;
 const MAX_SLICES = 2048;
+const SKIPPED = OUTCOMES.indexOf('skipped');
 
 /** How long the answers took, and when they came, in bounded memory. */
 export class Timings {
@@ -12,18 +14,20 @@ export class Timings {
   sliceMs = 10;
   readonly #byMs = new Uint32Array(MAX_MS + 1);
 
-  add({ ms, fetchedAt, bytes, outcome, status }: Visit): void {
-    if (outcome === 'skipped') return;
-    this.bytes += bytes ?? 0;
-    if (ms !== undefined && status !== undefined) {
-      const bin = Math.min(Math.max(Math.round(ms), 0), MAX_MS);
-      this.#byMs[bin] = (this.#byMs[bin] ?? 0) + 1;
-      this.answers++;
+  static of(index: PageIndex): Timings {
+    const timings = new Timings();
+    const outcomes = index.column('outcome');
+    const statuses = index.column('status');
+    const ms = index.column('ms');
+    const bytes = index.column('bytes');
+    const fetchedAt = index.column('fetchedAt');
+    for (let line = 0; line < index.count; line++) {
+      if (outcomes[line] === SKIPPED) continue;
+      timings.bytes += Math.max(bytes[line] as number, 0);
+      if (ms[line] !== -1 && statuses[line] !== -1) timings.#addAnswer(ms[line] as number);
+      if ((fetchedAt[line] as number) >= 0) timings.#addRequest(fetchedAt[line] as number);
     }
-    const slice = Math.floor(Date.parse(fetchedAt ?? '') / this.sliceMs);
-    if (Number.isNaN(slice)) return;
-    this.slices.set(slice, (this.slices.get(slice) ?? 0) + 1);
-    while (this.slices.size > MAX_SLICES) this.#widen();
+    return timings;
   }
 
   countBetween(fromMs: number, belowMs: number | undefined): number {
@@ -36,6 +40,18 @@ export class Timings {
       seen += count;
       return seen >= this.answers * share;
     });
+  }
+
+  #addAnswer(ms: number): void {
+    const bin = Math.min(Math.max(ms, 0), MAX_MS);
+    this.#byMs[bin] = (this.#byMs[bin] ?? 0) + 1;
+    this.answers++;
+  }
+
+  #addRequest(time: number): void {
+    const slice = Math.floor(time / this.sliceMs);
+    this.slices.set(slice, (this.slices.get(slice) ?? 0) + 1);
+    while (this.slices.size > MAX_SLICES) this.#widen();
   }
 
   #widen(): void {

@@ -1,19 +1,17 @@
-import { authorityOf, type Visit, withoutWww } from '@trawl/core';
-import { LINE_CHECKS, lineFindingsOf } from '../audit/checks.ts';
+import { authorityOf, isUnverifiable, type Visit, withoutWww } from '@trawl/core';
+import { FINDING_BITS, isInconclusive, lineFindingsOf, SHARED_VALUES } from '../audit/checks.ts';
 import { isHtmlPage } from '../pages/pages-file.ts';
 import { keyOf } from './keys.ts';
 
 /** Raise it with any change to what a segment holds or means. Segments of other versions are rebuilt. */
 export const INDEX_VERSION = 1;
 
-export const OUTCOMES = ['ok', 'redirect', 'http-error', 'throttled', 'failed', 'skipped'] as const;
+/** The two kinds of error are neighbours, so that one range holds both. */
+export const OUTCOMES = ['ok', 'redirect', 'http-error', 'failed', 'throttled', 'skipped'] as const;
 export const CHANGES = ['added', 'changed', 'unchanged'] as const;
 
-/** The bits of the `flags` column. `error` is an answer that can make a link broken. */
-export const Flag = { page: 1, external: 2, asset: 4, error: 8, seedOrSitemap: 16 } as const;
-
-/** These say nothing about the page itself. */
-const INCONCLUSIVE_REASONS = new Set<string | undefined>(['too-large', 'worker-lost', 'challenge']);
+/** The bits of the `flags` column. An `error` makes a link broken, or unverified if it is also `unverifiable`. */
+export const Flag = { external: 1, asset: 2, error: 4, unverifiable: 8, audited: 16 } as const;
 
 export type ColumnValues = Uint8Array | Uint16Array | Int32Array | Float64Array;
 
@@ -22,8 +20,8 @@ export interface ColumnType {
   BYTES_PER_ELEMENT: number;
 }
 
-export function isError({ outcome, reason }: Visit): boolean {
-  return (outcome === 'http-error' || outcome === 'failed') && !INCONCLUSIVE_REASONS.has(reason);
+function isError({ outcome, reason }: Visit): boolean {
+  return (outcome === 'http-error' || outcome === 'failed') && !isInconclusive(reason);
 }
 
 /** A number for each line. Keys are 0 where there is nothing to compare, and other missing values are -1. */
@@ -35,6 +33,10 @@ export const COLUMNS = {
   location: Float64Array,
   title: Float64Array,
   body: Float64Array,
+  h1: Float64Array,
+  description: Float64Array,
+  text: Float64Array,
+  canonical: Float64Array,
   outcome: Uint8Array,
   change: Int32Array,
   flags: Uint8Array,
@@ -51,25 +53,25 @@ export type Columns = Record<ColumnName, ColumnValues>;
 export const COLUMN_NAMES = Object.keys(COLUMNS) as ColumnName[];
 
 /** Part of each segment's checksum, so that a new column or check cannot be read from an old segment. */
-export const SCHEMA = [INDEX_VERSION, ...COLUMN_NAMES, ...LINE_CHECKS.map(({ id }) => id)].join();
+export const SCHEMA = [INDEX_VERSION, ...COLUMN_NAMES, ...OUTCOMES, ...FINDING_BITS].join();
 
 const keyOrNone = (text: string | false | undefined): number => (text ? keyOf(text) : 0);
 
-export function fillRow(columns: Columns, row: number, visit: Visit & { change?: string }): void {
+export function fillRow(columns: Columns, row: number, visit: Visit): void {
   const isPage = isHtmlPage(visit);
   columns.url[row] = keyOf(visit.url);
   columns.site[row] = keyOf(withoutWww(authorityOf(visit.url)));
   columns.location[row] = keyOrNone(visit.location);
-  columns.title[row] = keyOrNone(isPage && visit.title);
-  columns.body[row] = keyOrNone(isPage && visit.hash);
+  for (const { column, of } of SHARED_VALUES) columns[column][row] = keyOrNone(isPage && of(visit));
+  columns.canonical[row] = keyOrNone(visit.audit && visit.canonical);
   columns.outcome[row] = OUTCOMES.indexOf(visit.outcome);
   columns.change[row] = (CHANGES as readonly unknown[]).indexOf(visit.change);
   columns.flags[row] =
-    (isPage ? Flag.page : 0) |
     (visit.external ? Flag.external : 0) |
     (visit.asset ? Flag.asset : 0) |
     (isError(visit) ? Flag.error : 0) |
-    (visit.from === null || visit.depth === 0 || visit.orphan ? Flag.seedOrSitemap : 0);
+    (isUnverifiable(visit) ? Flag.unverifiable : 0) |
+    (visit.audit ? Flag.audited : 0);
   columns.findings[row] = lineFindingsOf(visit);
   columns.status[row] = visit.status ?? -1;
   columns.depth[row] = visit.depth ?? -1;

@@ -1,5 +1,6 @@
-import { hostOf, type Url, UsageError } from '@trawl/core';
+import { FINDING_IDS, hostOf, type Url, UsageError } from '@trawl/core';
 import { linesWithFinding } from '../audit/finding-lines.ts';
+import { savedPagesWith } from '../audit/saved-findings.ts';
 import { CHANGES, type ColumnName, decodedUrl, OUTCOMES } from './columns.ts';
 import type { PageIndex } from './page-index.ts';
 import { searchText } from './segment-builder.ts';
@@ -8,6 +9,7 @@ import { searchText } from './segment-builder.ts';
 export interface PageFilter {
   /** `404`, a class such as `4xx`, or `none` for no answer. */
   status?: string;
+  /** A line's `outcome`, or `error` for `http-error` and `failed` together. */
   outcome?: string;
   /** A number, or `none` for a page that only a sitemap leads to. */
   depth?: string;
@@ -33,6 +35,12 @@ function statusRange(status: string): [least: number, most: number] {
   return [Number(status.replace('xx', '00')), Number(status.replace('xx', '99'))];
 }
 
+function outcomeRange(outcome: string): [least: number, most: number] {
+  const choice = choiceOf('outcome', outcome, [...OUTCOMES, 'error']);
+  if (choice === 'error') return [OUTCOMES.indexOf('http-error'), OUTCOMES.indexOf('failed')];
+  return [OUTCOMES.indexOf(choice), OUTCOMES.indexOf(choice)];
+}
+
 function depthOf(depth: string): number {
   if (depth === 'none') return -1;
   return /^\d+$/.test(depth) ? Number(depth) : refuse('depth', depth, 'a whole number, or none');
@@ -51,9 +59,8 @@ function searchWords(search: string): string[] {
 export function matchingLines(index: PageIndex, filter: PageFilter): Uint8Array {
   const matches = new Uint8Array(index.count).fill(filter.finding ? 0 : 1);
   if (filter.finding) {
-    const lines =
-      linesWithFinding(index, filter.finding) ?? refuse('finding', filter.finding, 'one such as broken-links');
-    for (const line of lines) matches[line] = 1;
+    const id = choiceOf('finding', filter.finding, FINDING_IDS);
+    for (const line of linesWithFinding(index, id) ?? savedPagesWith(index, id)) matches[line] = 1;
   }
   const keepBetween = (column: ColumnName, least: number, most = least): void => {
     const values = index.column(column);
@@ -64,7 +71,7 @@ export function matchingLines(index: PageIndex, filter: PageFilter): Uint8Array 
   };
   if (filter.status) keepBetween('status', ...statusRange(filter.status));
   if (filter.depth) keepBetween('depth', depthOf(filter.depth));
-  if (filter.outcome) keepBetween('outcome', OUTCOMES.indexOf(choiceOf('outcome', filter.outcome, OUTCOMES)));
+  if (filter.outcome) keepBetween('outcome', ...outcomeRange(filter.outcome));
   if (filter.change) keepBetween('change', CHANGES.indexOf(choiceOf('change', filter.change, CHANGES)));
   if (filter.host || filter.search) keepMatchingText(index, filter, matches);
   return matches;

@@ -30,35 +30,61 @@ export interface ClickStep {
   text?: string;
 }
 
-/** The link that starts at `at` in a line, parsed alone where it is spelled as trawl writes it. */
-export function linkAt(line: Buffer, at: number): Link | undefined {
+/** The link that starts at `at` in a line, parsed alone. Missing if it is long, or not spelled as trawl writes it. */
+function linkAt(line: Buffer, at: number): Link | undefined {
   PLAIN_LINK.lastIndex = 0;
   if (!PLAIN_LINK.test(line.toString('latin1', at, at + MAX_PLAIN_LINK_BYTES))) return undefined;
   return JSON.parse(line.toString('utf8', at, at + PLAIN_LINK.lastIndex));
 }
 
-function inlinkFrom(index: PageIndex, line: number, url: string): Inlink | undefined {
+/** Calls `use` for a line's redirect, then its links, then its assets, where the target's key is wanted. */
+export function forEachLinkTo(
+  index: PageIndex,
+  line: number,
+  isWanted: (key: number) => boolean,
+  use: (target: string, inlink: Inlink) => void,
+): void {
   const bytes = index.bytes(line);
   const { visit, linksAt } = index.pages.head(bytes, index.offsetOf(line));
-  if (visit.location === url) return { url: visit.url, via: 'redirect' };
-  let link = visit.links?.find((candidate) => candidate.url === url);
-  if (linksAt >= 0) {
-    const wanted = keyOf(url);
-    forEachLinkKey(bytes, linksAt, (key, at) => {
-      if (key === wanted) link ??= linkAt(bytes, at) ?? index.visit(line).links?.find((other) => other.url === url);
-    });
-  }
-  if (link !== undefined) return { url: visit.url, via: 'link', text: link.text, nofollow: link.nofollow };
-  return visit.assets?.some((asset) => asset === url) ? { url: visit.url, via: 'asset' } : undefined;
+  const picked: (Link | undefined)[] = [];
+  if (linksAt >= 0) forEachLinkKey(bytes, linksAt, (key, at) => isWanted(key) && picked.push(linkAt(bytes, at)));
+  const parsed = picked.includes(undefined) ? index.visit(line).links : visit.links;
+  const links = parsed?.filter(({ url }) => isWanted(keyOf(url))) ?? (picked as Link[]);
+
+  const { url: source, location, assets = [] } = visit;
+  if (location !== undefined && isWanted(keyOf(location))) use(location, { url: source, via: 'redirect' });
+  for (const { url, text, nofollow } of links)
+    use(url, { url: source, via: 'link', text, nofollow: nofollow ?? visit.nofollow });
+  for (const url of assets) if (isWanted(keyOf(url))) use(url, { url: source, via: 'asset' });
+}
+
+function inlinkFrom(index: PageIndex, line: number, url: string): Inlink | undefined {
+  const key = keyOf(url);
+  let first: Inlink | undefined;
+  forEachLinkTo(
+    index,
+    line,
+    (other) => other === key,
+    (_, inlink) => {
+      first ??= inlink;
+    },
+  );
+  return first;
 }
 
 /** The lines that link to any URL, embed it or redirect to it, in the order of the crawl. */
-export function inlinksOf(index: PageIndex, url: string, offset = 0, limit = DEFAULT_INLINKS): Inlinks {
+export function inlinksOf(
+  index: PageIndex,
+  url: string,
+  offset = 0,
+  limit = DEFAULT_INLINKS,
+  { redirects = true } = {},
+): Inlinks {
   const key = keyOf(url);
   const items: Inlink[] = [];
   let total = 0;
   for (const { segment, firstLine } of index.segments) {
-    const rows = segment.sourcesOf(key);
+    const rows = segment.sourcesOf(key, { redirects });
     for (const row of rows.slice(Math.max(offset - total, 0), Math.max(offset + limit - total, 0))) {
       const inlink = inlinkFrom(index, firstLine + row, url);
       if (inlink !== undefined) items.push(inlink);
@@ -70,19 +96,34 @@ export function inlinksOf(index: PageIndex, url: string, offset = 0, limit = DEF
 
 /** Of these lines, those that no page links to or embeds. */
 export function unlinkedAmong(index: PageIndex, lines: number[]): number[] {
-  if (lines.length === 0) return lines;
-  const keys = index.column('url');
+  const any = (): boolean => true;
   let unlinked = lines;
   for (const { segment } of index.segments) {
-    const isLinked = segment.linkTest();
-    unlinked = unlinked.filter((line) => !isLinked(keys[line] as number));
     if (unlinked.length === 0) break;
+    const links = segment.links();
+    unlinked = unlinked.filter((line) => !links.someSourceOf(index.keyOfLine(line), any));
   }
   return unlinked;
 }
 
+/** The lines that link to any of these, or embed one. */
+export function linesLinkingTo(index: PageIndex, targets: number[]): number[] {
+  if (targets.length === 0) return [];
+  const keys = targets.map((line) => index.keyOfLine(line));
+  return index.segments.flatMap(({ segment, firstLine }) => {
+    const links = segment.links();
+    const lines = new Set<number>();
+    const note = (row: number): boolean => {
+      lines.add(firstLine + row);
+      return false;
+    };
+    for (const key of keys) links.someSourceOf(key, note);
+    return [...lines].sort((a, b) => a - b);
+  });
+}
+
 /** How a line's `from` leads to it. */
-export function lastStepTo(index: PageIndex, { url, from }: Visit): ClickStep {
+function lastStepTo(index: PageIndex, { url, from }: Visit): ClickStep {
   if (from === null) return { url, via: 'seed' };
   const source = index.lineOf(from);
   // Of all that can lead to a URL, only a sitemap has no line.

@@ -71,7 +71,11 @@ export class PageIndex {
   }
 
   lineOfKey(key: number): number {
-    return this.memo('url table', () => new KeyTable(this.column('url'))).positionOf(key);
+    return this.memo('url table', () => new KeyTable(this.#kept('url'))).positionOf(key);
+  }
+
+  keyOfLine(line: number): number {
+    return this.#kept('url')[line] as number;
   }
 
   /** The URL's whole line. */
@@ -94,17 +98,16 @@ export class PageIndex {
 
   /** A line, perhaps without its links. */
   head(line: number): Visit {
-    return this.#pages.headAt(this.offsetOf(line));
+    return this.#pages.headAt(this.offsetOf(line), this.#kept('length')[line] as number);
   }
 
   /** A line as it is written, without its newline. */
   bytes(line: number): Buffer {
-    const lengths = this.memo('lengths', () => this.column('length'));
-    return this.#pages.bytesAt(this.offsetOf(line), lengths[line] as number);
+    return this.#pages.bytesAt(this.offsetOf(line), this.#kept('length')[line] as number);
   }
 
   offsetOf(line: number): number {
-    return this.memo('offsets', () => this.column('offset'))[line] as number;
+    return this.#kept('offset')[line] as number;
   }
 
   /** One value for each line, read from disk at each call. */
@@ -124,6 +127,10 @@ export class PageIndex {
       this.#memos.set(name, value);
     }
     return value;
+  }
+
+  #kept(name: 'url' | 'offset' | 'length'): ColumnValues {
+    return (this.#memos.get(name) as ColumnValues | undefined) ?? this.memo(name, () => this.column(name));
   }
 
   async #update(): Promise<void> {

@@ -5,10 +5,9 @@ import { endianness } from 'node:os';
 import { join } from 'node:path';
 import { crc32 } from 'node:zlib';
 import type { PagesFile } from '../pages/pages-file.ts';
+import { INDEX_FOLDER } from '../result-files.ts';
 import { INDEX_VERSION, SCHEMA } from './columns.ts';
 import { type Range, Segment } from './segment.ts';
-
-export const INDEX_FOLDER = '.index';
 
 const SAMPLES = 8;
 const SAMPLE_BYTES = 512;
@@ -36,7 +35,8 @@ function rangeOf(name: string): Range | undefined {
 /** Call it before opening pages.jsonl, so that no segment listed can be ahead of a file that only grew. */
 export function listSegmentFiles(folder: string): string[] {
   try {
-    return readdirSync(join(folder, INDEX_FOLDER));
+    const entries = readdirSync(join(folder, INDEX_FOLDER), { withFileTypes: true });
+    return entries.filter((entry) => entry.isFile()).map(({ name }) => name);
   } catch {
     return [];
   }

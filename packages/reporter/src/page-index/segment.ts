@@ -63,8 +63,8 @@ export class Segment {
       .split('\n');
   }
 
-  /** The rows that link, refer or redirect to the key, in order. */
-  sourcesOf(key: number): number[] {
+  /** The rows that link to the key, embed it or, if those are wanted, redirect to it. In order. */
+  sourcesOf(key: number, { redirects }: { redirects: boolean }): number[] {
     const bounds = this.#read(this.#startOf('buckets') + bucketOf(key) * 4, new Uint32Array(2));
     const [first = 0, end = 0] = bounds;
     const targets = this.#read(this.#startOf('targets') + first * 4, new Int32Array(end - first));
@@ -72,27 +72,21 @@ export class Segment {
     const sources = this.#read(this.#startOf('sources') + first * 2, new Uint16Array(end - first));
     const rows: number[] = [];
     for (let edge = 0; edge < targets.length; edge++) {
+      if (!redirects && (sources[edge] as number) >= REDIRECT_BIT) continue;
       const row = (sources[edge] as number) & ~REDIRECT_BIT;
       if (targets[edge] === (key | 0) && row !== rows.at(-1)) rows.push(row);
     }
     return rows;
   }
 
-  /** Reads all edges once, and gives a test of whether some row links to a key or embeds it. */
-  linkTest(): (key: number) => boolean {
+  /** Reads all edges at once, for asking about many keys. */
+  links(): SegmentLinks {
     const edges = this.#lengthOf('targets') / 4;
-    const buckets = this.#read(this.#startOf('buckets'), new Uint32Array(BUCKETS + 1));
-    const targets = this.#read(this.#startOf('targets'), new Int32Array(edges));
-    const sources = this.#read(this.#startOf('sources'), new Uint16Array(edges));
-    return (key) => {
-      const bucket = bucketOf(key);
-      const target = key | 0;
-      const end = buckets[bucket + 1] as number;
-      for (let edge = buckets[bucket] as number; edge < end; edge++) {
-        if (targets[edge] === target && (sources[edge] as number) < REDIRECT_BIT) return true;
-      }
-      return false;
-    };
+    return new SegmentLinks(
+      this.#read(this.#startOf('buckets'), new Uint32Array(BUCKETS + 1)),
+      this.#read(this.#startOf('targets'), new Int32Array(edges)),
+      this.#read(this.#startOf('sources'), new Uint16Array(edges)),
+    );
   }
 
   #startOf(name: SectionName): number {
@@ -119,5 +113,31 @@ export class Segment {
     } finally {
       if (file !== undefined) closeSync(file);
     }
+  }
+}
+
+/** A segment's links and assets, in memory. Redirects are left out. */
+export class SegmentLinks {
+  readonly #buckets: Uint32Array;
+  readonly #targets: Int32Array;
+  readonly #sources: Uint16Array;
+
+  constructor(buckets: Uint32Array, targets: Int32Array, sources: Uint16Array) {
+    this.#buckets = buckets;
+    this.#targets = targets;
+    this.#sources = sources;
+  }
+
+  /** Whether `test` is true of some row that links to the key or embeds it. */
+  someSourceOf(key: number, test: (row: number) => boolean): boolean {
+    const bucket = bucketOf(key);
+    const target = key | 0;
+    const end = this.#buckets[bucket + 1] as number;
+    for (let edge = this.#buckets[bucket] as number; edge < end; edge++) {
+      if (this.#targets[edge] !== target) continue;
+      const row = this.#sources[edge] as number;
+      if (row < REDIRECT_BIT && test(row)) return true;
+    }
+    return false;
   }
 }

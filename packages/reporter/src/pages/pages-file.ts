@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { fileFault, TrawlError, type Visit } from '@trawl/core';
 
 const CHUNK_BYTES = 1 << 20;
+const USUAL_HEAD_BYTES = 2048;
 const NEWLINE = 0x0a;
 const LINKS_KEY = Buffer.from(',"links":[');
 
@@ -28,7 +29,6 @@ export class PagesFile {
   readonly #path: string;
   readonly #handle: FileHandle;
   #chunkBuffer: Buffer | undefined;
-  #lineBuffer = Buffer.allocUnsafe(4096);
 
   private constructor(path: string, handle: FileHandle, stats: Stats) {
     this.#path = path;
@@ -87,18 +87,11 @@ export class PagesFile {
     for await (const chunk of this.chunks()) splitLines(chunk, use);
   }
 
-  /** The visit whose line starts at `offset`, perhaps without its links. */
-  headAt(offset: number): Visit {
-    for (;;) {
-      const buffer = this.#lineBuffer;
-      const bytes = buffer.subarray(0, readSync(this.#handle.fd, buffer, 0, buffer.length, offset));
-      const end = bytes.indexOf(NEWLINE);
-      if (end >= 0) return this.head(bytes.subarray(0, end), offset).visit;
-      const visit = parseBefore(bytes, bytes.indexOf(LINKS_KEY));
-      if (visit) return visit;
-      if (bytes.length < buffer.length) throw cannotRead(this.#path, 'it was cut while being read');
-      this.#lineBuffer = Buffer.allocUnsafe(buffer.length * 2);
-    }
+  /** The visit of the line at `offset`, perhaps without its links, which are not read if they start soon enough. */
+  headAt(offset: number, length: number): Visit {
+    const start = this.bytesAt(offset, Math.min(length, USUAL_HEAD_BYTES));
+    if (length <= USUAL_HEAD_BYTES) return this.head(start, offset).visit;
+    return parseBefore(start, start.indexOf(LINKS_KEY)) ?? this.head(this.bytesAt(offset, length), offset).visit;
   }
 
   /** The links are nine tenths of a line, so they are left unparsed. */
@@ -124,10 +117,9 @@ export function splitLines({ bytes, offset }: Chunk, use: (line: Buffer, offset:
   }
 }
 
-/** A page of the crawl itself, as against a file, an asset or another site's page. */
+/** A page of the crawl itself, as against a file, an asset or another site's page. Only a page that was read has a title, if an empty one. */
 export function isHtmlPage(visit: Visit): boolean {
-  const isHtml = visit.title !== undefined || /^(text\/html|application\/xhtml\+xml)$/.test(visit.contentType ?? '');
-  return visit.outcome === 'ok' && isHtml && !visit.external && !visit.asset;
+  return visit.outcome === 'ok' && visit.title !== undefined && !visit.external && !visit.asset;
 }
 
 export function hasCanonicalElsewhere({ canonical, url, finalUrl }: Visit): boolean {

@@ -10,8 +10,8 @@ const PACE_COLUMNS = 48;
 
 export function charts(report: Report, timings: Timings): Markup {
   const slow = timings.answers > 0 ? `95% within ${milliseconds(timings.quantileMs(0.95))}` : '';
-  return html`<section class="charts" aria-label="Charts">
-${barChart('Status', '', statusBars(report))}${barChart('Depth', 'clicks from a seed', depthBars(report))}
+  return html`<section class="charts" id="charts" tabindex="-1" aria-label="Charts">
+${barChart('Status', '', statusBars(report))}${barChart('Depth', 'clicks from the start', depthBars(report))}
 ${barChart('Response time', slow, timeBars(timings))}${paceChart(timings)}</section>`;
 }
 
@@ -50,7 +50,7 @@ function depthBars({ byDepth }: Report): Bar[] {
     const inside = depths.filter(([depth]) => Number(depth) >= from && Number(depth) <= to);
     bars.push([from === to ? `${from}` : `${from}–${to}`, sum(inside)]);
   }
-  return none ? [...bars, ['orphans', none, 'warn']] : bars;
+  return none ? [...bars, ['via sitemap', none]] : bars;
 }
 
 function timeBars(timings: Timings): Bar[] {

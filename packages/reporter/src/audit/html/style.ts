@@ -24,7 +24,11 @@ button { cursor: pointer; padding: 4px 12px; } button:hover { border-color: var(
 .badge, .is-tag span { background: color-mix(in srgb, var(--tone) 11%, transparent); }
 .verdict { margin: 18px 0 12px; padding: 12px 16px; border-radius: 12px; background: var(--card);
   border: 1px solid var(--tone); }
-.verdict b { color: var(--tone); }
+.verdict b { color: var(--tone); } .verdict p + p { margin-top: 6px; }
+code { font: 13px/1.5 ui-monospace, monospace; background: var(--page); border-radius: 6px; padding: 2px 6px;
+  overflow-wrap: anywhere; user-select: all; }
+.figures .card { position: relative; } .figures a { color: inherit; } .figures a::after { content: ''; position: absolute; inset: 0; }
+.figures .card:has(a:hover) { border-color: var(--accent); } .figures .unchecked dt + dd { font-size: 17px; line-height: 2; }
 .figures, .charts { display: grid; gap: 12px; margin-bottom: 12px; }
 .figures { grid-template-columns: repeat(6, 1fr); } .charts { grid-template-columns: repeat(4, 1fr); }
 .figures dt { color: var(--soft); font-size: 13px; }
@@ -39,13 +43,18 @@ svg { display: block; width: 100%; fill: var(--tone); }
   margin-top: 20px; background: var(--page); }
 #matches { margin-left: auto; white-space: nowrap; } #search { width: 360px; min-width: 0; padding: 8px 12px; }
 .findings { display: grid; grid-template-columns: 230px minmax(0, 1fr); gap: 20px; align-items: start; }
-nav { position: sticky; top: 66px; }
-nav > *, nav .clear { display: flex; gap: 8px; justify-content: space-between; align-items: center; padding: 5px 8px;
+.toolbar label { white-space: nowrap; font-size: 14px; }
+nav { position: sticky; top: 66px; max-height: calc(100vh - 76px); overflow-y: auto; padding: 4px; }
+nav h3 { color: var(--soft); font-size: 12px; margin-top: 10px; } nav .clear { padding-block: 2px; font-size: 13px; }
+nav .clear span { white-space: nowrap; }
+nav > * { display: flex; gap: 8px; justify-content: space-between; align-items: center; padding: 5px 8px;
   border-radius: 8px; font-size: 14px; }
 nav a { color: var(--ink); } nav a:hover { background: var(--card); text-decoration: none; }
 .badge, .is-tag span { color: var(--tone); border-radius: 10px; padding: 1px 8px; font-size: 13px; font-weight: 600;
   white-space: nowrap; }
-.finding { margin-bottom: 12px; scroll-margin-top: 68px; }
+.finding { margin-bottom: 12px; } [tabindex='-1']:focus { outline: none; }
+.finding, .findings :is(a, button, summary) { scroll-margin-top: 76px; }
+.new { --tone: var(--bad); } #limits { margin-bottom: 12px; } dialog .note { display: block; }
 .finding footer { display: flex; flex-wrap: wrap; gap: 8px 14px; align-items: center; font-size: 13px; }
 .finding footer > * { margin-top: 8px; } .finding footer a { margin-left: auto; }
 table { width: 100%; border-collapse: collapse; margin-top: 8px; font-size: 14px; }
@@ -67,7 +76,8 @@ dialog::backdrop { background: #0009; } dialog li::marker { color: var(--soft); 
 @media (max-width: 980px) {
   .figures { grid-template-columns: repeat(3, 1fr); } .charts { grid-template-columns: repeat(2, 1fr); }
   .findings { grid-template-columns: minmax(0, 1fr); gap: 12px; }
-  nav { position: static; display: flex; flex-wrap: wrap; gap: 6px; }
+  nav h3 { width: 100%; border: 0; padding: 0; }
+  nav { position: static; max-height: none; display: flex; flex-wrap: wrap; gap: 6px; }
   nav > * { border: 1px solid var(--line); } nav a { background: var(--card); }
 }
 @media (max-width: 600px) {
@@ -75,7 +85,8 @@ dialog::backdrop { background: #0009; } dialog li::marker { color: var(--soft); 
   .figures { grid-template-columns: repeat(2, 1fr); } .charts { grid-template-columns: minmax(0, 1fr); }
   tr { display: flex; flex-wrap: wrap; gap: 2px 14px; padding: 7px 0; }
   table tr > :is(th, td, .number) { padding: 0; width: auto; } table tr > td:first-child { width: 100%; }
-  nav .clear { display: none; }
+  nav .is-clean { display: none; } .toolbar { flex-wrap: wrap; gap: 4px 12px; } #search { flex: 1 0 100%; }
+  .finding, .findings :is(a, button, summary) { scroll-margin-top: 112px; }
   td[data-name]::before { content: attr(data-name) ' '; color: var(--soft); font-size: 13px; }
 }
 `;
