@@ -1,6 +1,6 @@
 import { type CrawlRequest, isLive, laterPlan, newPlan, seed } from '@trawl/coordinator';
 import { type Plan, type Store, type StoredCrawl, TrawlError, UsageError } from '@trawl/core';
-import { deleteResults, readCursor, setResultsAside } from '@trawl/reporter';
+import { checkFailRules, deleteResults, readCursor, setResultsAside } from '@trawl/reporter';
 import { hasLastRound, planBaseline, restoreBaseline, shareBaseline } from './baseline.ts';
 import { makeRoomInOutput, outputName, tieToOutput } from './output.ts';
 import { checkRendering } from './rendering.ts';
@@ -30,6 +30,7 @@ export async function prepare(
   const refreshes = settings.refresh && seeds !== undefined && !settings.fresh;
   const isNewRound = refreshes && (await wantsNewRound(store, name, context));
   const isNew = seeds !== undefined && (settings.fresh || isNewRound || !(await store.list()).has(name));
+  if (isNew) checkFailRules(settings, settings.refresh || settings.baseline !== null);
   if (isNew) await checkRendering(settings, settings);
   if (settings.fresh && seeds !== undefined) await startOver(store, name, folder, context);
   let crawl = isNewRound ? undefined : await store.open(name);
@@ -53,6 +54,7 @@ export async function prepare(
         `Crawl "${name}" was started with the handler ${plan.handler.split('@')[0]}. Give --handler again.`,
       );
     }
+    if (!isNew) checkFailRules(plan.settings, settings.refresh || plan.hashesText === true);
     if (!isNew) await checkRendering(plan.settings, settings);
     if (settings.baseline !== null && plan.baseline === undefined) {
       throw new UsageError(`Crawl "${name}" was started without --baseline. Choose another --name, or add --refresh.`);

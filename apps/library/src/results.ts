@@ -55,6 +55,7 @@ async function withReporter<T>(
       id: processId(),
       clock,
       log,
+      whereabouts: settings,
       output: writes ? output : undefined,
       baseline: baselineFolderOf(crawl.name, plan, request),
       archive: plan.settings.warc ? await storage.open(crawl.name, plan) : undefined,

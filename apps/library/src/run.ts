@@ -124,6 +124,7 @@ async function run(
     id: processId(),
     clock,
     log,
+    whereabouts: request.settings,
     output: await place.storage.output(results),
     baseline: baselineFolderOf(name, plan, request),
     archive: plan.settings.warc ? await place.storage.open(name, plan) : undefined,

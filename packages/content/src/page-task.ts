@@ -14,7 +14,7 @@ export type Read = (
 ) => { kind: 'read'; body: Buffer; page?: Page; html(): string | undefined; release(): void } | Failure;
 
 /** The steps of a page's processing. While one runs, its index plus one is the thread's activity. */
-export const STEPS = ['read', 'parse', '--extract', '--metadata', '--markdown'] as const;
+export const STEPS = ['read', 'parse', '--extract', '--metadata', '--audit', '--markdown'] as const;
 export type Step = (typeof STEPS)[number];
 
 /** All that a thread needs to process one response. */
@@ -24,6 +24,7 @@ export interface PageTask {
   extract: string[];
   items: string | null;
   metadata: boolean;
+  audit: boolean;
   markdown: boolean;
   /** Give a hash of the main text. Markdown has one of its own. */
   hashesText: boolean;

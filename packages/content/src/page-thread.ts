@@ -1,5 +1,7 @@
 import type { Failure, Page, Processed } from '@trawl/core';
 import type { CheerioAPI } from 'cheerio';
+import type { Document } from 'domhandler';
+import { pageFactsOf } from './audit/page-facts.ts';
 import { toData } from './data.ts';
 import { extract } from './extract.ts';
 import { metadataOf } from './metadata.ts';
@@ -26,14 +28,18 @@ export function servePages(read: Read): void {
     const processed: Processed = { kind: 'processed', bytes: body.length, page };
     if (task.warc) processed.warc = exchangeRecords(job, body);
     const needsTree =
-      page !== undefined && (task.extract.length > 0 || task.metadata || task.markdown || task.hashesText);
+      page !== undefined &&
+      (task.extract.length > 0 || task.metadata || task.audit || task.markdown || task.hashesText);
     const html = needsTree ? (response.html() ?? body.toString()) : '';
     response.release();
     return needsTree ? { ...processed, ...(await readTree(task, html, page)) } : processed;
   });
 }
 
-type TreeContent = Pick<Processed, 'data' | 'meta' | 'markdown' | 'markdownHash' | 'textHash' | 'handlerError'>;
+type TreeContent = Pick<
+  Processed,
+  'data' | 'meta' | 'audit' | 'markdown' | 'markdownHash' | 'textHash' | 'handlerError'
+>;
 
 async function readTree(task: PageTask, html: string, page: Page): Promise<TreeContent> {
   const parseTree = await treeParser();
@@ -54,15 +60,20 @@ async function readTree(task: PageTask, html: string, page: Page): Promise<TreeC
 
   if (task.extract.length > 0) content.data = onTree('--extract', ($) => toData(extract($, task.extract, task.items)));
   if (task.metadata) content.meta = onTree('--metadata', ($) => toData(metadataOf($)));
-  // Last, since it removes from the tree what is not content.
   const { url } = task.job;
+  if (task.audit)
+    content.audit = onTree('--audit', ($) => pageFactsOf($.root()[0] as Document, task.job.raw.url, page.base));
+  // The last two remove from a tree what is not content, so each needs one of its own.
   if (converter && task.hashesText) {
     const { handlerError } = content;
-    const textHash = onTree('--markdown', ($) => converter.mainTextHash($, { url, title: page.title }, task.selectors));
+    content.textHash = onTree('--markdown', ($) =>
+      converter.mainTextHash(task.markdown ? parseTree(html) : $, { url, title: page.title }, task.selectors),
+    );
     // Nobody asked for the text, so a page without its hash has no fault, and is compared by its bytes.
-    return { ...content, textHash, handlerError };
+    content.handlerError = handlerError;
   }
-  const file = converter && onTree('--markdown', ($) => converter.toMarkdown($, url, page, task.selectors));
+  if (!converter || !task.markdown) return content;
+  const file = onTree('--markdown', ($) => converter.toMarkdown($, url, page, task.selectors));
   return { ...content, ...file };
 }
 

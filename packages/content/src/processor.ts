@@ -61,10 +61,10 @@ export class CrawlProcessor implements Processor {
     const { signal } = this.#abandoned;
     const { settings } = plan();
     const { maxBytes, assets, related, userAgent } = settings;
-    const { extract, items, metadata, markdown, content, strip } = settings;
+    const { extract, items, metadata, audit, markdown, content, strip } = settings;
     const warc = settings.warc && job.stage !== 'rendered';
     const readOptions = { maxBytes, assets, related, routes: settings.render !== 'off', agent: agentToken(userAgent) };
-    const hashesText = plan().hashesText === true && !markdown && job.raw.isPage;
+    const hashesText = (audit || (plan().hashesText === true && !markdown)) && job.raw.isPage;
     const keepsContent = hashesText || extract.length > 0 || metadata || markdown || warc;
     let result = keepsContent ? undefined : await inline.read(signal, job.raw, readOptions);
     if (result === undefined) {
@@ -76,6 +76,7 @@ export class CrawlProcessor implements Processor {
         extract,
         items,
         metadata,
+        audit,
         markdown,
         hashesText,
         selectors,

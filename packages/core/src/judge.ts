@@ -12,6 +12,7 @@ import type { Lease, RobotsRecord } from './frontier.ts';
 import { type HostHealth, STREAK } from './host-health.ts';
 import { isTrap, rewriteLinks } from './link-filter.ts';
 import type { Answer, Outcome, Page, Redirect } from './outcome.ts';
+import { cleanFacts } from './page-facts.ts';
 import type { Processed } from './processor.ts';
 import type { RenderFacts } from './render.ts';
 import { backoffMs, isThrottle, isTransient, MAX_LOSSES, MAX_REDIRECTS, MAX_THROTTLES } from './retry-policy.ts';
@@ -37,7 +38,8 @@ export interface Attempt {
 }
 
 /** What a page's line gets from the processor and the sink. */
-export type Kept = Pick<Processed, 'data' | 'meta' | 'markdownHash' | 'textHash' | 'links' | 'handlerError'> & Stored;
+export type Kept = Pick<Processed, 'data' | 'meta' | 'audit' | 'markdownHash' | 'textHash' | 'links' | 'handlerError'> &
+  Stored;
 
 const RETRIED = { retries: 1 };
 const SHELL = { shells: 1 };
@@ -163,6 +165,7 @@ export function judge(lease: Lease, attempt: Attempt, kept: Kept | undefined, ru
   if (outcome.page === undefined) return { kind: 'record', visit, found: [] };
   const page = withCleanUrls({ ...outcome.page, links: kept?.links ?? outcome.page.links }, attempt, rules);
   describePage(visit, page, kept);
+  if (kept?.audit !== undefined) visit.audit = cleanFacts(kept.audit, rules.filter);
   if (page.shell && rules.settings.render === 'off') visit.shell = true;
   const found = fromPage(lease, page, Number(fetchedAt.slice(0, 4)), rules);
   return { kind: 'record', visit, found, counts: visit.shell ? SHELL : undefined };

@@ -1,4 +1,5 @@
 import type { Failure, Link, Page, RawResponse } from './outcome.ts';
+import type { PageFacts } from './page-facts.ts';
 import type { RenderStage } from './render.ts';
 import type { Metadata } from './visit.ts';
 
@@ -24,6 +25,7 @@ export interface Processed {
   meta?: Metadata;
   /** The page's links, when a handler changed them. */
   links?: Link[];
+  audit?: PageFacts;
   handlerError?: string;
   /** The text of the page's Markdown file. */
   markdown?: string;

@@ -86,6 +86,7 @@ export const SETTINGS = {
   related: toggle('--related', 'fixed', 'Also follow canonical, hreflang, next and prev, in tags and Link headers.'),
   noTrapRules: toggle('--no-trap-rules', 'changeable', 'Follow endless calendars, growing queries and logout links too.'),
   checkExternal: toggle('--check-external', 'fixed', 'Also request each link out of scope, once.'),
+  audit: toggle('--audit', 'fixed', "Also check anchors and each page's own faults; implies --related."),
   private: value('--private <P>', 'fixed', read.oneOf('seeds', 'allow', 'deny'), 'seeds', 'Private addresses: seeds (only hosts that you named), allow or deny.'),
 
   rate: value('--rate <R>', 'changeable', read.orNone(read.perSecond), '5', 'Requests a second to one host, by all workers: 0.5, 30/min, unlimited.'),
@@ -123,7 +124,7 @@ export const SETTINGS = {
   warc: toggle('--warc', 'fixed', 'Keep requests and responses as WARC.'),
   handler: optional('--handler <FILE>', 'process', String, 'A module that gets each page, returns data and may change its links.'),
   trimResults: toggle('--trim-results', 'changeable', "Free each result in Redis once it is safely in the output, or the crawl's folder."),
-  failOn: list('--fail-on <KIND[:N]>', 'changeable', read.failRule, 'Exit 3 on more than N errors, broken-links, redirect-loops or incomplete.'),
+  failOn: list('--fail-on <KIND[:N]>', 'changeable', read.failRule, 'Exit 3 on more than N (or N%) errors, incomplete, broken-links or any other finding; new-KIND counts what the baseline lacks.'),
 
   metricsPort: optional('--metrics-port <[HOST:]PORT>', 'process', read.listenAddress, 'Serve /metrics, /healthz and /readyz; on loopback without a host.'),
   pushgateway: optional('--pushgateway <URL>', 'process', read.httpUrl, 'Push the final figures to this Pushgateway.'),

@@ -107,6 +107,7 @@ export function withDefaults(given: Given): AllSettings {
 
 export function storedSettings(given: Given): Settings {
   const all = withDefaults(given);
+  all.related ||= all.audit;
   const stored = SETTING_KEYS.filter((key) => SETTINGS[key].kind === 'fixed' || SETTINGS[key].kind === 'changeable');
   return Object.fromEntries(stored.map((key) => [key, all[key]])) as Settings;
 }

@@ -1,4 +1,5 @@
 import type { FailReason, Link, SkipReason } from './outcome.ts';
+import type { PageFacts } from './page-facts.ts';
 import type { RenderFacts } from './render.ts';
 import type { WarcLocation } from './sink.ts';
 import type { Url } from './url.ts';
@@ -68,7 +69,7 @@ export interface Visit extends RenderFacts {
   screenshot?: string;
   /** With `--warc`: where the response's record is. */
   warc?: WarcLocation;
-  /** A hash of the page's main text, where it is wanted and no Markdown is kept. */
+  /** A hash of the page's main text, with `--audit`, and where a baseline wants it and no Markdown is kept. */
   textHash?: string;
   /** The validators, which the next round sends back. */
   etag?: string;
@@ -79,6 +80,8 @@ export interface Visit extends RenderFacts {
   notModified?: true;
   /** A robots meta tag or header asks that none of the page's links be followed. */
   nofollow?: true;
+  /** With `--audit`. */
+  audit?: PageFacts;
   /** The page has more links than are read. */
   linksCut?: true;
   /** With `--assets`: the files that the page or style sheet uses. */

@@ -13,6 +13,7 @@ import {
   type StoredCrawl,
   Wakeup,
 } from '@trawl/core';
+import type { Whereabouts } from './audit/commands.ts';
 import { writeAudit } from './audit/index.ts';
 import { Collector } from './collector.ts';
 import { type Ending, exitCodeOf, failuresOf } from './ending.ts';
@@ -32,6 +33,8 @@ export interface ReporterParts {
   id: string;
   clock: Clock;
   log: Log;
+  /** For the commands that report.html shows. */
+  whereabouts?: Whereabouts;
   /** `OUTPUT/NAME`, if this process is the one that keeps it up to date. */
   output?: BlobStore;
   /** Where the WARC files are, for a crawl that has them. */
@@ -132,7 +135,11 @@ export class Reporter {
     if (changes) progress.report.changes = changes.counts;
     progress.report.fingerprint = fingerprintOf(this.#plan);
     replaceFile(join(this.#folder, 'report.json'), `${JSON.stringify(progress.report, null, 2)}\n`);
-    const audit = await writeAudit(this.#folder, progress.report);
+    const audit = await writeAudit(this.#folder, progress.report, {
+      settings,
+      whereabouts: this.#parts.whereabouts,
+      baseline: baseline === undefined ? undefined : { folder: baseline, changes: changes?.counts },
+    });
     if (this.#parts.archive) await writeWarcIndex(this.#folder, this.#parts.archive);
     await this.#mirrorPages();
     await this.#mirror?.copyReports();

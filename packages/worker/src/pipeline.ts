@@ -142,14 +142,14 @@ export class Pipeline {
       return { attempt: { ...attempt, outcome: processed }, kept: { warc } };
     }
 
-    const { bytes = outcome.bytes, page, data, meta, markdownHash, textHash, links, handlerError } = processed;
+    const { bytes = outcome.bytes, page, data, meta, audit, markdownHash, textHash, links, handlerError } = processed;
     if (!isRendered) observer?.bodyProcessed(bytes);
     const content = { markdown: processed.markdown, warc: processed.warc, screenshot: pass?.screenshot };
     const hasContent = (content.markdown ?? content.warc ?? content.screenshot) !== undefined;
     const stored = hasContent ? await sink.store(lease.url, content) : undefined;
     return {
       attempt: { ...attempt, outcome: outcome.kind === 'answer' ? { ...outcome, bytes, page } : { ...outcome, bytes } },
-      kept: { data, meta, markdownHash, textHash, links, handlerError, ...stored, warc: warc ?? stored?.warc },
+      kept: { data, meta, audit, markdownHash, textHash, links, handlerError, ...stored, warc: warc ?? stored?.warc },
     };
   }
 }

@@ -1,37 +1,43 @@
 import { join } from 'node:path';
-import { counted, grouped, type LogLevel, type Report } from '@trawl/core';
-import type { Ending } from '@trawl/reporter';
+import {
+  counted,
+  FINDING_IDS,
+  type FindingId,
+  grouped,
+  type LogLevel,
+  limitToLift,
+  maskedUrl,
+  type Report,
+  shellCommand,
+  whyNoPage,
+} from '@trawl/core';
+import { type Ending, warningsOf } from '@trawl/reporter';
 import type { Invocation } from '../invocation.ts';
 import { figureLines, row } from './figures.ts';
 
-const quoted = (word: string): string => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
-
-const masked = (url: string | null | undefined): string | undefined =>
-  url?.replace(/^([\w+]+:\/\/)?([^:@]*:)?.*@/s, '$1$2PASSWORD@').replace(/(password=)[^&]*/gi, '$1PASSWORD');
+const SHOWN_ELSEWHERE: FindingId[] = ['broken-links', 'redirect-loops', 'redirects', 'handler-errors', 'skipped'];
 
 /** A command on this crawl, with the flags that the store does not remember, and no secret. */
 export function commandFor(command: string, name: string, { typed, options }: Invocation): string {
   const flags = {
-    redis: masked(typed.redis),
+    redis: maskedUrl(typed.redis),
     dir: typed.dir,
     output: typed.output,
     config: options.config,
     ...(command === 'resume' && {
       handler: typed.handler,
-      proxy: masked(typed.proxy),
+      proxy: maskedUrl(typed.proxy),
       workers: typed.workers?.toString(),
     }),
   };
   const words = Object.entries(flags).flatMap(([flag, value]) => (value ? [`--${flag}`, String(value)] : []));
-  return ['trawl', command, name, ...words].map(quoted).join(' ');
+  return shellCommand(['trawl', command, name, ...words]);
 }
 
 function continuation({ progress: { report }, settings }: Ending, invocation: Invocation): string[] {
   if (report.remaining === 0 || report.state === 'running') return [];
-  const { stoppedBy } = report;
-  const limit =
-    stoppedBy === 'max-frontier' ? (settings.maxPagesPerSite === null ? 'depth' : 'max-pages-per-site') : stoppedBy;
-  const lift = limit === 'max-pages' || limit === 'max-pages-per-site' || limit === 'depth' ? ` --${limit} none` : '';
+  const limit = limitToLift(report, settings);
+  const lift = limit === undefined ? '' : ` --${limit} none`;
   const { headers, user, cookies } = invocation.typed;
   const hadCredentials = headers || user || cookies || invocation.args.some((seed) => /^(\w+:\/\/)?[^/]*@/.test(seed));
   const again = invocation.settings.redis === null && hadCredentials ? '   # and the credentials again' : '';
@@ -61,16 +67,17 @@ function brokenLines({ audit }: Ending): string[] {
   return [row('Broken', counts.join(', ')), ...links];
 }
 
-const WHY_NOTHING: Record<string, string> = {
-  robots: 'robots.txt forbids it. If the site is yours, add --ignore-robots',
-  'robots-unreachable':
-    'robots.txt could not be read, which forbids everything. If the site is yours, add --ignore-robots',
-  'private-address': 'the address is private. If you mean to crawl it, add --private allow',
-  dns: 'the host name does not resolve. Check its spelling',
-  connect: 'nothing accepts connections there. Check the port, and whether it is http or https',
-  tls: 'the TLS handshake failed. For a certificate that you trust, add --insecure; for plain HTTP, write http://',
-  timeout: 'the host did not answer in time. Raise --timeout',
-};
+/** The other findings, by their `--fail-on` kinds. */
+function findingLines({ audit }: Ending): string[] {
+  const found = FINDING_IDS.filter((id) => !SHOWN_ELSEWHERE.includes(id) && audit.counts[id]);
+  const fresh = FINDING_IDS.filter((id) => audit.newCounts?.[id]);
+  const listed = (ids: FindingId[], counts: Ending['audit']['counts'] = {}): string =>
+    ids.map((id) => `${id}: ${grouped(counts[id] ?? 0)}`).join(', ');
+  return [
+    ...(found.length > 0 ? [row('Findings', listed(found, audit.counts))] : []),
+    ...(fresh.length > 0 ? [row('New', listed(fresh, audit.newCounts))] : []),
+  ];
+}
 
 function notes({ progress: { report }, exitCode }: Ending): [LogLevel, string][] {
   const found: [LogLevel, string][] = [];
@@ -102,12 +109,8 @@ function notes({ progress: { report }, exitCode }: Ending): [LogLevel, string][]
   return found;
 }
 
-function whyItFailed({ ok, byReason, byStatus }: Report): string {
-  if (ok > 0) return 'Every host is down. Resume the crawl when they are back.';
-  const cause = Object.keys(byReason).find((reason) => reason in WHY_NOTHING);
-  if (cause !== undefined) return `No page could be fetched: ${WHY_NOTHING[cause]}.`;
-  const answers = [...Object.keys(byStatus), ...Object.keys(byReason)].join(', ');
-  return `No page ended ok${answers === '' ? '' : ` (the answers were: ${answers})`}. Check the seeds${'401' in byStatus || '403' in byStatus ? ' and the credentials' : ''}.`;
+function whyItFailed(report: Report): string {
+  return report.ok > 0 ? 'Every host is down. Resume the crawl when they are back.' : whyNoPage(report);
 }
 
 export function showEnding(ending: Ending, invocation: Invocation): void {
@@ -123,6 +126,7 @@ export function showEnding(ending: Ending, invocation: Invocation): void {
       ...figureLines(report),
       ...changeLines(report),
       ...brokenLines(ending),
+      ...findingLines(ending),
       files,
       ...output,
       ...continuation(ending, invocation),
@@ -132,6 +136,7 @@ export function showEnding(ending: Ending, invocation: Invocation): void {
     },
   );
   for (const [level, message] of notes(ending)) log(level, message);
+  for (const warning of warningsOf(ending)) log('warn', warning);
   for (const failure of ending.failures) log('error', failure);
   if (settings.json) process.stdout.write(`${JSON.stringify(report, null, 2)}\n`);
 }
