@@ -39,6 +39,7 @@ test.each([
   ['each tab under its label', '<div role=tablist><button role=tab>A</button><button role=tab>B</button></div><div role=tabpanel>a</div><div role=tabpanel hidden>b</div><p hidden>Copied', '**A**\n\na\n\n**B**\n\nb'],
   ['an accordion', '<details><summary>Q</summary>a</details><h3><button>R</button></h3>', '**Q**\n\na\n\n### R'],
   ['streamed content in its place', '<body><!--$?--><template id="B:0"></template>Loading<!--/$--><p>c</p><div hidden id="S:0"><p>a</p><template id="P:1"></template></div><div hidden id="S:1">b</div>', 'a\n\nb\n\nc'],
+  ['what follows a placeholder that no comment ends', '<body><template id="B:0"></template><p>b</p><div hidden id="S:0">a</div>', 'a\n\nb'],
   ['cells that span', '<table><tr><th rowspan=2>A<th colspan=2>B<tr><th>x<th>y<tr><td rowspan=2>a|b<td>1<td>2<tr><td colspan=99>3</table>', '| A | B<br>x | B<br>y |\n| --- | --- | --- |\n| a\\|b | 1 | 2 |\n| a\\|b | 3 |  |'],
   ['code in a cell, and data out of the headings', '<table><tr><td>a<td><pre>x\n y</pre><tr><td>b<td>c</table>', '|  |  |\n| --- | --- |\n| a | `x`<br>` y` |\n| b | c |'],
   ['the blocks of a layout table', '<table><tr><td><h1>A</h1><td>b</table>', '# A\n\nb'],

@@ -51,7 +51,9 @@ function withSegments(children: ChildNode[], segments: Segments): ChildNode[] {
       placed.push(node);
       continue;
     }
-    if (/B:[0-9a-f]+$/.test((node as Element).attribs.id ?? '')) dropFallback(waiting);
+    // Where a minifier has removed the comments, nothing says where the fallback ends.
+    const isMarked = node.prev?.type === 'comment' && node.prev.data === '$?';
+    if (isMarked) dropFallback(waiting);
     segments.delete(segment.attribs.id ?? '');
     for (const child of segment.children.reverse()) waiting.push(child);
     segment.children = [];
