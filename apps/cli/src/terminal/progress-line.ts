@@ -1,9 +1,12 @@
 import { type AllSettings, counted, duration, grouped, type Progress } from '@trawl/core';
+import { signInWarning, swampWarning } from './site-warnings.ts';
 import type { Terminal } from './terminal.ts';
 
 const PACE_OVER_MS = 10_000;
 const PLAIN_EVERY_MS = 10_000;
 const NO_WORKERS_AFTER_MS = 5000;
+/** The store does not know of a slow page between its tries. */
+const HELD_UP_FOR_MS = 6000;
 
 function whyNoWorker({ report, declined, faults }: Progress, { redis }: AllSettings): string {
   // Sorted, so that the order in which the store lists its workers does not make the warning look new.
@@ -14,12 +17,24 @@ function whyNoWorker({ report, declined, faults }: Progress, { redis }: AllSetti
   return 'start one with "trawl worker --redis URL".';
 }
 
+function heldUpNote({ url, pages }: NonNullable<Progress['heldUp']>): string {
+  const others = pages > 1 ? ` and ${counted(pages - 1, 'other slow page')}` : '';
+  return `waiting for ${url.slice(0, 100)}${others} (--order fast goes on)`;
+}
+
 /** Shows progress: redrawn on a terminal, and elsewhere as a plain line now and then. */
 export function progressPrinter(terminal: Terminal, settings: AllSettings): (progress: Progress) => void {
   const samples: { at: number; fetched: number }[] = [];
   let printedAt = performance.now();
   let workerSeenAt = performance.now();
   let lastWarning: string | undefined;
+  let heldUp: { note: string; fetched: number; at: number } | undefined;
+  const warnedOf = new Set<string>();
+
+  function warnOnce(subject: string, warning: string): void {
+    if (!warnedOf.has(subject)) terminal.log('warn', warning);
+    warnedOf.add(subject);
+  }
 
   return (progress) => {
     const { report, left, workers, faults, throttledHosts } = progress;
@@ -39,13 +54,21 @@ export function progressPrinter(terminal: Terminal, settings: AllSettings): (pro
       lastWarning = warning;
     }
 
+    const { swamp, signIn } = progress.symptoms ?? {};
+    if (swamp) warnOnce(swamp.pattern, swampWarning(swamp, report));
+    if (signIn) warnOnce('sign-in', signInWarning(signIn));
+    if (progress.heldUp) heldUp = { note: heldUpNote(progress.heldUp), fetched: report.fetched, at: now };
+    else if (heldUp && (now - heldUp.at > HELD_UP_FOR_MS || report.fetched > heldUp.fetched)) heldUp = undefined;
+
     const line = [
       counted(report.fetched, 'page'),
       `${pace < 10 ? pace.toFixed(1) : grouped(pace)}/s`,
       `${grouped(report.remaining)} waiting`,
       counted(report.errors, 'error'),
       ...(throttledHosts > 0 ? [`${counted(throttledHosts, 'host')} throttled`] : []),
-      ...(pace > 0 && left > 0 ? [`${duration(left / pace)} left at this pace`] : []),
+      ...(swamp ? [`swamped by ${swamp.pattern}`] : []),
+      ...(heldUp ? [heldUp.note] : []),
+      ...(pace > 0 && left > 0 && !heldUp ? [`${duration(left / pace)} left at this pace`] : []),
     ].join(', ');
     if (terminal.isLive) terminal.showLive(line);
     else if (now - printedAt >= PLAIN_EVERY_MS) {
