@@ -41,6 +41,7 @@ export * from './sink.ts';
 export * from './slots.ts';
 export * from './store.ts';
 export * from './stored-state.ts';
+export * from './symptoms.ts';
 export * from './text.ts';
 export { stepsThroughDates } from './traps/calendar.ts';
 export { datedOf } from './traps/dates.ts';

@@ -1,5 +1,7 @@
 import type { ChangeCounts } from './changes.ts';
 
+import type { Symptoms } from './symptoms.ts';
+
 /** The version of report.json and of the pages.jsonl beside it. */
 export const REPORT_VERSION = 1;
 
@@ -83,6 +85,8 @@ export interface Progress {
   heldUp?: HeldUp;
   /** How many more URLs the run will request, as far as is known. */
   left: number;
+  /** Known only to the process that writes the crawl's folder. */
+  symptoms?: Symptoms;
   /** Redis's memory; `limitBytes` is 0 without a `maxmemory`. */
   memory?: { usedBytes: number; limitBytes: number };
 }

@@ -11,6 +11,7 @@ import {
   SeedsLostError,
   type Snapshot,
   type StoredCrawl,
+  type Symptoms,
   Wakeup,
 } from '@trawl/core';
 import type { Whereabouts } from './audit/commands.ts';
@@ -23,11 +24,13 @@ import { Mirror } from './output/mirror.ts';
 import { progressOf } from './progress.ts';
 import { removeDrafts, replaceFile } from './result-files.ts';
 import { writeChanges } from './rounds/changes.ts';
+import { findSymptoms } from './symptoms/index.ts';
 
 const TICK_MS = 200;
 const TICKS_A_SWEEP = 5;
 /** How often new lines are copied to the output. */
 const MIRROR_MS = 3000;
+const SYMPTOMS_MS = 5000;
 
 export interface ReporterParts {
   id: string;
@@ -56,6 +59,8 @@ export class Reporter {
   readonly #parts: ReporterParts;
   readonly #wakeup: Wakeup;
   #mirror: Mirror | undefined;
+  #symptoms: Symptoms | undefined;
+  #symptomsAt: number;
   #mirroredAt = Number.NEGATIVE_INFINITY;
 
   static async open(
@@ -86,6 +91,7 @@ export class Reporter {
       parts.onCut?.(bytes);
     };
     this.#wakeup = new Wakeup(parts.clock);
+    this.#symptomsAt = parts.clock.now();
   }
 
   /** The run may have ended. */
@@ -122,7 +128,9 @@ export class Reporter {
     const snapshot = await this.#crawl.frontier.snapshot();
     await this.#collector.collect(this.#plan.settings.trimResults && this.#plan.output === undefined);
     if (this.#parts.clock.now() - this.#mirroredAt >= MIRROR_MS) await this.#mirrorPages();
-    await this.#parts.onProgress?.(progressOf(this.#crawl.name, this.#plan, snapshot), this.#collector.bytes);
+    const progress = progressOf(this.#crawl.name, this.#plan, snapshot);
+    if (this.#parts.clock.now() - this.#symptomsAt >= SYMPTOMS_MS) await this.#findSymptoms(progress, snapshot);
+    await this.#parts.onProgress?.({ ...progress, symptoms: this.#symptoms }, this.#collector.bytes);
     return snapshot;
   }
 
@@ -134,6 +142,7 @@ export class Reporter {
     const changes = baseline === undefined ? undefined : await writeChanges(baseline, this.#folder, progress.report);
     if (changes) progress.report.changes = changes.counts;
     progress.report.fingerprint = fingerprintOf(this.#plan);
+    progress.symptoms = await this.#findSymptoms(progress, snapshot);
     replaceFile(join(this.#folder, 'report.json'), `${JSON.stringify(progress.report, null, 2)}\n`);
     const audit = await writeAudit(this.#folder, progress.report, {
       settings,
@@ -158,6 +167,14 @@ export class Reporter {
 
   close(): void {
     this.#collector.close();
+  }
+
+  async #findSymptoms({ report }: Progress, { counts }: Snapshot): Promise<Symptoms> {
+    // `trawl set` may have excluded a swamp since the run began.
+    const plan = await this.#crawl.frontier.plan();
+    this.#symptoms = findSymptoms(this.#folder, this.#collector.bytes, plan, report, counts);
+    this.#symptomsAt = this.#parts.clock.now();
+    return this.#symptoms;
   }
 
   /** The store frees results only once the output has them, since the folder may go with its machine. */

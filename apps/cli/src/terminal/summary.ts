@@ -14,6 +14,7 @@ import {
 import { type Ending, warningsOf } from '@trawl/reporter';
 import type { Invocation } from '../invocation.ts';
 import { figureLines, row } from './figures.ts';
+import { siteWarnings } from './site-warnings.ts';
 
 const SHOWN_ELSEWHERE: FindingId[] = ['broken-links', 'redirect-loops', 'redirects', 'handler-errors', 'skipped'];
 
@@ -135,6 +136,8 @@ export function showEnding(ending: Ending, invocation: Invocation): void {
       report,
     },
   );
+  for (const warning of siteWarnings(ending.progress, commandFor('retry', report.name, invocation)))
+    log('warn', warning);
   for (const [level, message] of notes(ending)) log(level, message);
   for (const warning of warningsOf(ending)) log('warn', warning);
   for (const failure of ending.failures) log('error', failure);
