@@ -26,6 +26,8 @@ describe.each(STORES)('on the %s store', (_, flags) => {
       expect(read(markdown).toString()).toContain(url);
       expect(recordAt(read(warc.file), warc).fields).toMatchObject({ 'WARC-Type': 'response', 'WARC-Target-URI': url });
     }
+    const documents = await trawl(['export', 'whole', '--dir', scratch(), '--output', output, '--format', 'documents']);
+    expect(documents.stdout.match(/"markdown":"/g)).toHaveLength(12);
     expect(JSON.parse(read('report.json')).fetched).toBe(12);
     expect(readdirSync(join(output, 'whole'))).toEqual(expect.arrayContaining(['report.html', 'index.cdxj']));
     expect(readdirSync(join(dir, 'whole'))).not.toContain('markdown');

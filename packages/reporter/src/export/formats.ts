@@ -9,6 +9,8 @@ const COLUMNS = [
   ...['fetchedAt', 'location', 'finalUrl', 'external', 'asset', 'orphan', 'title', 'hash', 'noindex', 'canonical'],
   ...['handlerError', 'markdown'],
 ] as const satisfies (keyof Visit)[];
+/** These come last, and only if a line has them, so that the columns above and the data keep their places. */
+const OPTIONAL_COLUMNS: (keyof Visit)[] = ['change', 'soft404', 'rendered', 'screenshot', 'markdownHash', 'meta'];
 const MAX_DATA_COLUMNS = 10_000;
 
 export async function* jsonl(pages: PagesFile): AsyncGenerator<Buffer> {
@@ -28,25 +30,31 @@ export function links(pages: PagesFile): Pieces {
 }
 
 export async function csv(pages: PagesFile): Promise<Pieces> {
-  const keys = await dataKeys(pages);
-  return eachLine(pages, csvRow([...COLUMNS, ...keys.map((key) => `data.${key}`)]), (line, offset) => {
+  const { keys, optional } = await furtherColumns(pages);
+  return eachLine(pages, csvRow([...COLUMNS, ...keys.map((key) => `data.${key}`), ...optional]), (line, offset) => {
     const { visit } = pages.head(line, offset);
     const data = visit.data ?? {};
     const values = keys.map((key) => (Object.hasOwn(data, key) ? toCell(data[key]) : undefined));
-    return csvRow([...COLUMNS.map((column) => visit[column]), ...values]);
+    return csvRow([
+      ...COLUMNS.map((column) => visit[column]),
+      ...values,
+      ...optional.map((column) => toCell(visit[column])),
+    ]);
   });
 }
 
-async function dataKeys(pages: PagesFile): Promise<string[]> {
+async function furtherColumns(pages: PagesFile): Promise<{ keys: string[]; optional: (keyof Visit)[] }> {
+  const found = new Set<keyof Visit>();
   const keys = new Set<string>();
   await pages.forEachLine((line, offset) => {
-    if (!line.includes('"data":')) return;
-    for (const key of Object.keys(pages.head(line, offset).visit.data ?? {})) keys.add(key);
+    const { visit } = pages.head(line, offset);
+    for (const column of OPTIONAL_COLUMNS) if (visit[column] !== undefined) found.add(column);
+    for (const key of Object.keys(visit.data ?? {})) keys.add(key);
     if (keys.size > MAX_DATA_COLUMNS) {
       throw new UsageError(`The data has more than ${grouped(MAX_DATA_COLUMNS)} keys. Use --format jsonl for it.`);
     }
   });
-  return [...keys].sort();
+  return { keys: [...keys].sort(), optional: OPTIONAL_COLUMNS.filter((column) => found.has(column)) };
 }
 
 function toCell(value: unknown): Cell {
