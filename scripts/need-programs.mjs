@@ -1,7 +1,8 @@
 // The tests run real servers and a real browser, and never skip one. This finds them, or installs what is missing.
 import { spawnSync } from 'node:child_process';
-import { accessSync, constants } from 'node:fs';
+import { accessSync, constants, existsSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 
 /** Any one of `programs` will do. `packages` are tried in order; a manager's own entry replaces them. */
 // biome-ignore format: one need a line
@@ -69,3 +70,21 @@ if (missing.length > 0) {
   );
   process.exitCode = 1;
 }
+
+/** The full run's S3 server. Debian has no SeaweedFS, so it comes from conda-forge into a folder of the checkout. */
+function needSeaweedFs() {
+  const prefix = fileURLToPath(new URL('../node_modules/.cache/seaweedfs', import.meta.url));
+  const isThere = () => isOnPath('weed') || existsSync(join(prefix, 'bin/weed'));
+  const conda = ['micromamba', 'mamba', 'conda'].find(isOnPath);
+  if (!isThere() && conda) {
+    const words = ['create', '-y', '-q', '-p', prefix, '--override-channels', '-c', 'conda-forge', 'seaweedfs'];
+    console.error(`$ ${conda} ${words.join(' ')}`);
+    spawnSync(conda, words, { stdio: 'inherit' });
+  }
+  if (isThere()) return;
+  const why = conda ? `${conda} could not install it` : 'none of micromamba, mamba, conda is here to install it';
+  console.error(`The full tests need SeaweedFS, and ${why}. Put "weed" or micromamba on PATH, and run them again.`);
+  process.exitCode = 1;
+}
+
+if (process.argv.includes('--full')) needSeaweedFs();

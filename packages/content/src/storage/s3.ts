@@ -34,13 +34,17 @@ export class S3Store implements BlobStore {
   /** Finds a wrong bucket or key, or a server that is away, without waiting for it. */
   async checkWritable(): Promise<void> {
     const object = this.#object(`.check-${randomUUID()}`);
-    await this.#bucket.callOnce('write to', this.location, (s3) => s3.putObject({ ...object, Body: '' }));
+    // First, since some servers make a misspelt bucket when it is written to.
+    const listing = { Bucket: object.Bucket, Prefix: object.Key };
+    await this.#bucket.callOnce('list', this.location, (s3) => s3.listObjectsV2(listing));
+    await this.#bucket.callOnce('write to', this.location, (s3) => s3.putObject({ ...object, Body: 'trawl' }));
     await this.#bucket.callOnce('delete from', this.location, (s3) => s3.deleteObject(object));
   }
 
   async put(key: string, content: BlobContent): Promise<void> {
     if (typeof content === 'function') return this.#putStream(key, content());
-    await this.#write((s3) => s3.putObject({ ...this.#object(key), ContentType: typeOf(key), Body: content }));
+    const request = { ...this.#object(key), ContentType: typeOf(key), Body: content };
+    await this.#write((s3) => s3.putObject({ ...request, ContentLength: Buffer.byteLength(content) }));
   }
 
   create(key: string, chunks: Uint8Array[]): Promise<boolean> {
