@@ -4,6 +4,13 @@ name: trawl
 
 x-environment: &environment
   TRAWL_REDIS: redis://:${REDIS_PASSWORD:-change-me}@redis:6379
+  TRAWL_OUTPUT: ${OUTPUT:-/results}
+  # For an OUTPUT in a bucket. Each is passed on only if it is set.
+  AWS_ACCESS_KEY_ID:
+  AWS_SECRET_ACCESS_KEY:
+  AWS_SESSION_TOKEN:
+  AWS_REGION:
+  AWS_ENDPOINT_URL:
   TRAWL_METRICS_PORT: 0.0.0.0:9464
   TRAWL_LOG_FORMAT: json
 
@@ -16,8 +23,8 @@ x-trawl: &trawl
   tmpfs: [/tmp]
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
-  # One volume for all, so that the workers' Markdown and WARC files lie beside the coordinator's results.
-  volumes: ["crawls:/data"]
+  # /results is the output, and /data only a cache.
+  volumes: ["crawls:/data", "results:/results"]
   # Twice the 500 MB that a worker may take with content on.
   mem_limit: 1g
   # Requests under way get their --timeout (30 s) to end, and the coordinator then writes its report.
@@ -64,12 +71,25 @@ services:
       <<: *environment
       # The default is one for each of the host's cores, which the memory limit does not grow with.
       TRAWL_THREADS: ${THREADS:-2}
+      # --warc spools large files, and /tmp is memory.
+      TMPDIR: /data
     deploy:
       replicas: ${WORKERS:-2}
     restart: unless-stopped
 
   coordinator:
     <<: *trawl
+    # `docker compose start` repeats the command, so --fresh is left out when this container has run before.
+    entrypoint:
+      - sh
+      - -c
+      - |
+        started="$$TRAWL_DIR/.last-coordinator"
+        if [ "$$(cat "$$started" 2>/dev/null)" = "$$(uname -n)" ]; then
+          for word; do shift; [ "$$word" = --fresh ] || set -- "$$@" "$$word"; done
+        fi
+        uname -n > "$$started" && exec trawl "$$@"
+      - trawl
     command: crawl ${SEED:+"$SEED"} ${CRAWL_FLAGS:-}
     environment:
       <<: *environment
@@ -78,6 +98,22 @@ services:
       TRAWL_PUSHGATEWAY: http://pushgateway:9091
     # A restart would undo `trawl cancel`, and would repeat a usage error for ever.
     restart: "no"
+
+  # TRAWL_TOKEN=... docker compose --profile ui up
+  ui:
+    <<: *trawl
+    profiles: [ui]
+    command: [serve, --port, "0.0.0.0:4747", --workers, "0"]
+    environment:
+      <<: *environment
+      TRAWL_TOKEN: ${TRAWL_TOKEN:-}
+    ports: ["127.0.0.1:4747:4747"]
+    healthcheck:
+      test: [CMD, node, -e, "fetch('http://127.0.0.1:4747/healthz').then((reply) => process.exit(reply.ok ? 0 : 1))"]
+      interval: 30s
+      timeout: 10s
+      start_period: 10s
+    restart: on-failure:3
 
   pushgateway:
     image: prom/pushgateway:v1.11.1
@@ -116,3 +152,4 @@ volumes:
   prometheus:
   pushgateway:
   redis:
+  results:

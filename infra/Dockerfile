@@ -8,9 +8,9 @@ RUN npm pack
 RUN mkdir -p /opt/trawl && cp package-lock.json /opt/trawl/ \
  && npm install --prefix /opt/trawl --omit=dev --no-audit --no-fund ./trawl-*.tgz
 
-FROM node:22-bookworm-slim
+FROM node:22-bookworm-slim AS runtime
 COPY --from=build /opt/trawl/node_modules /opt/trawl/node_modules
-RUN mkdir /data && chown 1000:1000 /data
+RUN mkdir /data /results && chown 1000:1000 /data /results
 ENV NODE_ENV=production PATH=/opt/trawl/node_modules/.bin:$PATH TRAWL_DIR=/data
 # The image's `node` user, by number so that Kubernetes can see that it is not root.
 USER 1000:1000
@@ -18,3 +18,13 @@ WORKDIR /data
 EXPOSE 9464
 ENTRYPOINT ["trawl"]
 CMD ["--help"]
+
+# For --render: docker build --target browser ... See docs/rendering.md for Chromium's sandbox.
+FROM runtime AS browser
+USER root
+RUN apt-get update && apt-get install -y --no-install-recommends chromium-headless-shell fonts-liberation \
+ && rm -rf /var/lib/apt/lists/*
+USER 1000:1000
+
+# The last stage is the one that is built by default.
+FROM runtime

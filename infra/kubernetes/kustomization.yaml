@@ -1,8 +1,9 @@
-# Make the namespace and the trawl-redis secret first: see docs/operations.md.
+# Make the namespace and the trawl-redis and trawl-s3 secrets first: see docs/operations.md.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 namespace: trawl
 resources:
+  - output.yaml
   - redis.yaml
   - pushgateway.yaml
   - worker.yaml

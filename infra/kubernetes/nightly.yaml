@@ -24,7 +24,7 @@ spec:
               - { type: DisruptionTarget, status: "True" }
       template:
         metadata:
-          labels: { app: trawl-nightly, redis-client: "true", mounts: trawl-crawls }
+          labels: { app: trawl-nightly, redis-client: "true" }
           annotations: { prometheus.io/scrape: "true", prometheus.io/port: "9464" }
         spec:
           restartPolicy: Never
@@ -33,57 +33,41 @@ spec:
           # Requests under way get their --timeout (30 s) to end, and then the report is written.
           terminationGracePeriodSeconds: 120
           automountServiceAccountToken: false
-          # trawl-crawls is ReadWriteOnce, so its pods share a node. With a ReadWriteMany volume, take this out.
-          affinity:
-            podAffinity:
-              requiredDuringSchedulingIgnoredDuringExecution:
-                - topologyKey: kubernetes.io/hostname
-                  labelSelector:
-                    matchLabels: { mounts: trawl-crawls }
           securityContext:
             runAsNonRoot: true
             runAsUser: 1000
             runAsGroup: 1000
             fsGroup: 1000
-            # Otherwise each new pod first walks every stored file.
-            fsGroupChangePolicy: OnRootMismatch
             seccompProfile: { type: RuntimeDefault }
-          initContainers:
-            - name: remove-old-crawls
-              image: trawl
-              args: [rm, --older-than, 7d]
-              env:
-                - name: REDIS_PASSWORD
-                  valueFrom:
-                    secretKeyRef: { name: trawl-redis, key: password }
-                - { name: TRAWL_REDIS, value: "redis://:$(REDIS_PASSWORD)@redis:6379" }
-                - { name: TRAWL_LOG_FORMAT, value: json }
-              resources:
-                requests: { cpu: 100m, memory: 128Mi }
-                limits: { memory: 512Mi }
-              securityContext:
-                allowPrivilegeEscalation: false
-                readOnlyRootFilesystem: true
-                capabilities: { drop: [ALL] }
           containers:
             - name: coordinator
               image: trawl
               # Your seeds and settings.
-              args: [crawl, "https://example.com/", --max-time, 6h]
+              args:
+                - crawl
+                - https://example.com/
+                - --refresh
+                - --max-time=6h
+                - --fail-on=errors:20%
               env:
                 - name: REDIS_PASSWORD
                   valueFrom:
                     secretKeyRef: { name: trawl-redis, key: password }
                 - { name: TRAWL_REDIS, value: "redis://:$(REDIS_PASSWORD)@redis:6379" }
                 - { name: TRAWL_LOG_FORMAT, value: json }
-                # Every pod of a Job has the same name here, so a retry resumes and the next night starts afresh.
-                - name: TRAWL_NAME
-                  valueFrom:
-                    fieldRef: { fieldPath: "metadata.labels['batch.kubernetes.io/job-name']" }
-                - { name: TRAWL_LABEL, value: nightly }
+                # One name for every night: a retry goes on with the round, and the next night is compared with it.
+                - { name: TRAWL_NAME, value: nightly }
+                # Redis then holds a result only until the output has it.
+                - { name: TRAWL_TRIM_RESULTS, value: "true" }
                 - { name: TRAWL_WORKERS, value: "0" }
                 - { name: TRAWL_METRICS_PORT, value: "0.0.0.0:9464" }
+                - name: TRAWL_OUTPUT
+                  valueFrom:
+                    configMapKeyRef: { name: trawl-output, key: output }
                 - { name: TRAWL_PUSHGATEWAY, value: "http://pushgateway:9091" }
+              # The AWS_* variables, unless the pod gets a role from its cluster.
+              envFrom:
+                - secretRef: { name: trawl-s3, optional: true }
               ports:
                 - { name: metrics, containerPort: 9464 }
               resources:
@@ -97,15 +81,6 @@ spec:
                 - { name: crawls, mountPath: /data }
                 - { name: tmp, mountPath: /tmp }
           volumes:
-            - name: crawls
-              persistentVolumeClaim: { claimName: trawl-crawls }
+            # Only a cache: the results are in the output.
+            - { name: crawls, emptyDir: {} }
             - { name: tmp, emptyDir: {} }
----
-apiVersion: v1
-kind: PersistentVolumeClaim
-metadata:
-  name: trawl-crawls
-spec:
-  accessModes: [ReadWriteOnce]
-  resources:
-    requests: { storage: 20Gi }

@@ -8,7 +8,7 @@ spec:
     matchLabels: { app: trawl-worker }
   template:
     metadata:
-      labels: { app: trawl-worker, redis-client: "true", mounts: trawl-crawls }
+      labels: { app: trawl-worker, redis-client: "true" }
       annotations: { prometheus.io/scrape: "true", prometheus.io/port: "9464" }
     spec:
       # A Service named trawl-metrics would otherwise set TRAWL_METRICS_PORT=tcp://...
@@ -16,20 +16,11 @@ spec:
       # Requests under way get their --timeout (30 s) to end.
       terminationGracePeriodSeconds: 60
       automountServiceAccountToken: false
-      # trawl-crawls is ReadWriteOnce, so its pods share a node. With a ReadWriteMany volume, take this out.
-      affinity:
-        podAffinity:
-          requiredDuringSchedulingIgnoredDuringExecution:
-            - topologyKey: kubernetes.io/hostname
-              labelSelector:
-                matchLabels: { mounts: trawl-crawls }
       securityContext:
         runAsNonRoot: true
         runAsUser: 1000
         runAsGroup: 1000
         fsGroup: 1000
-        # Otherwise each new pod first walks every stored file.
-        fsGroupChangePolicy: OnRootMismatch
         seccompProfile: { type: RuntimeDefault }
       containers:
         - name: worker
@@ -44,6 +35,12 @@ spec:
             # The default is one for each of the node's cores, which the memory limit does not grow with.
             - { name: TRAWL_THREADS, value: "2" }
             - { name: TRAWL_METRICS_PORT, value: "0.0.0.0:9464" }
+            - name: TRAWL_OUTPUT
+              valueFrom:
+                configMapKeyRef: { name: trawl-output, key: output }
+          # The AWS_* variables, unless the pod gets a role from its cluster.
+          envFrom:
+            - secretRef: { name: trawl-s3, optional: true }
           ports:
             - { name: metrics, containerPort: 9464 }
           readinessProbe:
@@ -67,6 +64,6 @@ spec:
             - { name: crawls, mountPath: /data }
             - { name: tmp, mountPath: /tmp }
       volumes:
-        - name: crawls
-          persistentVolumeClaim: { claimName: trawl-crawls }
+        # Only a cache: the results are in the output.
+        - { name: crawls, emptyDir: {} }
         - { name: tmp, emptyDir: {} }

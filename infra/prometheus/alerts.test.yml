@@ -365,3 +365,48 @@ tests:
         values: _x20 8x30
     alert_rule_test:
       - { eval_time: 22m, alertname: TrawlLostLeases, exp_alerts: [] }
+
+  - name: one good page and forty errors page, until a good run; a few errors do not
+    interval: 1m
+    input_series:
+      - series: trawl_last_run_fetched_urls{job="trawl", crawl="blocked"}
+        values: 41x9 400x10
+      - series: trawl_last_run_error_urls{job="trawl", crawl="blocked"}
+        values: 40x9 8x10
+      - series: trawl_last_run_fetched_urls{job="trawl", crawl="tiny"}
+        values: 6x20
+      - series: trawl_last_run_error_urls{job="trawl", crawl="tiny"}
+        values: 2x20
+      - series: trawl_last_run_fetched_urls{job="trawl", crawl="empty"}
+        values: 0x20
+      - series: trawl_last_run_error_urls{job="trawl", crawl="empty"}
+        values: 0x20
+    alert_rule_test:
+      - eval_time: 5m
+        alertname: TrawlLastRunErrors
+        exp_alerts:
+          - exp_labels: { severity: page, crawl: blocked }
+            exp_annotations:
+              summary: In the last run of crawl blocked, 97.56% of the URLs ended in an error.
+      - { eval_time: 15m, alertname: TrawlLastRunErrors, exp_alerts: [] }
+
+  - name: a night with under half the usual pages pages, until a good one; a dip, a past peak and a tiny site do not
+    interval: 1h
+    input_series:
+      - series: trawl_last_run_ok_urls{job="trawl", crawl="fell"}
+        values: 1000x47 30x23 990x23
+      - series: trawl_last_run_ok_urls{job="trawl", crawl="dipped"}
+        values: 1000x47 700x47
+      - series: trawl_last_run_ok_urls{job="trawl", crawl="peaked"}
+        values: 100x23 900x11 100x59
+      - series: trawl_last_run_ok_urls{job="trawl", crawl="tiny"}
+        values: 5x47 1x47
+    alert_rule_test:
+      - { eval_time: 47h, alertname: TrawlPagesFell, exp_alerts: [] }
+      - eval_time: 49h
+        alertname: TrawlPagesFell
+        exp_alerts:
+          - exp_labels: { severity: page, crawl: fell }
+            exp_annotations:
+              summary: The last run of crawl fell read 3% of its usual pages.
+      - { eval_time: 73h, alertname: TrawlPagesFell, exp_alerts: [] }

@@ -48,6 +48,26 @@ groups:
         annotations:
           summary: Crawl {{ $labels.crawl }} first failed a day ago or more, and has never succeeded.
 
+      # A run succeeds if one page does, and a short one ends before the rules about a running crawl can see it.
+      - alert: TrawlLastRunErrors
+        expr: |
+          max by (crawl) (trawl_last_run_error_urls / trawl_last_run_fetched_urls) > 0.2
+          and max by (crawl) (trawl_last_run_error_urls) >= 5
+        labels:
+          severity: page
+        annotations:
+          summary: In the last run of crawl {{ $labels.crawl }}, {{ $value | humanizePercentage }} of the URLs ended in an error.
+
+      # A login page or a lost menu gives few pages and no error. The week's median, so that one large night sets no bar.
+      - alert: TrawlPagesFell
+        expr: |
+          max by (crawl) (trawl_last_run_ok_urls)
+            / (max by (crawl) (quantile_over_time(0.5, trawl_last_run_ok_urls[7d])) >= 10) < 0.5
+        labels:
+          severity: page
+        annotations:
+          summary: The last run of crawl {{ $labels.crawl }} read {{ $value | humanizePercentage }} of its usual pages.
+
       - alert: TrawlHighErrorRatio
         expr: |
           sum by (crawl) (rate(trawl_pages_total{instance!="", outcome=~"http-error|failed"}[10m]))

@@ -1,12 +1,15 @@
+import { writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { parse, parseAllDocuments } from 'yaml';
 import { SETTING_KEYS, SETTINGS, variableName } from '../../packages/core/src/index.ts';
+import { launch, scratch } from '../support/processes.js';
 import { promtool } from './exposition.js';
 import { inRepository, readText } from './servers.js';
 
 const readYaml = (path) => parse(readText(path), { merge: true });
 
-const VARIABLES = SETTING_KEYS.map(variableName);
+const VARIABLES = [...SETTING_KEYS.map(variableName), 'TRAWL_TOKEN'];
 // trawl ignores a variable that it does not know, so a misspelt one would fail in silence.
 const unknownOf = (names) => names.filter((name) => name.startsWith('TRAWL_') && !VARIABLES.includes(name));
 const valueAfter = (words, flag) => words[words.indexOf(flag) + 1];
@@ -45,15 +48,33 @@ describe('Compose', () => {
     expect(unknownOf(Object.keys(environment))).toEqual([]);
   });
 
-  test("workers write content to the coordinator's volume, with memory to spare", () => {
-    expect(readText('infra/Dockerfile')).toContain('TRAWL_DIR=/data');
-    expect(services.worker).toMatchObject({ volumes: ['crawls:/data'], mem_limit: '1g' });
-    expect(services.coordinator.volumes).toEqual(services.worker.volumes);
+  test('workers and the coordinator share an output on a volume, with memory to spare', () => {
+    expect(readText('infra/Dockerfile')).toMatch(/chown 1000:1000 .*\/results/);
+    expect(services.worker.mem_limit).toBe('1g');
+    for (const { environment, volumes } of [services.worker, services.coordinator]) {
+      expect(environment.TRAWL_OUTPUT).toMatch(/^\$\{OUTPUT:-\/results\}$/);
+      expect(volumes).toContain('results:/results');
+    }
+  });
+
+  test('a coordinator that is started again resumes despite --fresh, and a new container starts over', async () => {
+    const dir = scratch();
+    const fake = (name, body) => writeFileSync(join(dir, name), `#!/bin/sh\n${body}\n`, { mode: 0o755 });
+    fake('trawl', 'printf "%s|" "$@"');
+    const [shell, ...words] = services.coordinator.entrypoint.map((word) => word.replaceAll('$$', '$'));
+    async function startIn(container) {
+      fake('uname', `echo ${container}`);
+      const env = { PATH: `${dir}:${process.env.PATH}`, TRAWL_DIR: dir };
+      return (await launch(shell, [...words, 'crawl', '--fresh', '-H', 'A: b c'], { env }).done).stdout;
+    }
+    expect(await startIn('first')).toBe('crawl|--fresh|-H|A: b c|');
+    expect(await startIn('first')).toBe('crawl|-H|A: b c|');
+    expect(await startIn('second')).toBe('crawl|--fresh|-H|A: b c|');
   });
 
   test('Prometheus looks up each trawl service, at its metrics port', () => {
     const [{ names, port }] = readYaml('infra/prometheus/prometheus.yml').scrape_configs[0].dns_sd_configs;
-    expect(names).toEqual(Object.keys(services).filter((name) => services[name].build));
+    expect(names).toEqual(Object.keys(services).filter((name) => services[name].build && name !== 'ui'));
     for (const name of names) expect(services[name].environment.TRAWL_METRICS_PORT).toBe(`0.0.0.0:${port}`);
   });
 });
@@ -63,7 +84,7 @@ describe('Kubernetes', () => {
     parseAllDocuments(readText(`infra/kubernetes/${file}`)).map((document) => document.toJS()),
   );
   const job = objects.find(({ kind }) => kind === 'CronJob').spec.jobTemplate.spec;
-  const pods = [job, ...objects.map(({ spec }) => spec)].flatMap(({ template }) => template ?? []);
+  const pods = [job, ...objects.map(({ spec }) => spec)].flatMap((spec) => spec?.template ?? []);
 
   test('every pod has memory limits, no root, no service links and no unknown setting', () => {
     expect(pods).toHaveLength(4);
@@ -86,23 +107,30 @@ describe('Kubernetes', () => {
     }
   });
 
-  test('workers and the coordinator can all write the one volume at /data', () => {
-    const ours = pods.filter(({ spec }) => spec.containers[0].image === 'trawl');
-    for (const { metadata, spec } of ours) {
-      const mount = spec.containers[0].volumeMounts.find(({ mountPath }) => mountPath === '/data');
-      expect(mount).toEqual({ name: 'crawls', mountPath: '/data' });
-      expect(spec.volumes).toContainEqual({ name: 'crawls', persistentVolumeClaim: { claimName: 'trawl-crawls' } });
-      expect(spec.securityContext.fsGroup).toBe(spec.securityContext.runAsGroup);
-      // A ReadWriteOnce volume is attached to one node.
-      const [{ labelSelector }] = spec.affinity.podAffinity.requiredDuringSchedulingIgnoredDuringExecution;
-      for (const other of ours)
-        expect(other.metadata.labels, metadata.labels.app).toMatchObject(labelSelector.matchLabels);
+  test('workers and the coordinator share an output, and need no lasting disk or common node', () => {
+    const { data, metadata } = objects.find(({ kind }) => kind === 'ConfigMap');
+    expect(SETTINGS.output.parse(data.output)).toMatch(/^s3:/);
+    for (const { spec } of pods.filter((pod) => pod.spec.containers[0].image === 'trawl')) {
+      const valueFrom = { configMapKeyRef: { name: metadata.name, key: 'output' } };
+      expect(spec.containers[0].env).toContainEqual({ name: 'TRAWL_OUTPUT', valueFrom });
+      expect(spec.containers[0].volumeMounts).toContainEqual({ name: 'crawls', mountPath: '/data' });
+      expect(spec.volumes.filter((volume) => !volume.emptyDir)).toEqual([]);
+      expect(spec.affinity).toBeUndefined();
     }
   });
 
-  test('the nightly crawl is named after its Job, and exits 2 to 4 are not retried', () => {
-    const [{ name, env }] = job.template.spec.containers;
-    expect(env.find((variable) => variable.name === 'TRAWL_NAME').valueFrom.fieldRef.fieldPath).toContain('job-name');
+  test('a night with many errors fails its Job, and its results do not stay in Redis', () => {
+    const [{ args, env }] = job.template.spec.containers;
+    const rules = args.filter((word) => word.startsWith('--fail-on=')).map((word) => word.split('=')[1]);
+    expect(rules).toEqual(['errors:20%']);
+    for (const rule of rules) expect(SETTINGS.failOn.parse(rule)).toHaveLength(1);
+    expect(SETTINGS.trimResults.parse(env.find(({ name }) => name === 'TRAWL_TRIM_RESULTS').value)).toBe(true);
+  });
+
+  test('the nightly crawl refreshes one name, and exits 2 to 4 are not retried', () => {
+    const [{ name, env, args }] = job.template.spec.containers;
+    expect(env).toContainEqual({ name: 'TRAWL_NAME', value: 'nightly' });
+    expect(args).toContain('--refresh');
     expect(job.podFailurePolicy.rules[0]).toEqual({
       action: 'FailJob',
       onExitCodes: { containerName: name, operator: 'In', values: [2, 3, 4] },

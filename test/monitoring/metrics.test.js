@@ -27,7 +27,7 @@ const serving = (options) => started({ port: { host: '127.0.0.1', port: 0 }, ...
 
 function progressOf(state, label = 'docs') {
   const run = { seconds: 12.5, lastProgressAt: '2026-01-31T09:00:00.000Z' };
-  const report = { state, ok: 5, redirects: 1, errors: 2, throttled: 0, skipped: 3, remaining: 9, run };
+  const report = { state, fetched: 8, ok: 5, redirects: 1, errors: 2, throttled: 0, skipped: 3, remaining: 9, run };
   const hosts = { throttledHosts: 1, parkedHosts: 0 };
   return { report, label, leased: 4, workers: ['a', 'b'], ...hosts, left: 7, memory: { usedBytes: 1, limitBytes: 2 } };
 }
@@ -136,9 +136,13 @@ describe('the metrics port', () => {
     const file = join(scratch(), 'trawl.prom');
     const { metrics, origin } = await serving({ file });
     metrics.observer.work('docs');
-    await metrics.finish({ label: 'docs', progress: progressOf('finished'), exitCode: 0, ran: true });
+    const progress = progressOf('finished');
+    progress.report.changes = { added: 1 };
+    await metrics.finish({ label: 'docs', progress, exitCode: 0, ran: true });
     const texts = [await scrape(origin), readFileSync(file, 'utf8')];
     for (const text of texts) expect(promtool(['check', 'metrics'], text)).toBe('');
+
+    expect(['fetched', 'ok', 'error'].map((kind) => total(texts[1], `trawl_last_run_${kind}_urls`))).toEqual([8, 5, 2]);
 
     const namesIn = (text, pattern) => new Set([...text.matchAll(pattern)].map(([, name]) => name));
     expect(namesIn(readText('docs/operations.md'), /^\| `(trawl_\w+)/gm)).toEqual(

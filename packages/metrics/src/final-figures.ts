@@ -39,6 +39,12 @@ function lastRun({ label, progress, exitCode }: End, processSeconds: number): Re
   gauges.one('trawl_last_run_duration_seconds', 'Time spent crawling, resumed runs included.', seconds);
   gauges.one('trawl_last_run_exit_code', "The last run's exit code.", exitCode);
   gauges.one('trawl_last_run_success', '1 if the last run succeeded, or else 0.', Number(succeeded));
+  if (progress) {
+    const { fetched, ok, errors, throttled } = progress.report;
+    gauges.one('trawl_last_run_fetched_urls', 'URLs that the last run fetched, resumed runs included.', fetched);
+    gauges.one('trawl_last_run_ok_urls', 'Those that ended ok.', ok);
+    gauges.one('trawl_last_run_error_urls', 'Those that ended in an error or stayed throttled.', errors + throttled);
+  }
   if (succeeded) gauges.one('trawl_last_success_timestamp_seconds', 'When a run last succeeded.', now);
   return gauges;
 }
