@@ -118,10 +118,11 @@ export const COMMANDS: CommandSpec[] = [
   },
   {
     usage: 'export <NAME>',
-    summary: 'Write the results as jsonl, csv, urls, links or sitemap.',
+    summary: 'Write the results as JSONL, CSV, Parquet, a sitemap and more.',
     settings: EVERYWHERE,
     own: [
-      ['--format <F>', 'jsonl, csv, urls, links or sitemap. (default: jsonl)'],
+      ['--format <F>', 'jsonl, csv, parquet, items, documents, urls, links or sitemap. (default: jsonl)'],
+      ['--changed', 'Only what was added or changed since the baseline.'],
       ['-o <FILE>', 'Write to this file instead of stdout. So does an --output that is no folder or bucket.'],
     ],
     examples: ['export docs --format csv -o pages.csv', 'export docs --format urls | head'],

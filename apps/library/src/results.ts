@@ -1,4 +1,5 @@
 import { existsSync, mkdirSync } from 'node:fs';
+import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { type Plan, type Progress, placeOfResults, type Store, type StoredCrawl, systemClock } from '@trawl/core';
 import {
@@ -116,8 +117,17 @@ export async function exportCrawl(
   format: ExportFormat,
   target: ExportTarget,
   context: Context,
+  { changed }: { changed?: boolean } = {},
 ): Promise<string[]> {
-  return exportPages(await updateResults(name, context), format, target);
+  const folder = await updateResults(name, context);
+  return withStorage(context, (storage) => {
+    async function readMarkdown(path: string): Promise<string> {
+      // A crawl that has no output keeps to its folder, whatever this command was given.
+      const stored = await (await storage.output(name))?.read(path);
+      return stored?.toString() ?? readFile(join(folder, path), 'utf8');
+    }
+    return exportPages(folder, format, target, { changed, readMarkdown });
+  });
 }
 
 /** Gives a crawl's folder. It is taken as it is if the crawl is no longer stored, or another process is collecting it. */

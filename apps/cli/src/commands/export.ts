@@ -14,7 +14,9 @@ export async function exportResults(invocation: Invocation): Promise<number> {
   const path = namesFile ? output : options.o;
   const target = path === undefined || path === '-' ? { stream: process.stdout } : { file: String(path) };
   const context = brief(namesFile ? { ...invocation, settings: { ...invocation.settings, output: null } } : invocation);
-  for (const file of await exportCrawl(checkName(args[0] ?? ''), format, target, context))
+  for (const file of await exportCrawl(checkName(args[0] ?? ''), format, target, context, {
+    changed: options.changed === true,
+  }))
     log('info', `Wrote ${file}.`);
   return 0;
 }
