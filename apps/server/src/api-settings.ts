@@ -1,0 +1,89 @@
+// Which rows of the settings table the API takes. A row is refused unless it is known to be harmless.
+import {
+  BadValue,
+  flagName,
+  type Given,
+  give,
+  SETTING_KEYS,
+  SETTINGS,
+  type Setting,
+  type SettingKey,
+  type Settings,
+  settingNamed,
+} from '@trawl/core';
+import type { SettingInfo } from './api-types.ts';
+import { HttpError, inField } from './http-error.ts';
+
+/** Values that cannot name a file, a program or an address, by the word that stands for them in the flag. */
+const NUMBERS = ['N', 'R', 'TIME', 'SIZE'];
+const PATTERNS = ['RE', 'SELECTOR', 'NAME=SELECTOR'];
+/** Settings whose values are free text, or that steer the process, and that were each found to be harmless. */
+const APPROVED: string[] = ['name', 'fresh', 'refresh', 'dropParam', 'headers', 'user', 'userAgent', 'label'];
+
+const placeholderOf = ({ flag }: Setting): string | undefined => /<(.+)>/.exec(flag)?.[1];
+
+/** A parser with a closed set of values lists them when it refuses another. */
+function choicesOf({ parse }: Setting): string[] | undefined {
+  try {
+    parse('\0');
+  } catch (error) {
+    if (error instanceof BadValue) return /^one of ([\w, -]+)$/.exec(error.message)?.[1]?.split(', ');
+  }
+  return undefined;
+}
+
+export function isApiSetting(key: string, setting: Setting): boolean {
+  if (APPROVED.includes(key)) return true;
+  const placeholder = placeholderOf(setting);
+  if (placeholder !== undefined && NUMBERS.includes(placeholder)) return true;
+  if (setting.kind === 'process' || setting.kind === 'credential') return false;
+  return placeholder === undefined || PATTERNS.includes(placeholder) || choicesOf(setting) !== undefined;
+}
+
+const API_KEYS = SETTING_KEYS.filter((key) => isApiSetting(key, SETTINGS[key]));
+
+/** The library's name for a setting: `timeoutMs` is given as `timeout`. */
+export const optionName = (key: string): string => key.replace(/Ms$/, '');
+
+/** For the form and the OpenAPI document. */
+export const API_SETTINGS: SettingInfo[] = API_KEYS.map((key) => {
+  const setting: Setting = SETTINGS[key];
+  return {
+    name: optionName(key),
+    flag: `--${flagName(key)}`,
+    help: setting.help,
+    kind: setting.kind,
+    placeholder: placeholderOf(setting),
+    choices: choicesOf(setting),
+    preset: setting.preset,
+    repeatable: setting.repeatable,
+  };
+});
+
+/** Reads a request's settings with the command line's parsers, and so refuses them in its words. */
+export function readSettings(record: Record<string, unknown>): Given {
+  const given: Given = {};
+  for (const [name, raw] of Object.entries(record)) {
+    const key = settingNamed(name);
+    if (key === undefined) {
+      throw new HttpError(400, `"${name.slice(0, 60)}" is not a setting. /api/openapi.json lists them.`, name);
+    }
+    const flag = `--${flagName(key)}`;
+    if (!API_KEYS.includes(key)) {
+      throw new HttpError(400, `The API does not take ${flag}: it is for the command line only. Leave it out.`, name);
+    }
+    if (raw !== null) inField(optionName(key), () => give(given, key, raw, flag));
+  }
+  return given;
+}
+
+/** The first setting that a sentence names, for faults that are found only when a run begins. */
+export function settingBlamedBy(message: string): string | undefined {
+  const [named] = /--[a-z-]+/.exec(message) ?? [];
+  return API_SETTINGS.find(({ flag }) => flag === named)?.name;
+}
+
+/** A crawl's stored settings, less those that the API does not take. Credentials are never among them. */
+export function visibleSettings(settings: Settings): Partial<Settings> {
+  return Object.fromEntries(Object.entries(settings).filter(([key]) => API_KEYS.includes(key as SettingKey)));
+}

@@ -1,0 +1,72 @@
+// The shapes that the API sends and the UI reads.
+import type { HeldUp, SettingKind, Settings, Visit } from '@trawl/core';
+import type { StatusJson } from '@trawl/library/status-json';
+import type { Why } from '@trawl/reporter';
+
+export type { Report, Visit } from '@trawl/core';
+export type { ClickStep, FindingList, FindingSummary, Inlinks, PageList, Why } from '@trawl/reporter';
+
+export interface ErrorBody {
+  error: string;
+  /** `name`, `urls` or a setting. */
+  field?: string;
+}
+
+export interface SettingInfo {
+  name: string;
+  flag: string;
+  help: string;
+  kind: SettingKind;
+  /** Missing for a setting that is on or off. */
+  placeholder?: string;
+  choices?: string[];
+  preset?: string;
+  repeatable: boolean;
+}
+
+export interface ServerInfo {
+  store: 'embedded' | 'redis';
+  private: Settings['private'];
+  settings: SettingInfo[];
+}
+
+/** A warning or a fault of a run that this server started. */
+export interface Notice {
+  level: 'warn' | 'error';
+  message: string;
+}
+
+/** One event of `/events`: the status, and what else a screen needs beside it. */
+export interface CrawlView extends StatusJson {
+  /** How many more URLs the run will request, as far as is known. */
+  left: number;
+  heldUp?: HeldUp;
+  settings: Partial<Settings>;
+  /** The store does not keep the crawl's credentials, so each run must be given them. */
+  needsCredentials: boolean;
+  /** The words for each key of `byReason`. */
+  reasons: Record<string, string>;
+  notices: Notice[];
+}
+
+export type Answer = Pick<Visit, 'outcome' | 'status' | 'reason'>;
+
+export interface PageDetail extends Visit, Pick<Why, 'state' | 'message' | 'inlinks' | 'clickPath'> {
+  /** The hops after this URL. One that has no line has no answer. */
+  redirects: { url: string; answer?: Answer }[];
+  /** By URL, for the links and assets that have a line. */
+  linkAnswers: Record<string, Answer>;
+}
+
+export interface ChangeList {
+  /** Null for a crawl that has not been compared with a baseline. */
+  counts: Record<'added' | 'changed' | 'removed', number> | null;
+  total: number;
+  items: { url: string; change: string; what: string }[];
+}
+
+/** Fetched URLs and errors in equal steps of time. Long breaks between runs are left out. */
+export interface Pace {
+  stepMs: number;
+  steps: { at: number; fetched: number; errors: number }[];
+}

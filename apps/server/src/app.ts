@@ -1,0 +1,57 @@
+import { TrawlError } from '@trawl/core';
+import { Hono } from 'hono';
+import { bodyLimit } from 'hono/body-limit';
+import { API_SETTINGS } from './api-settings.ts';
+import type { ErrorBody, ServerInfo } from './api-types.ts';
+import type { Crawls } from './crawls.ts';
+import { requireLoopbackHost, requireSameOrigin, requireToken, securityHeaders } from './guard.ts';
+import { asHttpError, HttpError } from './http-error.ts';
+import { openApiDocument } from './openapi.ts';
+import type { Results } from './results.ts';
+import { crawlRoutes } from './routes/crawls.ts';
+import { resultRoutes } from './routes/results.ts';
+import { uiRoutes } from './ui-files.ts';
+
+const MAX_BODY_BYTES = 1_000_000;
+
+function refuseLargeBody(): never {
+  throw new HttpError(413, 'The body is larger than 1 MB. Add the seeds in parts, or use "trawl crawl --seeds FILE".');
+}
+
+export function createApp(crawls: Crawls, results: Results, token: string | undefined): Hono {
+  const { settings, log } = crawls.context;
+  const info: ServerInfo = {
+    store: settings.redis === null ? 'embedded' : 'redis',
+    private: crawls.privateLimit,
+    settings: API_SETTINGS,
+  };
+  const app = new Hono();
+
+  app.use(securityHeaders);
+  // With a token any name will do, as behind a proxy: a browser keeps the token for one origin, and sends it nowhere.
+  if (token === undefined) app.use(requireLoopbackHost);
+  app.use('/api/*', requireSameOrigin);
+  if (token !== undefined) app.use('/api/*', requireToken(token));
+  app.use('/api/*', bodyLimit({ maxSize: MAX_BODY_BYTES, onError: refuseLargeBody }), (c, next) => {
+    c.header('Cache-Control', 'no-store');
+    return next();
+  });
+
+  app.get('/healthz', (c) => c.text('ok\n'));
+  app.get('/api/openapi.json', (c) => c.json(openApiDocument()));
+  app.get('/api/server', (c) => c.json(info));
+  app.route('/api/crawls', crawlRoutes(crawls, results));
+  app.route('/api/crawls', resultRoutes(crawls, results));
+  app.route('/', uiRoutes());
+
+  app.notFound((c) => c.json({ error: 'There is no such route. /api/openapi.json lists them.' }, 404));
+  app.onError((error, c) => {
+    if (!(error instanceof TrawlError)) {
+      log('error', `${c.req.method} ${c.req.path} failed: ${error.stack}`);
+      return c.json({ error: 'The server failed. Its log has the cause.' }, 500);
+    }
+    const { status, message, field } = asHttpError(error);
+    return c.json({ error: message, field } satisfies ErrorBody, status);
+  });
+  return app;
+}

@@ -1,0 +1,41 @@
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { codeOf } from '@trawl/core';
+import { parse } from 'csv-parse/sync';
+import type { ChangeList } from './api-types.ts';
+import { HttpError } from './http-error.ts';
+
+const HEADER = 'url,change,what\n';
+const KINDS = ['added', 'changed', 'removed'];
+/** No cell has a line break, so rows are picked by this pattern, and only those that are shown are parsed. */
+const ROW = /^(?:"(?:[^"]|"")*"|[^,\n]*),(added|changed|removed),.*\n/gm;
+
+/** changes.csv, cut down to one kind of change if one is given. */
+export interface ChangeRows {
+  counts: ChangeList['counts'];
+  rows: string[];
+}
+
+export async function readChanges(folder: string, change: string | undefined): Promise<ChangeRows> {
+  if (change && !KINDS.includes(change)) throw new HttpError(400, `"change" must be one of ${KINDS.join(', ')}.`);
+  const text = await readFile(join(folder, 'changes.csv'), 'utf8').catch((error: unknown) => {
+    if (codeOf(error) !== 'ENOENT') throw error;
+  });
+  if (text === undefined) return { counts: null, rows: [] };
+  const counts = { added: 0, changed: 0, removed: 0 };
+  const rows: string[] = [];
+  for (const [row, kind] of text.matchAll(ROW)) {
+    counts[kind as keyof typeof counts]++;
+    if (!change || kind === change) rows.push(row);
+  }
+  return { counts, rows };
+}
+
+export function changesCsv({ rows }: ChangeRows): string {
+  return HEADER + rows.join('');
+}
+
+export function listChanges({ counts, rows }: ChangeRows, offset: number, limit: number): ChangeList {
+  const items: ChangeList['items'] = parse(HEADER + rows.slice(offset, offset + limit).join(''), { columns: true });
+  return { counts, total: rows.length, items };
+}

@@ -1,0 +1,143 @@
+import { nameFor, SeedList } from '@trawl/coordinator';
+import { type Given, inWords, messageOf, type Plan, type Seed } from '@trawl/core';
+import { removeCrawl, type Status, statusOf } from '@trawl/library/manage';
+import { statusJson } from '@trawl/library/status-json';
+import { type Context, noSuchCrawl, withCrawl } from '@trawl/library/stores';
+import { visibleSettings } from './api-settings.ts';
+import type { CrawlView } from './api-types.ts';
+import { HttpError } from './http-error.ts';
+import { checkLevel, checkSeeds, checkSeedsFor, checkStoredCrawl, type PrivateLevel } from './private-limit.ts';
+import type { Runs } from './runs.ts';
+
+/** However many people watch a running crawl, the store is asked about this often. */
+const STATUS_MS = 900;
+
+export interface CrawlStatus extends Status {
+  /** It may hold credentials, so it is never sent whole. */
+  plan: Plan;
+}
+
+/** The stored crawls, whoever started them, and the rules for starting runs of them. */
+export class Crawls {
+  /** For calls that take a moment: they do not wait long for a Redis that goes away. */
+  readonly context: Context;
+  readonly privateLimit: PrivateLevel;
+  readonly #runs: Runs;
+  readonly #recent = new Map<string, Promise<CrawlStatus | undefined>>();
+
+  constructor(context: Context, runs: Runs, privateLimit: PrivateLevel) {
+    this.context = { ...context, signal: AbortSignal.abort() };
+    this.privateLimit = privateLimit;
+    this.#runs = runs;
+  }
+
+  /** Gives nothing for a crawl that the store does not have. */
+  async find(name: string): Promise<CrawlStatus | undefined> {
+    try {
+      const plan = await withCrawl(this.context, name, ({ frontier }) => frontier.plan());
+      return { ...(await statusOf(name, this.context)), plan };
+    } catch (error) {
+      if (messageOf(error) === noSuchCrawl(name, this.context.settings).message) return undefined;
+      throw error;
+    }
+  }
+
+  async get(name: string): Promise<CrawlStatus> {
+    return (await this.find(name)) ?? this.notFound(name);
+  }
+
+  notFound(name: string): never {
+    throw new HttpError(404, noSuchCrawl(name, this.context.settings).message);
+  }
+
+  /** As `find`, but a running crawl's status is shared between callers for a moment. */
+  findRecent(name: string): Promise<CrawlStatus | undefined> {
+    let status = this.#recent.get(name);
+    if (status === undefined) {
+      status = this.find(name);
+      this.#recent.set(name, status);
+      const expire = (): void => void this.#recent.delete(name);
+      status.then((found) => (found?.report.state === 'running' ? setTimeout(expire, STATUS_MS) : expire()), expire);
+    }
+    return status;
+  }
+
+  viewOf(status: CrawlStatus): CrawlView {
+    const { report, left, heldUp, plan } = status;
+    return {
+      ...statusJson(status),
+      left,
+      heldUp,
+      settings: visibleSettings(plan.settings),
+      needsCredentials: plan.credentials === undefined && plan.credentialFlags.length > 0,
+      reasons: Object.fromEntries(Object.keys(report.byReason).map((reason) => [reason, inWords(reason)])),
+      notices: this.#runs.noticesOf(report.name),
+    };
+  }
+
+  /** `trawl crawl`: a name that is stored already is resumed. Gives the name. */
+  async start(seeds: Seed[], given: Given): Promise<string> {
+    const limit = this.privateLimit;
+    const urls = seeds.map(({ url }) => url);
+    if (given.private !== undefined) checkLevel(given.private, limit);
+    await checkSeeds(urls, limit);
+    const name = given.name ?? defaultName(seeds);
+    const earlier = await this.find(name);
+    if (earlier !== undefined) await this.#whenStopped(earlier);
+    let level = limit;
+    if (earlier !== undefined && !given.fresh) {
+      await this.#checkStored(name);
+      checkSeedsFor(earlier.plan, urls, limit);
+      level = earlier.plan.settings.private;
+    }
+    await this.#runs.start(name, { seeds, given: { private: level, ...given } });
+    return name;
+  }
+
+  async resume(name: string, given: Given): Promise<void> {
+    await this.#whenStopped(await this.get(name));
+    await this.#checkStored(name);
+    await this.#runs.start(name, { given });
+  }
+
+  async remove(name: string): Promise<void> {
+    await this.#whenStopped(await this.get(name));
+    await removeCrawl(name, this.context);
+    this.#runs.forget(name);
+  }
+
+  /** Carries on what the last server was running, unless it has ended or been cancelled since. */
+  async resumeUnfinished(): Promise<void> {
+    for (const name of this.#runs.unfinished()) {
+      try {
+        const state = (await this.find(name))?.report.state;
+        if (state !== 'running' && state !== 'interrupted') {
+          this.#runs.forget(name);
+          continue;
+        }
+        await this.#checkStored(name);
+        await this.#runs.start(name, { given: {} });
+      } catch (error) {
+        this.#runs.note(name, { level: 'warn', message: `It was not resumed. ${messageOf(error)}` });
+      }
+    }
+  }
+
+  #checkStored(name: string): Promise<void> {
+    return withCrawl(this.context, name, (crawl) => checkStoredCrawl(crawl, this.privateLimit));
+  }
+
+  /** A run that has just ended still writes its reports, and holds the folder until then. */
+  async #whenStopped({ report }: Status): Promise<void> {
+    if (report.state === 'running') {
+      throw new HttpError(409, `Crawl "${report.name}" is running. Cancel it first, or wait for its end.`, 'name');
+    }
+    await this.#runs.ended(report.name);
+  }
+}
+
+function defaultName(seeds: Seed[]): string {
+  const list = new SeedList();
+  for (const seed of seeds.slice(0, 1)) list.add(seed);
+  return nameFor(list);
+}

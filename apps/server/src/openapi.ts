@@ -1,0 +1,155 @@
+import { createRequire } from 'node:module';
+import { MAX_PAGE_LIMIT, PAGE_SORTS } from '@trawl/reporter';
+import { API_SETTINGS } from './api-settings.ts';
+import type { SettingInfo } from './api-types.ts';
+
+type Schema = Record<string, unknown>;
+
+const text: Schema = { type: 'string' };
+const count: Schema = { type: 'integer', minimum: 0 };
+const ref = (name: string): Schema => ({ $ref: `#/components/schemas/${name}` });
+const listOf = (items: Schema): Schema => ({ type: 'array', items });
+const object = (properties: Record<string, Schema>, required: string[] = []): Schema => ({
+  type: 'object',
+  properties,
+  required,
+});
+const json = (schema: Schema): Schema => ({ 'application/json': { schema } });
+
+function valueSchema({ placeholder, choices, repeatable, name }: SettingInfo): Schema {
+  if (placeholder === undefined) return { type: 'boolean' };
+  if (choices !== undefined) return { type: 'string', enum: choices };
+  if (!repeatable) return { type: ['string', 'number'] };
+  const byName = name === 'headers' || name === 'extract' ? [{ type: 'object', additionalProperties: text }] : [];
+  return { anyOf: [text, listOf(text), ...byName] };
+}
+
+function settingSchema(setting: SettingInfo): Schema {
+  const { flag, help, kind, preset, name } = setting;
+  return {
+    ...valueSchema(setting),
+    description: `${help} (${flag})`,
+    // The default of `private` is the server's own.
+    default: name === 'private' ? undefined : preset,
+    writeOnly: kind === 'credential' || undefined,
+  };
+}
+
+const SETTINGS = Object.fromEntries(API_SETTINGS.map((setting) => [setting.name, settingSchema(setting)]));
+const settingsNamed = (...names: string[]): Record<string, Schema> =>
+  Object.fromEntries(Object.entries(SETTINGS).filter(([name]) => names.includes(name)));
+
+const SCHEMAS = {
+  Settings: { ...object(SETTINGS), additionalProperties: false },
+  Error: object({ error: text, field: text }, ['error']),
+  Report: object(
+    {
+      name: text,
+      state: { enum: ['running', 'interrupted', 'finished', 'limited', 'cancelled'] },
+      seeds: listOf(text),
+      fetched: count,
+      ok: count,
+      errors: count,
+      remaining: count,
+      run: { type: 'object' },
+    },
+    ['name', 'state'],
+  ),
+  Page: object(
+    { url: text, outcome: text, status: count, reason: text, depth: { type: ['integer', 'null'] }, title: text },
+    ['url', 'outcome'],
+  ),
+  Inlinks: object({ total: count, items: listOf(object({ url: text, via: text, text }, ['url', 'via'])) }),
+};
+
+const query = (name: string, description: string, schema = text): Schema => ({
+  name,
+  in: 'query',
+  description,
+  schema,
+});
+const inPath = (name: string): Schema => ({ name, in: 'path', required: true, schema: text });
+
+const URL_PARAMETER = { ...query('url', 'The URL, as it would be typed.'), required: true };
+const LIMIT = query('limit', 'How many rows; 100 by default.', { ...count, maximum: MAX_PAGE_LIMIT });
+const RANGE = [query('offset', 'How many rows to pass over.', count), LIMIT];
+const AS_CSV = query('format', 'csv gives the whole list as a file.', { enum: ['csv'] });
+const FILTERS = [
+  query('status', 'A code, a class such as 4xx, or none.'),
+  query('outcome', "A line's outcome, or error for http-error and failed."),
+  query('depth', 'A number, or none.'),
+  query('host', 'A host name.'),
+  query('finding', "A finding's id."),
+  query('change', 'added, changed or unchanged.'),
+  query('search', 'Words that must all be in the URL or the title.'),
+  query('sort', 'After a -, in descending order.', { enum: PAGE_SORTS.flatMap((sort) => [sort, `-${sort}`]) }),
+];
+
+interface Operation {
+  method: 'get' | 'post' | 'patch' | 'delete';
+  path: string;
+  id: string;
+  summary: string;
+  parameters?: Schema[];
+  body?: Schema;
+  status?: number;
+  /** The answer's schema, or its media type if it is not JSON. */
+  answer?: Schema | string;
+}
+
+const CRAWL = '/api/crawls/{name}';
+const urls = listOf(text);
+const settings = ref('Settings');
+const report = ref('Report');
+const anObject = { type: 'object' };
+
+// biome-ignore format: one route a line
+const OPERATIONS: Operation[] = [
+  { method: 'get', path: '/api/server', id: 'getServer', summary: 'The store, the --private limit and the settings that the API takes.', answer: anObject },
+  { method: 'get', path: '/api/crawls', id: 'listCrawls', summary: 'As trawl list --json.', answer: listOf(report) },
+  { method: 'post', path: '/api/crawls', id: 'startCrawl', summary: 'As trawl crawl. Answers once the crawl runs.', body: object({ name: text, urls, settings }, ['urls']), status: 201, answer: report },
+  { method: 'get', path: CRAWL, id: 'getCrawl', summary: 'As trawl status --json.', answer: report },
+  { method: 'patch', path: CRAWL, id: 'changeCrawl', summary: 'As trawl set.', body: object({ ...settingsNamed('rate', 'hostConcurrency', 'exclude'), host: text }), answer: report },
+  { method: 'delete', path: CRAWL, id: 'removeCrawl', summary: 'As trawl rm: the result files are kept.', status: 204 },
+  { method: 'post', path: `${CRAWL}/cancel`, id: 'cancelCrawl', summary: 'As trawl cancel.', answer: report },
+  { method: 'post', path: `${CRAWL}/resume`, id: 'resumeCrawl', summary: 'As trawl resume.', body: object({ settings }), answer: report },
+  { method: 'get', path: `${CRAWL}/events`, id: 'watchCrawl', summary: 'The status each second while it changes, with what is left, the settings and warnings.', answer: 'text/event-stream' },
+  { method: 'get', path: `${CRAWL}/pace`, id: 'getPace', summary: 'Fetched URLs and errors over time.', answer: object({ stepMs: count, steps: listOf(object({ at: count, fetched: count, errors: count })) }) },
+  { method: 'get', path: `${CRAWL}/pages`, id: 'listPages', summary: 'Lines of pages.jsonl, without their links.', parameters: [...FILTERS, LIMIT, query('cursor', 'The next of the answer before.')], answer: object({ total: count, items: listOf(ref('Page')), next: { type: ['string', 'null'] } }) },
+  { method: 'get', path: `${CRAWL}/download`, id: 'downloadPages', summary: 'Every line that passes the filter, as a file.', parameters: [...FILTERS, query('format', 'csv by default.', { enum: ['csv', 'jsonl'] })], answer: 'text/csv' },
+  { method: 'get', path: `${CRAWL}/page`, id: 'getPage', summary: "A URL's line with its inlinks and click path, or else the answer of trawl why.", parameters: [URL_PARAMETER], answer: object({ url: text, state: text, message: text, inlinks: ref('Inlinks'), clickPath: listOf(anObject) }) },
+  { method: 'get', path: `${CRAWL}/inlinks`, id: 'listInlinks', summary: 'The pages that lead to a URL.', parameters: [URL_PARAMETER, ...RANGE], answer: ref('Inlinks') },
+  { method: 'get', path: `${CRAWL}/markdown`, id: 'getMarkdown', summary: "A page's Markdown.", parameters: [URL_PARAMETER], answer: 'text/plain' },
+  { method: 'get', path: `${CRAWL}/screenshot`, id: 'getScreenshot', summary: "A page's screenshot.", parameters: [URL_PARAMETER], answer: 'image/png' },
+  { method: 'get', path: `${CRAWL}/findings`, id: 'listFindings', summary: 'Each kind of finding, with its number.', answer: listOf(object({ id: text, title: text, total: count, notChecked: text })) },
+  { method: 'get', path: `${CRAWL}/findings/{id}`, id: 'getFinding', summary: "One finding's rows.", parameters: [...RANGE, AS_CSV], answer: object({ total: count, columns: anObject, rows: listOf(anObject) }) },
+  { method: 'get', path: `${CRAWL}/changes`, id: 'listChanges', summary: 'The rows of changes.csv.', parameters: [query('change', 'added, changed or removed.'), ...RANGE, AS_CSV], answer: object({ total: count, counts: { type: ['object', 'null'] }, items: listOf(object({ url: text, change: text, what: text })) }) },
+];
+
+function describe({ path, id, summary, parameters = [], body, status = 200, answer }: Operation): Schema {
+  const content = typeof answer === 'string' ? { [answer]: {} } : answer && json(answer);
+  return {
+    operationId: id,
+    summary,
+    parameters: [...(path.match(/(?<=\{)\w+/g) ?? []).map(inPath), ...parameters],
+    requestBody: body && { content: json(body) },
+    responses: {
+      [status]: { description: 'Done.', content },
+      default: { description: 'A sentence that says what to do.', content: json(ref('Error')) },
+    },
+  };
+}
+
+export function openApiDocument(): Schema {
+  const paths: Record<string, Schema> = {};
+  for (const operation of OPERATIONS) {
+    paths[operation.path] = { ...paths[operation.path], [operation.method]: describe(operation) };
+  }
+  return {
+    openapi: '3.1.0',
+    info: { title: 'trawl', version: createRequire(import.meta.url)('../package.json').version },
+    security: [{}, { token: [] }],
+    paths,
+    components: { schemas: SCHEMAS, securitySchemes: { token: { type: 'http', scheme: 'bearer' } } },
+  };
+}

@@ -1,0 +1,55 @@
+import type { PageIndex } from '@trawl/reporter';
+import type { Pace } from './api-types.ts';
+
+const MAX_STEPS = 90;
+const STEPS_S = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21_600, 86_400];
+/** A longer time without a request is a break between runs, and is not drawn. */
+const MAX_IDLE_STEPS = 5;
+
+/** The pace over the whole crawl, from the times in its lines. So it needs no one to have been watching. */
+export function paceOf(index: PageIndex): Pace {
+  return index.memo('pace', () => {
+    const times = index.column('fetchedAt');
+    const statuses = index.column('status');
+    const seconds = new Map<number, Pace['steps'][number]>();
+    for (let line = 0; line < index.count; line++) {
+      const time = times[line] as number;
+      if (!(time > 0)) continue;
+      const second = Math.floor(time / 1000);
+      let step = seconds.get(second);
+      if (step === undefined) {
+        step = { at: second * 1000, fetched: 0, errors: 0 };
+        seconds.set(second, step);
+      }
+      step.fetched++;
+      const status = statuses[line] as number;
+      if (status < 0 || status >= 400) step.errors++;
+    }
+    const sorted = [...seconds.values()].sort((a, b) => a.at - b.at);
+    let pace: Pace = { stepMs: 1000, steps: [] };
+    for (const stepS of STEPS_S) {
+      pace = inSteps(sorted, stepS * 1000);
+      if (pace.steps.length <= MAX_STEPS) break;
+    }
+    return pace;
+  });
+}
+
+function inSteps(seconds: Pace['steps'], stepMs: number): Pace {
+  const steps: Pace['steps'] = [];
+  for (const { at: time, fetched, errors } of seconds) {
+    const at = time - (time % stepMs);
+    const last = steps.at(-1);
+    if (last?.at === at) {
+      last.fetched += fetched;
+      last.errors += errors;
+      continue;
+    }
+    if (last !== undefined) {
+      const idleSteps = Math.min((at - last.at) / stepMs - 1, MAX_IDLE_STEPS);
+      for (let idle = 1; idle <= idleSteps; idle++) steps.push({ at: last.at + idle * stepMs, fetched: 0, errors: 0 });
+    }
+    steps.push({ at, fetched, errors });
+  }
+  return { stepMs, steps };
+}

@@ -1,0 +1,122 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { placeOfResults } from '@trawl/core';
+import { collectUnlessBusy } from '@trawl/library/results';
+import { withCrawl } from '@trawl/library/stores';
+import { PageIndex } from '@trawl/reporter';
+import type { CrawlStatus, Crawls } from './crawls.ts';
+import { HttpError } from './http-error.ts';
+import type { Runs } from './runs.ts';
+
+const MAX_OPEN = 4;
+/** While a crawl runs, its index rests this many times as long as its last update took, up to `MAX_REST_MS`. */
+const REST_FACTOR = 30;
+const MAX_REST_MS = 5000;
+/** How long a request waits for a run's last lines. */
+const LAST_LINES_MS = 2000;
+
+interface OpenResults {
+  index?: PageIndex;
+  updateAt: number;
+  /** Readers take turns, so that the index never changes or closes under one. */
+  queue: Promise<unknown>;
+}
+
+const hasPages = (folder: string): boolean => existsSync(join(folder, 'pages.jsonl'));
+
+/** Keeps the indexes of the crawls that were last looked at open, and up to date. */
+export class Results {
+  readonly #crawls: Crawls;
+  readonly #runs: Runs;
+  /** The least recently used comes first. */
+  readonly #open = new Map<string, OpenResults>();
+
+  constructor(crawls: Crawls, runs: Runs) {
+    this.#crawls = crawls;
+    this.#runs = runs;
+  }
+
+  /** With a status, the folder of a `--refresh` round that has not yet taken the last one's place. */
+  folderOf(name: string, status?: CrawlStatus): string {
+    const { dir } = this.#crawls.context.settings;
+    const round = status && join(dir, placeOfResults(name, status.plan));
+    return round !== undefined && hasPages(round) ? round : join(dir, name);
+  }
+
+  /** `status` is missing when only the results folder is left of the crawl. */
+  async read<T>(name: string, use: (index: PageIndex, status: CrawlStatus | undefined) => T | Promise<T>): Promise<T> {
+    const status = await this.#crawls.findRecent(name);
+    if (status === undefined && !hasPages(this.folderOf(name))) this.#crawls.notFound(name);
+    const results = this.#entryOf(name);
+    const answer = results.queue.then(async () => use(await this.#indexOf(name, results, status), status));
+    results.queue = answer.catch(() => {});
+    return answer;
+  }
+
+  /** Resolves when no reader holds the crawl's folder, which a run is about to lock. */
+  async idle(name: string): Promise<void> {
+    await this.#open.get(name)?.queue;
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([...this.#open.keys()].map((name) => this.#close(name)));
+  }
+
+  #entryOf(name: string): OpenResults {
+    const results = this.#open.get(name) ?? { updateAt: 0, queue: Promise.resolve() };
+    this.#open.delete(name);
+    this.#open.set(name, results);
+    for (const oldest of [...this.#open.keys()].slice(0, -MAX_OPEN)) void this.#close(oldest);
+    return results;
+  }
+
+  async #close(name: string): Promise<void> {
+    const results = this.#open.get(name);
+    this.#open.delete(name);
+    await results?.queue;
+    await results?.index?.close().catch(() => {});
+  }
+
+  async #indexOf(name: string, results: OpenResults, status: CrawlStatus | undefined): Promise<PageIndex> {
+    const startedAt = performance.now();
+    const isResting = status?.report.state === 'running' && startedAt < results.updateAt;
+    if (isResting && results.index?.folder === this.folderOf(name, status)) return results.index;
+    let index = await this.#update(results, this.folderOf(name, status));
+    const isBehind = status !== undefined && (index?.count ?? -1) < status.report.fetched + status.report.skipped;
+    if (isBehind && (await this.#catchUp(status))) index = await this.#update(results, this.folderOf(name, status));
+    if (index === undefined) {
+      throw new HttpError(404, `The results of "${name}" are not on this machine. "trawl report" collects them.`);
+    }
+    const now = performance.now();
+    results.updateAt = now + Math.min((now - startedAt) * REST_FACTOR, MAX_REST_MS);
+    return index;
+  }
+
+  async #update(results: OpenResults, folder: string): Promise<PageIndex | undefined> {
+    if (!hasPages(folder)) return undefined;
+    if (results.index?.folder === folder) {
+      await results.index.update();
+    } else {
+      const earlier = results.index;
+      results.index = await PageIndex.open(folder);
+      await earlier?.close();
+    }
+    return results.index;
+  }
+
+  /** Gets the lines that the store has and the folder lacks. False if there is nothing to wait for. */
+  async #catchUp({ report: { name, state }, plan }: CrawlStatus): Promise<boolean> {
+    const { context } = this.#crawls;
+    const isWrittenHere = this.#runs.has(name) || context.settings.redis === null;
+    if (state === 'running' && isWrittenHere) return false;
+    if (this.#runs.has(name)) {
+      await Promise.race([this.#runs.ended(name), sleep(LAST_LINES_MS)]);
+      return true;
+    }
+    // Collecting would free these results in Redis, and so take them from the coordinator that keeps them.
+    if (plan.settings.trimResults && plan.output === undefined && context.settings.redis !== null) return false;
+    await withCrawl(context, name, (crawl, store) => collectUnlessBusy(crawl, store, context));
+    return true;
+  }
+}

@@ -1,0 +1,135 @@
+import { isBlobKey, placeOfResults } from '@trawl/core';
+import { withStorage } from '@trawl/library/storage';
+import { withCrawl } from '@trawl/library/stores';
+import { crawlFactsOf } from '@trawl/library/why';
+import {
+  explainUrl,
+  inlinksOf,
+  listFinding,
+  MAX_PAGE_LIMIT,
+  type PageQuery,
+  queryPages,
+  summarizeFindings,
+} from '@trawl/reporter';
+import { Hono, type HonoRequest } from 'hono';
+import { changesCsv, listChanges, readChanges } from '../changes.ts';
+import type { Crawls } from '../crawls.ts';
+import { findingChunks, pageChunks, streamOf } from '../downloads.ts';
+import { HttpError } from '../http-error.ts';
+import { paceOf } from '../pace.ts';
+import { pageDetailOf } from '../page-detail.ts';
+import { countIn, nameIn, urlIn } from '../requests.ts';
+import type { Results } from '../results.ts';
+
+const DEFAULT_LIMIT = 100;
+const MEDIA_TYPES = { csv: 'text/csv; charset=utf-8', jsonl: 'application/jsonl; charset=utf-8' };
+const FILE_TYPES = { markdown: 'text/plain; charset=utf-8', screenshot: 'image/png' };
+const PAGE_PARAMETERS = ['status', 'outcome', 'depth', 'host', 'finding', 'change', 'search', 'sort', 'cursor'];
+
+function rangeIn(request: HonoRequest): { offset: number; limit: number } {
+  return {
+    offset: countIn(request, 'offset', 0, Number.MAX_SAFE_INTEGER),
+    limit: countIn(request, 'limit', DEFAULT_LIMIT, MAX_PAGE_LIMIT),
+  };
+}
+
+/** An unknown parameter is refused: a mistyped filter would otherwise look like one that every line passes. */
+function queryIn(request: HonoRequest): PageQuery {
+  const { limit, format, ...given } = request.query();
+  const unknown = Object.keys(given).find((name) => !PAGE_PARAMETERS.includes(name));
+  if (unknown !== undefined) {
+    throw new HttpError(400, `"${unknown.slice(0, 60)}" is not a parameter here. Use ${PAGE_PARAMETERS.join(', ')}.`);
+  }
+  return { ...given, sort: given.sort || undefined, limit: rangeIn(request).limit };
+}
+
+function attachment(file: string, format: keyof typeof MEDIA_TYPES): Record<string, string> {
+  return { 'Content-Type': MEDIA_TYPES[format], 'Content-Disposition': `attachment; filename="${file}.${format}"` };
+}
+
+/** Reading a crawl's results, through its index. */
+export function resultRoutes(crawls: Crawls, results: Results): Hono {
+  const { context } = crawls;
+  const routes = new Hono();
+
+  routes.get('/:name/pages', async (c) => {
+    const query = queryIn(c.req);
+    return c.json(await results.read(nameIn(c.req), (index) => queryPages(index, query)));
+  });
+
+  routes.get('/:name/download', async (c) => {
+    const format = c.req.query('format') ?? 'csv';
+    if (format !== 'csv' && format !== 'jsonl') throw new HttpError(400, '"format" must be csv or jsonl.');
+    const query = queryIn(c.req);
+    const folder = await results.read(nameIn(c.req), (index) => {
+      // Refuses a wrong query while a status can still be sent.
+      queryPages(index, query);
+      return index.folder;
+    });
+    const body = streamOf(folder, (index) => pageChunks(index, query, format));
+    return c.body(body, 200, attachment('pages', format));
+  });
+
+  routes.get('/:name/page', async (c) => {
+    const name = nameIn(c.req);
+    const url = urlIn(c.req);
+    const answer = await results.read(name, async (index, status) => {
+      const detail = pageDetailOf(index, url);
+      return detail ?? explainUrl(index, url, status && (await withCrawl(context, name, crawlFactsOf)));
+    });
+    return c.json(answer);
+  });
+
+  routes.get('/:name/inlinks', async (c) => {
+    const url = urlIn(c.req);
+    const { offset, limit } = rangeIn(c.req);
+    return c.json(await results.read(nameIn(c.req), (index) => inlinksOf(index, url, offset, limit)));
+  });
+
+  // A request names a page and never a path, so it can reach only the files that the crawl's own lines name.
+  for (const kind of ['markdown', 'screenshot'] as const) {
+    routes.get(`/:name/${kind}`, async (c) => {
+      const name = nameIn(c.req);
+      const url = urlIn(c.req);
+      const { key, plan } = await results.read(name, (index, status) => {
+        return { key: index.findHead(url)?.[kind], plan: status?.plan };
+      });
+      if (key === undefined || !isBlobKey(key)) throw new HttpError(404, `The crawl kept no ${kind} of this URL.`);
+      const place = plan?.baseline?.stagesFiles ? placeOfResults(name, plan) : name;
+      const bytes = await withStorage(context, async (storage) => (await storage.open(place, plan)).read(key));
+      if (bytes === undefined) {
+        throw new HttpError(404, `${key} is not on this machine. Give the workers and the server the same --output.`);
+      }
+      return c.body(new Uint8Array(bytes), 200, { 'Content-Type': FILE_TYPES[kind] });
+    });
+  }
+
+  routes.get('/:name/pace', async (c) => c.json(await results.read(nameIn(c.req), paceOf)));
+
+  routes.get('/:name/findings', async (c) => {
+    return c.json(
+      await results.read(nameIn(c.req), (index, status) => summarizeFindings(index, status?.plan.settings)),
+    );
+  });
+
+  routes.get('/:name/findings/:id', async (c) => {
+    const id = c.req.param('id');
+    const range = rangeIn(c.req);
+    const { list, folder } = await results.read(nameIn(c.req), (index) => {
+      return { list: listFinding(index, id, range), folder: index.folder };
+    });
+    if (c.req.query('format') !== 'csv') return c.json(list);
+    const body = streamOf(folder, (index) => findingChunks(index, id));
+    return c.body(body, 200, attachment(id, 'csv'));
+  });
+
+  routes.get('/:name/changes', async (c) => {
+    const name = nameIn(c.req);
+    const { offset, limit } = rangeIn(c.req);
+    const changes = await results.read(name, () => readChanges(results.folderOf(name), c.req.query('change')));
+    if (c.req.query('format') === 'csv') return c.body(changesCsv(changes), 200, attachment('changes', 'csv'));
+    return c.json(listChanges(changes, offset, limit));
+  });
+
+  return routes;
+}

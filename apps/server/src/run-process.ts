@@ -1,0 +1,55 @@
+// The entry point of the process that runs one crawl for the server, so that no crawl can hold up the API.
+import { setFlagsFromString } from 'node:v8';
+import { SeedList } from '@trawl/coordinator';
+import { type Log, TrawlError } from '@trawl/core';
+import { type RunRequest, runCrawl } from '@trawl/library/run';
+import type { FromRun, Job } from './runs.ts';
+
+/** How long requests under way may take to end. Past it the process exits, and their leases expire. */
+const MAX_LEAVING_MS = 5000;
+
+const leaving = new AbortController();
+const send = (message: FromRun): Promise<unknown> =>
+  new Promise((sent) => process.send?.(message, undefined, undefined, sent));
+const log: Log = (level, message) => void send({ kind: 'log', level, message });
+
+function leave(): void {
+  leaving.abort();
+  setTimeout(() => process.exit(0), MAX_LEAVING_MS);
+}
+
+function seedListOf({ seeds }: Job): SeedList | undefined {
+  if (seeds === undefined) return undefined;
+  const list = new SeedList();
+  for (const seed of seeds) list.add(seed);
+  return list;
+}
+
+async function run(job: Job): Promise<void> {
+  const request: RunRequest = {
+    given: job.given,
+    settings: job.settings,
+    seeds: seedListOf(job),
+    log,
+    // A cancel comes through the store, as it does from `trawl cancel`.
+    signal: new AbortController().signal,
+    leave: leaving.signal,
+    onStart(): void {
+      // The same heap limit as `trawl crawl` sets.
+      setFlagsFromString('--heap-growing-percent=30');
+      void send({ kind: 'started' });
+    },
+  };
+  try {
+    await runCrawl(request);
+    await send({ kind: 'ended', left: leaving.signal.aborted });
+  } catch (error) {
+    if (!(error instanceof TrawlError)) throw error;
+    await send({ kind: 'fault', message: error.message, isUsage: error.exitCode === 2 });
+  }
+  process.exit(0);
+}
+
+// Ctrl-C reaches the whole process group, and a server that is killed closes the channel.
+process.on('SIGINT', leave).on('SIGTERM', leave).on('disconnect', leave);
+process.once('message', run);

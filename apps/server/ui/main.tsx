@@ -1,0 +1,90 @@
+import './styles/base.css';
+import './styles/forms.css';
+import './styles/tables.css';
+import './styles/parts.css';
+import './styles/screens.css';
+import './styles/results.css';
+import { type JSX, render } from 'preact';
+import { useEffect, useRef, useState } from 'preact/hooks';
+import type { ServerInfo } from '../src/api-types.ts';
+import { forgetToken, savedToken, TOKEN_REFUSED } from './api.ts';
+import { useApi } from './hooks.ts';
+import { Pending } from './parts/basics.tsx';
+import { useAddress } from './router.ts';
+import { Crawl } from './screens/crawl.tsx';
+import { Crawls } from './screens/crawls.tsx';
+import { NewCrawl } from './screens/new-crawl.tsx';
+import { SignIn } from './screens/sign-in.tsx';
+
+function nameIn(segment: string): string {
+  try {
+    return decodeURIComponent(segment);
+  } catch {
+    return segment;
+  }
+}
+
+function Screen({ address }: { address: URL }): JSX.Element {
+  const { data: server, error } = useApi<ServerInfo>('/server');
+  const [, first, name, tab = ''] = address.pathname.split('/');
+  if (!server) return <Pending error={error} />;
+  if (first === 'new') return <NewCrawl server={server} />;
+  if (!name) return <Crawls />;
+  return <Crawl key={name} name={nameIn(name)} tab={tab} query={address.searchParams} server={server} />;
+}
+
+function App(): JSX.Element {
+  const address = useAddress();
+  const [locked, setLocked] = useState(false);
+  const main = useRef<HTMLElement>(null);
+  const screen = address.pathname + (address.searchParams.get('url') ?? '');
+  const shown = useRef(screen);
+
+  useEffect(() => addEventListener(TOKEN_REFUSED, () => setLocked(true)), []);
+  useEffect(() => {
+    if (shown.current === screen) return;
+    shown.current = screen;
+    scrollTo(0, 0);
+    // The link that had the focus is often gone with its screen.
+    if (document.activeElement === document.body) main.current?.focus({ preventScroll: true });
+  }, [screen]);
+
+  const signOut = (): void => {
+    forgetToken();
+    location.reload();
+  };
+
+  return (
+    <>
+      <header class="masthead">
+        <a class="skip" href="#main">
+          Skip to the content
+        </a>
+        <nav aria-label="Main">
+          <a class="brand" href="/">
+            <img src="/icon.svg" alt="" width={22} height={22} />
+            trawl
+          </a>
+          {!locked && savedToken() !== null && (
+            <button type="button" class="quiet" onClick={signOut}>
+              Sign out
+            </button>
+          )}
+          {!locked && (
+            <>
+              <a href="/">Crawls</a>
+              <a class="button" href="/new">
+                New crawl
+              </a>
+            </>
+          )}
+        </nav>
+      </header>
+      <main id="main" ref={main} tabIndex={-1}>
+        {locked ? <SignIn onDone={() => setLocked(false)} /> : <Screen address={address} />}
+      </main>
+    </>
+  );
+}
+
+render(<App />, document.body.appendChild(document.createElement('div')));

@@ -1,0 +1,161 @@
+import { type ComponentChildren, createContext, type JSX } from 'preact';
+import { useContext, useEffect, useId, useLayoutEffect, useRef, useState } from 'preact/hooks';
+import type { SettingInfo } from '../../src/api-types.ts';
+import { type ApiError, asApiError } from '../api.ts';
+import { capitalized } from '../format.ts';
+
+/** The server's last refusal, for the field that it names. */
+const Refusal = createContext<ApiError | undefined>(undefined);
+
+interface FormProps {
+  submit: string;
+  danger?: boolean;
+  onSubmit(values: FormData): Promise<void>;
+  onClose?(): void;
+  children: ComponentChildren;
+}
+
+/** The server checks every value. Its sentence is shown beside the field, which gets the focus. */
+export function Form({ submit, danger, onSubmit, onClose, children }: FormProps): JSX.Element {
+  const form = useRef<HTMLFormElement>(null);
+  const [error, setError] = useState<ApiError>();
+  const [busy, setBusy] = useState(false);
+  const found = error?.field ? form.current?.elements.namedItem(error.field) : undefined;
+  const wrongField = found instanceof HTMLElement ? found : undefined;
+
+  useEffect(() => {
+    if (!error) return;
+    wrongField?.closest('details')?.setAttribute('open', '');
+    wrongField?.focus();
+  }, [error, wrongField]);
+
+  const send = async (event: Event): Promise<void> => {
+    event.preventDefault();
+    if (busy || !form.current) return;
+    setBusy(true);
+    setError(await onSubmit(new FormData(form.current)).then(() => undefined, asApiError));
+    setBusy(false);
+  };
+
+  return (
+    <form ref={form} onSubmit={send} noValidate>
+      <Refusal.Provider value={error}>{children}</Refusal.Provider>
+      {error && !wrongField && (
+        <p class="callout bad" role="alert">
+          {error.message}
+        </p>
+      )}
+      <div class="buttons">
+        <button type="submit" class={danger ? 'primary bad' : 'primary'} aria-busy={busy}>
+          {submit}
+        </button>
+        {onClose && (
+          <button type="button" onClick={onClose}>
+            Close
+          </button>
+        )}
+      </div>
+    </form>
+  );
+}
+
+interface FieldProps {
+  name: string;
+  label: string;
+  help?: ComponentChildren;
+  kind?: 'text' | 'password' | 'lines' | 'toggle';
+  choices?: string[];
+  placeholder?: string;
+  initial?: string;
+}
+
+function Control({ id, wrong, field }: { id: string; wrong: boolean; field: FieldProps }): JSX.Element {
+  const { name, kind = 'text', choices, placeholder, initial } = field;
+  const shared = { id, name, 'aria-describedby': `${id}-help`, 'aria-invalid': wrong };
+  const typed = { ...shared, placeholder, defaultValue: initial, spellcheck: false, autocapitalize: 'off' as const };
+  if (kind === 'toggle') return <input {...shared} type="checkbox" value="true" />;
+  if (kind === 'lines') return <textarea {...typed} rows={2} />;
+  if (kind === 'password') return <input {...typed} type="password" autocomplete="off" />;
+  if (choices === undefined) return <input {...typed} type="text" autocomplete="off" />;
+  // The default is sent as nothing, so that a stored crawl keeps its own value.
+  const ordered = choices.toSorted((a, b) => Number(b === initial) - Number(a === initial));
+  return (
+    <select {...shared}>
+      {ordered.map((choice) => (
+        <option key={choice} value={choice === initial ? '' : choice}>
+          {choice}
+        </option>
+      ))}
+    </select>
+  );
+}
+
+export function Field(field: FieldProps): JSX.Element {
+  const id = useId();
+  const refusal = useContext(Refusal);
+  const error = refusal?.field === field.name ? refusal.message : undefined;
+  return (
+    <div class={`field is-${field.kind ?? 'text'}`}>
+      <label for={id}>{field.label}</label>
+      <Control id={id} wrong={error !== undefined} field={field} />
+      <div id={`${id}-help`}>
+        {error && (
+          <p class="error" role="alert">
+            {error}
+          </p>
+        )}
+        {field.help && <p class="note">{field.help}</p>}
+      </div>
+    </div>
+  );
+}
+
+function kindOf({ placeholder, repeatable, kind }: SettingInfo): FieldProps['kind'] {
+  if (placeholder === undefined) return 'toggle';
+  if (repeatable) return 'lines';
+  return kind === 'credential' ? 'password' : 'text';
+}
+
+/** A row of the settings table as a field. */
+export function SettingField({ setting, initial }: { setting: SettingInfo; initial?: string }): JSX.Element {
+  const { name, flag, help, choices, preset, repeatable } = setting;
+  return (
+    <Field
+      name={name}
+      label={capitalized(flag.slice(2).replaceAll('-', ' ')).replace(/^Warc$/, 'WARC')}
+      help={repeatable ? `${help} One a line.` : help}
+      kind={kindOf(setting)}
+      choices={choices}
+      placeholder={preset ?? setting.placeholder?.toLowerCase().replace(/^(n|re|name|text|header)$/, '')}
+      initial={choices ? preset : initial}
+    />
+  );
+}
+
+export function linesOf(values: FormData, name: string): string[] {
+  const lines = String(values.get(name) ?? '').split('\n');
+  return lines.map((line) => line.trim()).filter(Boolean);
+}
+
+/** The settings that were filled in, as the API takes them. */
+export function settingsIn(values: FormData, settings: SettingInfo[]): Record<string, string | string[]> {
+  const filled = settings.flatMap(({ name, repeatable }) => {
+    const lines = linesOf(values, name);
+    return lines.length === 0 ? [] : [[name, repeatable ? lines : lines[0]]];
+  });
+  return Object.fromEntries(filled);
+}
+
+/** A form in a modal dialog. Closing it gives the focus back to the button that opened it. */
+export function FormDialog({ title, ...form }: FormProps & { title: string; onClose(): void }): JSX.Element {
+  const dialog = useRef<HTMLDialogElement>(null);
+  const id = useId();
+  useLayoutEffect(() => dialog.current?.showModal(), []);
+  const close = (): void => dialog.current?.close();
+  return (
+    <dialog ref={dialog} aria-labelledby={id} onClose={form.onClose}>
+      <h2 id={id}>{title}</h2>
+      <Form {...form} onSubmit={(values) => form.onSubmit(values).then(close)} onClose={close} />
+    </dialog>
+  );
+}

@@ -1,0 +1,45 @@
+import { useEffect, useState } from 'preact/hooks';
+
+const SCREENS = /^\/($|new$|crawls\/)/;
+
+type Query = Record<string, string | number | null | undefined>;
+
+export function withQuery(path: string, query: Query): string {
+  const given = Object.entries(query).filter(([, value]) => value !== undefined && value !== null && value !== '');
+  const search = new URLSearchParams(given.map(([name, value]) => [name, String(value)])).toString();
+  return search ? `${path}?${search}` : path;
+}
+
+/** A screen's path is also its route's in the API. */
+export const crawlPath = (name: string): string => `/crawls/${encodeURIComponent(name)}`;
+export const pagesPath = (name: string, filter: Query): string => withQuery(`${crawlPath(name)}/pages`, filter);
+export const pagePath = (name: string, url: string): string => withQuery(`${crawlPath(name)}/page`, { url });
+
+export function navigate(href: string, how: 'push' | 'replace' = 'push', state: object | null = null): void {
+  history[`${how}State`](state, '', href);
+  dispatchEvent(new PopStateEvent('popstate'));
+}
+
+function followLink(event: MouseEvent): void {
+  const link = event.target instanceof Element ? event.target.closest('a') : null;
+  const isPlainClick = event.button === 0 && !(event.metaKey || event.ctrlKey || event.shiftKey || event.altKey);
+  if (!link || !isPlainClick || link.origin !== location.origin || link.target || link.hash) return;
+  if (link.download || !SCREENS.test(link.pathname)) return;
+  event.preventDefault();
+  navigate(link.href);
+}
+
+/** The address. Links to other screens change it without loading the page again. */
+export function useAddress(): URL {
+  const [address, setAddress] = useState(() => new URL(location.href));
+  useEffect(() => {
+    const update = (): void => setAddress(new URL(location.href));
+    addEventListener('popstate', update);
+    addEventListener('click', followLink);
+    return () => {
+      removeEventListener('popstate', update);
+      removeEventListener('click', followLink);
+    };
+  }, []);
+  return address;
+}

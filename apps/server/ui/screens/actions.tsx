@@ -1,0 +1,155 @@
+import type { JSX } from 'preact';
+import { useState } from 'preact/hooks';
+import type { CrawlView, ServerInfo, SettingInfo } from '../../src/api-types.ts';
+import { ApiError, send } from '../api.ts';
+import { counted } from '../format.ts';
+import { Field, FormDialog, linesOf, SettingField, settingsIn } from '../parts/form.tsx';
+import { crawlPath, navigate } from '../router.ts';
+
+interface Action {
+  label: string;
+  /** The dialog's button, if it differs from the label. */
+  submit?: string;
+  primary?: boolean;
+  danger?: boolean;
+  fields: JSX.Element;
+  /** Gives the sentence that says what was done. */
+  run(values: FormData): Promise<string>;
+}
+
+const LIMITS = ['maxPages', 'maxPagesPerSite', 'depth'] as const;
+
+const fieldsOf = (settings: SettingInfo[], view: CrawlView): JSX.Element[] =>
+  settings.map((setting) => {
+    const stored = view.settings[setting.name as keyof CrawlView['settings']];
+    const initial = stored === undefined || setting.repeatable ? undefined : String(stored ?? 'none');
+    return <SettingField key={setting.name} setting={setting} initial={initial} />;
+  });
+
+function steering(view: CrawlView, { settings }: ServerInfo): Action[] {
+  const path = crawlPath(view.name);
+  const pace = settings.filter(({ name }) => name === 'rate' || name === 'hostConcurrency');
+  const changeRate: Action = {
+    label: 'Change rate',
+    fields: (
+      <>
+        {fieldsOf(pace, view)}
+        <Field name="host" label="Only for this host" placeholder="every host" />
+      </>
+    ),
+    async run(values) {
+      await send('PATCH', path, { ...settingsIn(values, pace), host: linesOf(values, 'host')[0] });
+      return 'The pace is changed.';
+    },
+  };
+  const exclude: Action = {
+    label: 'Exclude',
+    fields: (
+      <Field
+        name="exclude"
+        label="Patterns"
+        kind="lines"
+        placeholder="/calendar/"
+        help="Regular expressions, one a line. Waiting URLs that match are dropped, which cannot be undone."
+      />
+    ),
+    async run(values) {
+      const patterns = linesOf(values, 'exclude');
+      if (patterns.length === 0) throw new ApiError(400, { error: 'Give a pattern.', field: 'exclude' });
+      const { removed } = await send<{ removed: number }>('PATCH', path, { exclude: patterns });
+      return `Excluded, and dropped ${counted(removed, 'waiting URL')}.`;
+    },
+  };
+  return view.remaining > 0 || view.state === 'running' ? [changeRate, exclude] : [];
+}
+
+function cancel({ name }: CrawlView): Action {
+  return {
+    label: 'Cancel',
+    submit: 'Cancel the crawl',
+    danger: true,
+    fields: <p>Every worker stops. Nothing is lost, and you can resume later.</p>,
+    async run() {
+      await send('POST', `${crawlPath(name)}/cancel`);
+      return 'Cancelled.';
+    },
+  };
+}
+
+function whenStopped(view: CrawlView, server: ServerInfo): Action[] {
+  const path = crawlPath(view.name);
+  const limits = server.settings.filter(({ name }) =>
+    LIMITS.some((key) => key === name && view.settings[key] !== null),
+  );
+  const credentials = view.needsCredentials ? server.settings.filter(({ kind }) => kind === 'credential') : [];
+  const again = credentials.length > 0 && (
+    <>
+      <p>Credentials are never written to disk, so give them again.</p>
+      {fieldsOf(credentials, view)}
+    </>
+  );
+  const resume: Action = {
+    label: 'Resume',
+    primary: true,
+    fields: (
+      <>
+        <p>
+          {counted(view.remaining, 'URL')} waiting.{limits.length > 0 && ' Raise a limit to go further, or write none.'}
+        </p>
+        {fieldsOf(limits, view)}
+        {again}
+      </>
+    ),
+    async run(values) {
+      await send('POST', `${path}/resume`, { settings: settingsIn(values, [...limits, ...credentials]) });
+      return 'Resumed.';
+    },
+  };
+  const remove: Action = {
+    label: 'Remove',
+    submit: 'Remove the crawl',
+    danger: true,
+    fields: <p>It leaves the list and can no longer be resumed. Its result files stay in its folder.</p>,
+    async run() {
+      await send('DELETE', path);
+      navigate('/');
+      return 'Removed.';
+    },
+  };
+  const canResume = view.remaining > 0 || view.state !== 'finished';
+  return [remove, ...(canResume ? [resume] : [])];
+}
+
+export function Actions({ view, server }: { view: CrawlView; server: ServerInfo }): JSX.Element {
+  const [open, setOpen] = useState<Action>();
+  const [done, setDone] = useState('');
+  const stopping = view.state === 'running' ? [cancel(view)] : whenStopped(view, server);
+  const actions = [...steering(view, server), ...stopping];
+  const choose = (action: Action): void => {
+    setDone('');
+    setOpen(action);
+  };
+  return (
+    <div class="buttons">
+      {actions.map((action) => (
+        <button key={action.label} type="button" class={action.primary ? 'primary' : ''} onClick={() => choose(action)}>
+          {action.label}
+        </button>
+      ))}
+      <div role="status" class="toasts">
+        {done && <p class="toast">{done}</p>}
+      </div>
+      {open && (
+        <FormDialog
+          title={open.label}
+          submit={open.submit ?? open.label}
+          danger={open.danger}
+          onSubmit={async (values) => setDone(await open.run(values))}
+          onClose={() => setOpen(undefined)}
+        >
+          {open.fields}
+        </FormDialog>
+      )}
+    </div>
+  );
+}

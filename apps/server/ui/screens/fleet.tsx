@@ -1,0 +1,64 @@
+import type { JSX } from 'preact';
+import type { CrawlView, ServerInfo } from '../../src/api-types.ts';
+import { counted, grouped, type Tone } from '../format.ts';
+import { Badge, Card } from '../parts/basics.tsx';
+import { pagesPath } from '../router.ts';
+
+const MAX_SHOWN = 8;
+
+interface Row {
+  name: string;
+  href?: string;
+  badge?: [Tone, string];
+  note?: string;
+}
+
+function Rows({ rows, empty }: { rows: Row[]; empty: string }): JSX.Element {
+  if (rows.length === 0) return <p class="empty">{empty}</p>;
+  return (
+    <ul class="rows wrapping">
+      {rows.slice(0, MAX_SHOWN).map(({ name, href, badge, note }) => (
+        <li key={name + badge}>
+          {href ? <a href={href}>{name}</a> : <span>{name}</span>}
+          {badge && <Badge tone={badge[0]}>{badge[1]}</Badge>}
+          {note && <span class="note">{note}</span>}
+        </li>
+      ))}
+      {rows.length > MAX_SHOWN && <li class="note">and {grouped(rows.length - MAX_SHOWN)} more</li>}
+    </ul>
+  );
+}
+
+export function Hosts({ view: { name, run } }: { view: CrawlView }): JSX.Element {
+  const { busiestHosts, throttledHosts, downHosts } = run.live;
+  const rowOf = (host: string): Row => ({ name: host, href: pagesPath(name, { host }) });
+  const busy = busiestHosts.map(({ host, leased, settled }) => ({
+    ...rowOf(host),
+    note: `${leased} in work, ${grouped(settled)} done`,
+  }));
+  const throttled = throttledHosts.map((host): Row => ({ ...rowOf(host), badge: ['warn', 'throttled'] }));
+  const down = downHosts.map((host): Row => ({ ...rowOf(host), badge: ['bad', 'down'] }));
+  return (
+    <Card title="Hosts" aside={`${grouped(throttled.length)} throttled, ${grouped(down.length)} down`}>
+      <Rows rows={busy} empty="No host is being crawled now." />
+      {throttled.length > 0 && <Rows rows={throttled} empty="" />}
+      {down.length > 0 && <Rows rows={down} empty="" />}
+    </Card>
+  );
+}
+
+export function Workers({ view, server }: { view: CrawlView; server: ServerInfo }): JSX.Element {
+  const { workers, lackingHandler, faults } = view.run.live;
+  const rows = [
+    ...faults.map(({ worker, fault }): Row => ({ name: worker, badge: ['bad', 'fault'], note: fault })),
+    ...lackingHandler.map((name): Row => ({ name, badge: ['warn', 'lacks the handler'] })),
+    ...workers.map((name): Row => ({ name, badge: ['good', 'working'] })),
+  ];
+  const needsWorker = view.state === 'running' && server.store === 'redis';
+  const store = server.store === 'redis' ? `Redis, ${counted(view.settings.shards ?? 1, 'shard')}` : 'embedded store';
+  return (
+    <Card title="Workers" aside={store}>
+      <Rows rows={rows} empty={needsWorker ? 'None yet. Start one with "trawl worker".' : 'None is working now.'} />
+    </Card>
+  );
+}
