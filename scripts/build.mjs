@@ -3,6 +3,7 @@ import { chmodSync, mkdirSync, readdirSync, renameSync, rmSync, writeFileSync } 
 import { basename } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { build } from 'esbuild';
+import { uiFiles } from './build-ui.mjs';
 import { BUNDLE_OPTIONS, THREAD_ENTRY } from './bundle-options.mjs';
 import { publicTypes } from './public-types.mjs';
 
@@ -14,6 +15,7 @@ const { outputFiles } = await build({
     ...THREAD_ENTRY,
     cli: 'apps/cli/src/main.ts',
     child: 'apps/cli/src/child.ts',
+    'serve-run': 'apps/server/src/run-process.ts',
     index: 'apps/library/src/index.ts',
   },
   outdir: 'dist',
@@ -22,6 +24,7 @@ const { outputFiles } = await build({
 const files = new Map(outputFiles.map(({ path, contents }) => [basename(path), contents]));
 
 for (const [name, text] of publicTypes()) files.set(name, text);
+for (const [name, bytes] of await uiFiles()) files.set(name, bytes);
 
 // File by file and entry points last, so that a trawl that starts during a build finds a whole program.
 mkdirSync('dist', { recursive: true });

@@ -9,6 +9,8 @@ export interface CommandSpec {
   usage: string;
   summary: string;
   settings: SettingKey[];
+  /** Defaults that the command has instead of the settings table's, for its help. */
+  presets?: Partial<Record<SettingKey, string>>;
   /** Flags that are not settings. */
   own?: [flag: string, help: string][];
   examples: string[];
@@ -134,6 +136,17 @@ export const COMMANDS: CommandSpec[] = [
     settings: [...EVERYWHERE, 'json'],
     examples: ['diff staging production', 'diff ./saved/docs docs --json'],
     load: async () => (await import('./commands/diff.ts')).diff,
+  },
+  {
+    usage: 'serve',
+    summary: 'Watch, steer and explore crawls in a browser, or by HTTP.',
+    settings: [...EVERYWHERE, 'private', 'workers', 'concurrency', 'threads', 'proxy', 'browser', 'browserSandbox'],
+    presets: { private: 'deny' },
+    own: [
+      ['--port <[HOST:]PORT>', 'Where to listen; any host but loopback needs TRAWL_TOKEN. (default: 127.0.0.1:4747)'],
+    ],
+    examples: ['serve', 'serve --private seeds', 'serve --port 0.0.0.0:4747 --redis redis://10.0.0.5 --workers 0'],
+    load: async () => (await import('./commands/serve.ts')).serve,
   },
   {
     usage: 'list',

@@ -68,8 +68,10 @@ export async function runProgram(words: string[]): Promise<number> {
     const command = program.command(spec.usage).description(spec.summary).addHelpText('after', examples(spec.examples));
     for (const [flag, help] of spec.own ?? []) command.option(flag, help);
     const isLong = spec.settings.length > MAX_FLAGS_WITHOUT_HEADINGS;
-    for (const key of spec.settings)
-      command.addOption(optionOf(SETTINGS[key]).helpGroup(isLong ? headingOf(key) : 'Options:'));
+    for (const key of spec.settings) {
+      const setting = { ...SETTINGS[key], preset: spec.presets?.[key] ?? SETTINGS[key].preset };
+      command.addOption(optionOf(setting).helpGroup(isLong ? headingOf(key) : 'Options:'));
+    }
     command.option(
       '--config <FILE>',
       'Read settings from JSON or YAML. A flag beats a TRAWL_* variable beats this file.',

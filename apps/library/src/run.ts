@@ -30,6 +30,8 @@ export interface RunRequest extends Context, Omit<Equipment, 'credentials'> {
   cookieFile?: string;
   onStart?(started: { name: string; folder: string; label: string; resumed: boolean }): void;
   onProgress?(progress: Progress, bytes: number, store: Store): void | Promise<void>;
+  /** Stops working and collecting here. Unlike `signal` it cancels nothing, so other workers go on. */
+  leave?: AbortSignal;
   onCut?(bytes: number): void;
   /** A round's results have taken the last round's place, in this folder. */
   onMoved?(folder: string): void;
@@ -134,10 +136,13 @@ async function run(
   const stopWorkers = new AbortController();
   const stopFollowing = new AbortController();
   const faults: unknown[] = [];
-  const fail = (error: unknown): void => {
-    faults.push(error);
+  const leave = (): void => {
     stopWorkers.abort();
     stopFollowing.abort();
+  };
+  const fail = (error: unknown): void => {
+    faults.push(error);
+    leave();
   };
   let cancelling: Promise<void> | undefined;
   const cancel = (): void => {
@@ -157,6 +162,8 @@ async function run(
     });
     if (signal.aborted) cancel();
     signal.addEventListener('abort', cancel);
+    if (request.leave?.aborted) leave();
+    request.leave?.addEventListener('abort', leave);
     const workers = Array.from({ length: request.settings.workers }, (_, index) =>
       work(crawl, index, place.wish.credentials, stopWorkers.signal, request, () => reporter.lookNow()).catch(fail),
     );
