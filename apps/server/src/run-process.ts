@@ -26,6 +26,7 @@ function seedListOf({ seeds }: Job): SeedList | undefined {
 }
 
 async function run(job: Job): Promise<void> {
+  let isAnnounced = false;
   const request: RunRequest = {
     given: job.given,
     settings: job.settings,
@@ -34,9 +35,12 @@ async function run(job: Job): Promise<void> {
     // A cancel comes through the store, as it does from `trawl cancel`.
     signal: new AbortController().signal,
     leave: leaving.signal,
-    onStart(): void {
-      // The same heap limit as `trawl crawl` sets.
-      setFlagsFromString('--heap-growing-percent=30');
+    // The same heap limit as `trawl crawl` sets.
+    onStart: () => setFlagsFromString('--heap-growing-percent=30'),
+    // Only from the first progress on does the store count the crawl as running.
+    onProgress(): void {
+      if (isAnnounced) return;
+      isAnnounced = true;
       void send({ kind: 'started' });
     },
   };

@@ -93,9 +93,7 @@ function whenStopped(view: CrawlView, server: ServerInfo): Action[] {
     primary: true,
     fields: (
       <>
-        <p>
-          {counted(view.remaining, 'URL')} waiting.{limits.length > 0 && ' Raise a limit to go further, or write none.'}
-        </p>
+        <p>The crawl goes on where it stopped.{limits.length > 0 && ' Raise a limit to go further, or write none.'}</p>
         {fieldsOf(limits, view)}
         {again}
       </>

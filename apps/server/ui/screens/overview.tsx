@@ -86,7 +86,7 @@ function Figures({ view, pace }: { view: CrawlView; pace: number | undefined }):
       <Figure
         label="Redirects"
         value={grouped(view.redirects)}
-        note={`${grouped(view.duplicates)} repeated links`}
+        note={`${Math.round((view.redirects / Math.max(fetched, 1)) * 100)}% of the fetched`}
         href={pagesPath(name, { outcome: 'redirect' })}
       />
       <Figure
