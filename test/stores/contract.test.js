@@ -3,7 +3,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { LEASE_MS, MEMBER_MS, SLOW_LEASE_MS } from '../../packages/core/src/index.ts';
 import { Database } from '../../packages/embedded/src/database.ts';
 import { sharedRedis } from '../support/redis.js';
-import { openStore, page, redirectTo, SKIPPED, startCrawl, status, WORKER } from './rig.js';
+import { openStore, page, redirectTo, SKIPPED, startCrawl, status } from './rig.js';
 
 const redis = sharedRedis();
 const at = (...paths) => paths.map((path) => `http://a.test/${path}`);
@@ -23,9 +23,9 @@ test('a full Redis still renews leases', async () => {
   await turn.call();
   opened.clock.ms += LEASE_MS - 1;
   await redis.call('CONFIG', 'SET', 'maxmemory', 1);
-  await run.frontier.renew([turn.token]).finally(() => redis.call('CONFIG', 'SET', 'maxmemory', 0));
+  await run.queues.renew([turn.token]).finally(() => redis.call('CONFIG', 'SET', 'maxmemory', 0));
   opened.clock.ms += LEASE_MS - 1;
-  expect((await run.frontier.sweep(WORKER, 0)).expired).toBe(0);
+  expect((await run.sweep(0)).expired).toBe(0);
 });
 
 describe.each(['embedded', 'redis'])('the %s store', (kind) => {
@@ -40,7 +40,7 @@ describe.each(['embedded', 'redis'])('the %s store', (kind) => {
     };
     const expire = () => {
       opened.clock.ms += LEASE_MS + 1;
-      return run.frontier.sweep(WORKER, 0);
+      return run.sweep(0);
     };
     const turn = () => run.turn('a.test', web);
     const pastRoot = async () => {
@@ -110,7 +110,7 @@ describe.each(['embedded', 'redis'])('the %s store', (kind) => {
     const holder = run.turn('a.test', () => SKIPPED);
     await holder.call();
     for (const host of ['b.test', 'www.b.test']) await run.turn(host).call();
-    expect((await run.frontier.sweep(WORKER, 10)).offers).toEqual([]);
+    expect((await run.sweep(10)).offers).toEqual([]);
     await holder.call();
     await run.drain(() => page());
     expect(await run.report()).toMatchObject({ skipped: 1, ok: 1, remaining: 1 });
@@ -162,10 +162,10 @@ describe.each(['embedded', 'redis'])('the %s store', (kind) => {
     await live.call({ want: 1 });
     await silent.call({ want: 1 });
     run.clock.ms += LEASE_MS - 1;
-    await run.frontier.renew([live.token]);
+    await run.queues.renew([live.token]);
     run.clock.ms += LEASE_MS - 1;
-    expect((await run.frontier.sweep(WORKER, 0)).expired).toBe(1);
-    await run.frontier.renew([live.token, silent.token]);
+    expect((await run.sweep(0)).expired).toBe(1);
+    await run.queues.renew([live.token, silent.token]);
     expect((await run.frontier.hosts()).turns).toHaveLength(1);
     expect((await silent.call()).result).toBe('lost');
     expect((await live.call()).result).toBe('applied');
@@ -175,11 +175,11 @@ describe.each(['embedded', 'redis'])('the %s store', (kind) => {
     const { frontier, clock } = await crawlOf({});
     const members = async () => (await frontier.snapshot()).members;
     const faulty = { id: 'one', role: 'declined', fault: 'Cannot write to /data.' };
-    await frontier.sweep(faulty, 0);
+    await frontier.attend(faulty);
     expect(await members()).toEqual([faulty]);
-    await frontier.sweep({ id: 'one', role: 'declined' }, 0);
+    await frontier.attend({ id: 'one', role: 'declined' });
     expect(await members()).toEqual([{ id: 'one', role: 'declined' }]);
-    await frontier.sweep(faulty, 0);
+    await frontier.attend(faulty);
     clock.ms += MEMBER_MS + 1;
     expect(await members()).toEqual([]);
   });
@@ -229,16 +229,16 @@ describe.each(['embedded', 'redis'])('the %s store', (kind) => {
   });
 
   test('lets one live turn fetch robots.txt, and another when that one is lost', async () => {
-    const { frontier, ...run } = await crawlOf({});
+    const run = await crawlOf({});
     const origin = 'http://a.test';
     const first = run.turn();
     await first.call();
-    expect((await frontier.robots(origin, first.token)).mine).toBe(true);
-    expect((await frontier.robots(origin, 'second')).mine).toBe(false);
+    expect((await run.robots.lookUp(origin, first.token)).mine).toBe(true);
+    expect((await run.robots.lookUp(origin, 'second')).mine).toBe(false);
     await run.expire();
-    expect((await frontier.robots(origin, 'second')).mine).toBe(true);
-    await frontier.putRobots(origin, { kind: 'unreachable' }, 500);
-    expect(await frontier.robots(origin, 'third')).toEqual({
+    expect((await run.robots.lookUp(origin, 'second')).mine).toBe(true);
+    await run.robots.put({ origin, record: { kind: 'unreachable' }, freshMs: 500 });
+    expect(await run.robots.lookUp(origin, 'third')).toEqual({
       record: { kind: 'unreachable' },
       freshMs: 500,
       mine: false,
@@ -265,12 +265,12 @@ describe.each(['embedded', 'redis'])('the %s store', (kind) => {
 
   test('refuses a newer format by name', async () => {
     const { store, crawl, dir } = await crawlOf({});
-    if (kind === 'redis') await redis.call('HSET', `trawl:{${crawl.name}}:meta`, 'version', 2);
+    if (kind === 'redis') await redis.call('HSET', `trawl:{${crawl.name}}:meta`, 'version', 3);
     else {
       const db = await Database.open(join(dir, '.trawl', crawl.name));
-      await db.write(() => db.put('meta', '{"version":2}'));
+      await db.write(() => db.put('meta', '{"version":3}'));
       await db.close();
     }
-    await expect(store.open(crawl.name)).rejects.toThrow(`Crawl "${crawl.name}" is stored in format 2`);
+    await expect(store.open(crawl.name)).rejects.toThrow(`Crawl "${crawl.name}" is stored in format 3`);
   });
 });

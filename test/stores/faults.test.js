@@ -5,7 +5,7 @@ import { afterThrottle, LEASE_MS, PERMIT_MS } from '../../packages/core/src/inde
 import { Database } from '../../packages/embedded/src/database.ts';
 import { sharedRedis } from '../support/redis.js';
 import { redisProxy } from '../support/redis-proxy.js';
-import { openStore, page, playOn, startCrawl, WORKER } from './rig.js';
+import { openStore, page, playOn, startCrawl } from './rig.js';
 
 const redis = sharedRedis();
 const HOST = 'a.test';
@@ -82,7 +82,7 @@ test('a start that is repeated because its reply was lost does not lift a cancel
   const run = await crawlOn('redis', proxy);
   const direct = await openStore('redis', redis);
   const { frontier } = await playOn(await direct.store.open(run.crawl.name), direct.clock);
-  proxy.loses = () => true;
+  proxy.loses = (reply) => reply.includes('done');
   const starting = run.resume();
   await expect.poll(() => proxy.lost).toBeGreaterThan(0);
   await frontier.cancel();
@@ -115,9 +115,9 @@ describe('when the clock is set back an hour, the embedded store', () => {
     run.clock.ms += HOUR_MS;
     await run.turn(HOST).call();
     run.clock.ms -= HOUR_MS;
-    expect((await run.frontier.sweep(WORKER, 0)).expired).toBe(0);
+    expect((await run.sweep(0)).expired).toBe(0);
     run.clock.ms += LEASE_MS + 1;
-    expect((await run.frontier.sweep(WORKER, 0)).expired).toBe(1);
+    expect((await run.sweep(0)).expired).toBe(1);
     await run.drain(() => page());
     expect(await run.report()).toMatchObject({ state: 'finished', ok: 1 });
   });

@@ -8,8 +8,9 @@ import {
   LinkFilter,
   NO_CREDENTIALS,
   Scope,
+  shardOf,
   siteRule,
-  unpackVisits,
+  unpackBatch,
 } from '../../packages/core/src/index.ts';
 import { openEmbeddedStore } from '../../packages/embedded/src/index.ts';
 import { openRedisStore } from '../../packages/redis/src/index.ts';
@@ -56,7 +57,7 @@ export async function playOn(crawl, clock) {
   const plan = await frontier.plan();
   const siteOf = await siteRule(plan.settings.scope);
   const scope = new Scope(plan.settings, siteOf);
-  for (const root of await frontier.roots(0)) scope.addRoot(root);
+  for (const { queues } of crawl.shards) for (const root of await queues.roots(0)) scope.addRoot(root);
   const rules = { settings: plan.settings, scope, filter: new LinkFilter(plan) };
   const settlement = (lease, outcome) => ({
     lease,
@@ -66,14 +67,20 @@ export async function playOn(crawl, clock) {
       judge(lease, { outcome, ms: 1, fetchedAt: '' }, undefined, rules),
   });
 
-  /** `call` settles the first `settle` leases that the turn holds with what `web` answers, and claims `want` more. */
-  function turn(host, web, through = frontier) {
-    const self = { token: randomUUID(), sequence: 0, held: [] };
-    self.call = async ({ settle = Number.POSITIVE_INFINITY, want = 100, ...rest } = {}) => {
+  /**
+   * `call` settles the first `settle` leases that the turn holds with what `web` answers, and claims `want` more.
+   * `next` only builds that exchange, for a test that sends several in one call.
+   */
+  function turn(host, web, through = crawl) {
+    const site = siteOf(host);
+    const self = { token: randomUUID(), sequence: 0, held: [], shard: shardOf(site, crawl.shards.length) };
+    self.next = ({ settle = Number.POSITIVE_INFINITY, want = 100, ...rest } = {}) => {
       const settlements = self.held.splice(0, settle).map((lease) => settlement(lease, web(lease)));
-      const { token } = self;
-      const exchange = { token, sequence: ++self.sequence, host, site: siteOf(host), siteOf, settlements, want };
-      self.repeat = () => through.exchange({ ...exchange, ...rest });
+      return { token: self.token, sequence: ++self.sequence, host, site, settlements, want, ...rest };
+    };
+    self.call = async ({ siteOf: rule = siteOf, ...options } = {}) => {
+      const exchange = self.next(options);
+      self.repeat = async () => (await through.shards[self.shard].queues.exchange([exchange], rule)).claims[0];
       const claim = await self.repeat();
       self.held.push(...claim.leases);
       return { ...claim, urls: claim.leases.map(({ url }) => url) };
@@ -81,10 +88,22 @@ export async function playOn(crawl, clock) {
     return self;
   }
 
+  /** Sweeps every shard. */
+  async function sweep(room, member = WORKER, through = crawl) {
+    const sweeps = await Promise.all(through.shards.map(({ queues }) => queues.sweep({ member, room })));
+    return {
+      offers: sweeps.flatMap(({ offers }) => offers),
+      expired: sweeps.reduce((sum, { expired }) => sum + expired, 0),
+      ended: sweeps.every(({ control }) => control.ended),
+    };
+  }
+
   /** Plays one faultless worker until the run ends. */
   async function drain(web) {
     for (let sweeps = 0; sweeps < 500; sweeps++) {
-      const { offers, ended } = await frontier.sweep(WORKER, 100);
+      await crawl.crossShard?.relay([...crawl.shards.keys()]);
+      await crawl.crossShard?.balance();
+      const { offers, ended } = await sweep(100);
       if (ended) return;
       if (offers.length === 0) clock.ms += 2000;
       for (const { host } of offers) for (const one = turn(host, web); !(await one.call()).closed; );
@@ -96,13 +115,22 @@ export async function playOn(crawl, clock) {
     crawl,
     frontier,
     plan,
+    siteOf,
+    queues: crawl.shards[0].queues,
+    robots: crawl.shards[0].robots,
     turn,
+    sweep,
     drain,
     resume: (changes) => frontier.start({ ...plan, settings: Object.assign(plan.settings, changes) }),
     report: async () => progressOf(crawl.name, plan, await frontier.snapshot()).report,
-    async visits() {
-      const { batches } = await crawl.visits.read(0, 100_000);
-      return batches.flatMap((batch) => unpackVisits(batch).toString().trim().split('\n')).map((l) => JSON.parse(l));
-    },
+    visits: () => visitsOf(crawl),
   };
+}
+
+export async function visitsOf({ shards }) {
+  const reads = await Promise.all(shards.map(({ visits }) => visits.read(0, 100_000)));
+  const lines = reads.flatMap(({ batches }) =>
+    batches.flatMap((one) => unpackBatch(one).toString().trim().split('\n')),
+  );
+  return lines.map((line) => JSON.parse(line));
 }

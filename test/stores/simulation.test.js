@@ -81,10 +81,10 @@ async function simulate(opened, graph, seeds, given, script) {
       if (kind === 'tick' || kind === 'stall') pass(kind === 'tick' ? 1500 : LEASE_MS + 1);
       if (kind === 'cancel') await run.frontier.cancel().then(() => run.resume());
       else if (turn === undefined || ['sweep', 'stall', 'tick', 'loseOffers'].includes(kind)) {
-        const { frontier } = workers[pick % 3];
-        const { offers } = await frontier.sweep({ id: `w${pick % 3}`, role: 'worker' }, 10);
+        const worker = workers[pick % 3];
+        const { offers } = await run.sweep(10, { id: `w${pick % 3}`, role: 'worker' }, worker);
         for (const { host } of kind === 'loseOffers' ? [] : offers) {
-          const begun = run.turn(host, web, frontier);
+          const begun = run.turn(host, web, worker);
           await work([...turns.add(begun)].at(-1), 0, want);
         }
       } else if (kind === 'crash') turns.delete(turn);

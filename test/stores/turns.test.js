@@ -4,7 +4,7 @@ import { sharedRedis } from '../support/redis.js';
 import { openStore, startCrawl } from './rig.js';
 
 const redis = sharedRedis();
-const offer = (host, passes = 0) => ({ host, passes });
+const offer = (host, passes = 0) => ({ host, passes, isSmall: false });
 
 /** A store of its own, as another process has, with the `Turns` of each named crawl. */
 async function worker(names) {
@@ -45,11 +45,14 @@ test('a worker serves many crawls on five connections, past a busy one, and leav
   serve(busy, (_, signal) => once(signal, 'abort'));
   for (const [index, turns] of served.entries()) serve(turns, async (host) => begun.push([index + 1, host]) > 0);
 
-  await offerers[0].offer(Array.from({ length: 20 }, (_, n) => offer(`busy${n}.test`)));
-  for (const [index, turns] of offerers.entries()) await turns.offer([offer(`${index}.test`)]);
+  await offerers[0].offer(
+    Array.from({ length: 20 }, (_, n) => offer(`busy${n}.test`)),
+    0,
+  );
+  for (const [index, turns] of offerers.entries()) await turns.offer([offer(`${index}.test`)], 0);
   await expect.poll(() => begun.length).toBe(served.length);
   expect(begun.filter(([index, host]) => host !== `${index}.test`)).toEqual([]);
-  expect(await offerers.at(-1).backlog()).toBe(1);
+  expect(await offerers.at(-1).backlog(0)).toBeGreaterThan(0);
   expect((await connectionCount()) - before).toBeLessThanOrEqual(5);
 });
 
@@ -59,6 +62,18 @@ test('a turn that one worker passes on reaches another, also when both have many
   const begun = new Set();
   for (const turns of first) serve(turns, async () => false);
   for (const [index, turns] of second.entries()) serve(turns, async () => Boolean(begun.add(index)));
-  for (const turns of first) await turns.offer([offer('a.test', 4)]);
+  for (const turns of first) await turns.offer([offer('a.test', 4)], 0);
   await expect.poll(() => begun.size).toBe(names.length);
+});
+
+test('small hosts share a job, and each gets its turn', async () => {
+  const [name] = await newCrawls(1);
+  const [turns] = await worker([name]);
+  const hosts = Array.from({ length: 20 }, (_, n) => `small${n}.test`);
+  await turns.offer([offer('large.test'), ...hosts.map((host) => ({ host, passes: 0, isSmall: true }))], 0);
+  const [waiting] = await redis.call('KEYS', `trawl:{${name}}:*:wait`);
+  expect(await redis.call('LLEN', waiting)).toBe(3);
+  const begun = [];
+  serve(turns, async (host) => begun.push(host) > 0);
+  await expect.poll(() => begun.toSorted()).toEqual(['large.test', ...hosts].sort());
 });

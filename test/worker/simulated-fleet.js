@@ -1,7 +1,9 @@
-import { LEASE_MS, sleep, unpackVisits } from '@trawl/core';
+import { LEASE_MS, sleep } from '@trawl/core';
 import { progressOf } from '@trawl/reporter';
 import { createWorker, workOn } from '@trawl/worker';
 import { localTurns, pageWith } from '../politeness/fleet-on-a-clock.js';
+import { visitsOf } from '../stores/rig.js';
+import { withSeams } from '../stores/seams.js';
 
 const WORKERS = 3;
 const forever = () => new Promise(() => {});
@@ -80,15 +82,7 @@ function startMachine({ id, crawl, clock, turns, graph, requests, warnings }) {
     verbose: false,
     ...stubsFor(graph, ownClock, requests),
   });
-  const seen = {
-    name: crawl.name,
-    id: crawl.id,
-    frontier: faulty(crawl.frontier),
-    pacer: faulty(crawl.pacer),
-    blocklist: faulty(crawl.blocklist),
-    turns: async () => turns,
-  };
-  machine.done = workOn(seen, worker, machine.stopper.signal);
+  machine.done = workOn(withSeams(crawl, faulty, turns), worker, machine.stopper.signal);
   return machine;
 }
 
@@ -136,10 +130,7 @@ export async function simulateFleet({ store, clock, seeded, graph, script }) {
 
   try {
     await clock.run(play());
-    const { batches } = await crawl.visits.read(0, 100_000);
-    const visits = batches
-      .flatMap((batch) => unpackVisits(batch).toString().trim().split('\n'))
-      .map((line) => JSON.parse(line));
+    const visits = await visitsOf(crawl);
     return { ...result, visits, report: progressOf(crawl.name, plan, await crawl.frontier.snapshot()).report };
   } finally {
     for (const own of opened) await own.close();

@@ -12,17 +12,20 @@ const RUNS = {
   endOnFailure: true,
 };
 const HOSTS = ['a.example.com', 'b.example.com', 'example.com'];
+const SITES = ['a.test', 'www.a.test', 'b.test', 'c.test', 'd.test', 'e.test'];
+const stores = storesOnAClock();
 
-const nodes = fc.array(
-  fc.record({
-    host: fc.constantFrom(...HOSTS),
-    kind: fc.constantFrom('page', 'page', 'page', 'page', 'page', 'redirect', 'flaky', 'missing', 'skipped'),
-    links: fc.array(fc.nat(999), { minLength: 2, maxLength: 6 }),
-    fetchMs: fc.integer({ min: 1, max: 400 }),
-    processMs: fc.constantFrom(0, 0, 50, 700),
-  }),
-  { minLength: 8, maxLength: 20, size: 'max' },
-);
+const nodesOn = (hosts) =>
+  fc.array(
+    fc.record({
+      host: fc.constantFrom(...hosts),
+      kind: fc.constantFrom('page', 'page', 'page', 'page', 'page', 'redirect', 'flaky', 'missing', 'skipped'),
+      links: fc.array(fc.nat(999), { minLength: 2, maxLength: 6 }),
+      fetchMs: fc.integer({ min: 1, max: 400 }),
+      processMs: fc.constantFrom(0, 0, 50, 700),
+    }),
+    { minLength: 8, maxLength: 20, size: 'max' },
+  );
 // At most six faults, so that no URL loses the ten leases that would make it worker-lost.
 const faults = fc.array(
   fc.record({
@@ -41,21 +44,21 @@ function graphOf(list) {
 
 const sorted = (visits) => visits.map(({ url, depth, outcome }) => `${url} ${depth} ${outcome}`).sort();
 
-describe.each(storesOnAClock())('real workers on %s', (_, openStore) => {
-  async function simulate(graph, seeds, options, script) {
-    const clock = new TestClock();
-    const store = await openStore(clock);
-    const seeded = await seedCrawl(store, seeds, { ...options, scope: 'domain' });
-    return simulateFleet({ store, clock, seeded, graph, script });
-  }
+async function simulate(openStore, graph, seeds, options, script) {
+  const clock = new TestClock();
+  const store = await openStore(clock);
+  const seeded = await seedCrawl(store, seeds, { scope: 'domain', ...options });
+  return simulateFleet({ store, clock, seeded, graph, script });
+}
 
+describe.each(stores)('real workers on %s', (_, openStore) => {
   test('give the pages, depths and counters of a breadth-first search through kills, freezes and lost replies', async () => {
     const maxPages = fc.option(fc.integer({ min: 3, max: 20 }), { freq: 2 });
-    const holds = fc.asyncProperty(nodes, maxPages, faults, async (list, maxPages, script) => {
+    const holds = fc.asyncProperty(nodesOn(HOSTS), maxPages, faults, async (list, maxPages, script) => {
       const graph = graphOf(list);
       const seeds = [...graph.keys()].slice(0, 2);
       const expected = search(graph, seeds, { maxPages });
-      const { visits, report } = await simulate(graph, seeds, { maxPages }, script);
+      const { visits, report } = await simulate(openStore, graph, seeds, { maxPages }, script);
       expect(sorted(visits)).toEqual(sorted(expected.visits));
       expect(report).toMatchObject(expected.counters);
     });
@@ -67,7 +70,7 @@ describe.each(storesOnAClock())('real workers on %s', (_, openStore) => {
     const script = [0, 1, 2].map((pick) => ({ kind: 'freeze', pick, afterMs: pick === 0 ? 500 : 0 }));
     // The restarted worker is awake, so it is the one that sweeps.
     script.push({ kind: 'restart', pick: 0, afterMs: 0 });
-    const { visits, requests, warnings } = await simulate(graph, [...graph.keys()], {}, script);
+    const { visits, requests, warnings } = await simulate(openStore, graph, [...graph.keys()], {}, script);
     expect([visits.length, requests.length]).toEqual([1, 2]);
     expect(warnings).toEqual([
       expect.stringMatching(/A worker went silent and lost its lease on 1 URL/),
@@ -75,3 +78,20 @@ describe.each(storesOnAClock())('real workers on %s', (_, openStore) => {
     ]);
   });
 });
+
+const [, [, openRedis]] = stores;
+
+test('real workers on four shards record each page once, stop exactly at --max-pages and end, through faults', async () => {
+  const maxPages = fc.option(fc.integer({ min: 3, max: 20 }), { freq: 2 });
+  const holds = fc.asyncProperty(nodesOn(SITES), maxPages, faults, async (list, maxPages, script) => {
+    const graph = graphOf(list);
+    const seeds = [...graph.keys()].slice(0, 2);
+    const { byDepth, ...counters } = search(graph, seeds, {}).counters;
+    const { visits, report } = await simulate(openRedis, graph, seeds, { maxPages, scope: 'all', shards: 4 }, script);
+    expect(new Set(visits.map(({ url }) => url)).size).toBe(visits.length);
+    expect(report.fetched + report.skipped).toBe(visits.length);
+    expect(report.fetched).toBe(Math.min(counters.fetched, maxPages ?? counters.fetched));
+    if (maxPages === null) expect(report).toMatchObject({ state: 'finished', ...counters });
+  });
+  await fc.assert(holds, RUNS);
+}, 600_000);

@@ -1,11 +1,22 @@
 import { join } from 'node:path';
 import { isLive } from '@trawl/coordinator';
-import { type HostsView, NewerFormatError, type Progress, type Store, type StoredCrawl, UsageError } from '@trawl/core';
+import {
+  type HostsView,
+  NewerFormatError,
+  type Plan,
+  type Progress,
+  type Snapshot,
+  type Store,
+  type StoredCrawl,
+  UsageError,
+} from '@trawl/core';
 import { progressOf, readCursor, removeCursor } from '@trawl/reporter';
 import { type Context, noSuchCrawl, withCrawl, withStore } from './stores.ts';
 
 export interface Status extends Progress {
   hosts: HostsView;
+  shards: Snapshot['shards'];
+  plan: Plan;
   /** The id of the handler that workers need. */
   handler?: string;
 }
@@ -15,10 +26,34 @@ async function progressNow({ name, frontier }: StoredCrawl): Promise<Progress> {
 }
 
 export function statusOf(name: string, context: Context): Promise<Status> {
-  return withCrawl(context, name, async (crawl) => {
-    const { handler } = await crawl.frontier.plan();
-    return { ...(await progressNow(crawl)), hosts: await crawl.frontier.hosts(), handler };
+  return withCrawl(context, name, async ({ frontier }) => {
+    const [plan, snapshot, hosts] = await Promise.all([frontier.plan(), frontier.snapshot(), frontier.hosts()]);
+    return { ...progressOf(name, plan, snapshot), hosts, shards: snapshot.shards, plan, handler: plan.handler };
   });
+}
+
+const BUSIEST_SHOWN = 5;
+
+export function busiestOf({ turns }: HostsView): HostsView['turns'] {
+  const hosts = new Map<string, HostsView['turns'][number]>();
+  for (const turn of turns) {
+    hosts.set(turn.host, { ...turn, leased: turn.leased + (hosts.get(turn.host)?.leased ?? 0) });
+  }
+  return [...hosts.values()].sort((a, b) => b.leased - a.leased || b.settled - a.settled).slice(0, BUSIEST_SHOWN);
+}
+
+/** What `trawl status --json` prints: the report, with `run.live`. */
+export function statusJson({ report, workers, declined, faults, hosts, shards }: Status) {
+  const live = {
+    workers,
+    lackingHandler: declined,
+    faults,
+    busiestHosts: busiestOf(hosts),
+    throttledHosts: hosts.throttled,
+    downHosts: hosts.parked,
+    shards,
+  };
+  return { ...report, run: { ...report.run, live } };
 }
 
 /** Whether there was a run to cancel. */

@@ -18,23 +18,34 @@ export interface Group {
   sitemap: boolean;
   /** Whether one that is already known counts as a duplicate. */
   counted: boolean;
-  places: string[];
   entries: string[];
 }
 
-/** Verdicts, in the form that a store applies. */
-export interface Batch {
+/** What one turn's verdicts do to its leases. */
+export interface SettledLeases {
   /** Leases that are done with. */
   finished: string[];
   /** How many of those give their share of the page budget back. */
   refunds: number;
   again: { id: string; entry: string; losses: number; afterMs: number }[];
+}
+
+export interface Root {
+  site: string;
+  /** As `rootOf` gives it. */
+  text: string;
+}
+
+/** Verdicts, in the form that a store applies. */
+export interface Batch {
+  /** One for each turn, in order. */
+  settled: SettledLeases[];
   groups: Group[];
-  roots: string[];
+  roots: Root[];
   counts: Counts;
   visits: Buffer | undefined;
   /** For `KnownLinks.learn`. */
-  connectionEpoch: number;
+  namespace: number;
   learnt: Map<string, Rank>;
 }
 
@@ -43,16 +54,17 @@ export interface Settlement {
   verdict: Verdict;
 }
 
-export function batchOf(settlements: Settlement[], known: KnownLinks, siteOf: SiteOf): Batch {
+export function batchOf(turns: { settlements: Settlement[] }[], known: KnownLinks, siteOf: SiteOf): Batch {
   const builder = new BatchBuilder(known, siteOf);
-  for (const settlement of settlements) builder.settle(settlement);
+  for (const { settlements } of turns) builder.addTurn(settlements);
   return builder.finish();
 }
 
 export function seedBatch(seeds: Url[], roots: string[], siteOf: SiteOf): Batch {
   const builder = new BatchBuilder(new KnownLinks(), siteOf);
   builder.add({ urls: seeds, rank: 0, sitemap: false, from: null, note: { seed: true }, counted: false });
-  return { ...builder.finish(), roots };
+  for (const root of roots) builder.addRoot(root);
+  return builder.finish();
 }
 
 class BatchBuilder {
@@ -66,29 +78,36 @@ class BatchBuilder {
     this.#known = known;
     this.#siteOf = siteOf;
     this.#batch = {
-      finished: [],
-      refunds: 0,
-      again: [],
+      settled: [],
       groups: [],
       roots: [],
       counts: {},
       visits: undefined,
-      connectionEpoch: known.connectionEpoch,
+      namespace: known.namespace,
       learnt: new Map(),
     };
   }
 
-  settle({ lease, verdict }: Settlement): void {
-    const batch = this.#batch;
+  addTurn(settlements: Settlement[]): void {
+    const settled: SettledLeases = { finished: [], refunds: 0, again: [] };
+    for (const settlement of settlements) this.#settle(settlement, settled);
+    this.#batch.settled.push(settled);
+  }
+
+  addRoot(text: string): void {
+    this.#batch.roots.push({ site: this.#siteOf(hostOf(text.slice(1) as Url)), text });
+  }
+
+  #settle({ lease, verdict }: Settlement, settled: SettledLeases): void {
     for (const name in verdict.counts) this.#count(name, verdict.counts[name] as number);
     if (verdict.kind === 'retry') {
       const entry = encodeEntry({ ...lease, note: verdict.note }, placeOf(lease.url, lease.sitemap));
-      batch.again.push({ id: lease.id, entry, losses: lease.losses, afterMs: Math.ceil(verdict.afterMs) });
+      settled.again.push({ id: lease.id, entry, losses: lease.losses, afterMs: Math.ceil(verdict.afterMs) });
       return;
     }
-    batch.finished.push(lease.id);
+    settled.finished.push(lease.id);
     const { visit } = verdict;
-    if (visit === undefined || visit.outcome === 'skipped') batch.refunds++;
+    if (visit === undefined || visit.outcome === 'skipped') settled.refunds++;
     if (visit === undefined) {
       if (!lease.sitemap) this.#count('known', -1);
     } else {
@@ -99,7 +118,7 @@ class BatchBuilder {
       else if (visit.status !== undefined) this.#count(`status:${visit.status}`, 1);
       if (visit.handlerError !== undefined) this.#count('handlerErrors', 1);
     }
-    if (verdict.root !== undefined) batch.roots.push(verdict.root);
+    if (verdict.root !== undefined) this.addRoot(verdict.root);
     for (const found of verdict.found) this.add(found);
   }
 
@@ -114,16 +133,14 @@ class BatchBuilder {
       }
       learnt.set(key, rank);
       const group = this.#group(hostOf(url), rank, sitemap, counted);
-      const place = placeOf(url, sitemap);
-      group.places.push(place);
-      group.entries.push(encodeEntry({ url, rank, sitemap, from, note }, place));
+      group.entries.push(encodeEntry({ url, rank, sitemap, from, note }, placeOf(url, sitemap)));
     }
     if (counted && duplicates > 0) this.#count('duplicates', duplicates);
   }
 
   finish(): Batch {
     this.#batch.groups = [...this.#groups.values()];
-    if (this.#lines !== '') this.#batch.visits = packVisits(this.#lines);
+    if (this.#lines !== '') this.#batch.visits = packBatch(this.#lines);
     return this.#batch;
   }
 
@@ -131,7 +148,7 @@ class BatchBuilder {
     const key = `${host} ${rank} ${sitemap} ${counted}`;
     let group = this.#groups.get(key);
     if (group === undefined) {
-      group = { site: this.#siteOf(host), host, rank, sitemap, counted, places: [], entries: [] };
+      group = { site: this.#siteOf(host), host, rank, sitemap, counted, entries: [] };
       this.#groups.set(key, group);
     }
     return group;
@@ -144,11 +161,11 @@ class BatchBuilder {
 
 export const BATCH_ID_LENGTH = 12;
 
-/** A random id, then the lines in Brotli, whose quality 1 is both faster and smaller here than deflate's level 1. */
-function packVisits(lines: string): Buffer {
-  const packed = brotliCompressSync(lines, { params: { [constants.BROTLI_PARAM_QUALITY]: 1 } });
+/** A random id, then the text in Brotli, whose quality 1 is both faster and smaller here than deflate's level 1. */
+export function packBatch(text: string): Buffer {
+  const packed = brotliCompressSync(text, { params: { [constants.BROTLI_PARAM_QUALITY]: 1 } });
   return Buffer.concat([Buffer.from(randomUUID().slice(-BATCH_ID_LENGTH)), packed]);
 }
 
 export const batchId = (packed: Buffer): string => packed.toString('latin1', 0, BATCH_ID_LENGTH);
-export const unpackVisits = (packed: Buffer): Buffer => brotliDecompressSync(packed.subarray(BATCH_ID_LENGTH));
+export const unpackBatch = (packed: Buffer): Buffer => brotliDecompressSync(packed.subarray(BATCH_ID_LENGTH));

@@ -18,6 +18,8 @@ export const tierOf = (rank: Rank): number => rank >>> 28;
 export const depthOf = (rank: Rank): number => (rank >>> 8) & NO_DEPTH;
 export const hopsOf = (rank: Rank): number => rank & 0xff;
 export const rankText = (rank: Rank): string => rank.toString(16).padStart(RANK_LENGTH, '0');
+/** Seeds, and where they redirect, rank before this. `--max-frontier` never drops them. */
+export const FIRST_RANK_PAST_SEEDS = rankOf(Tier.linked, 1, 0);
 
 /** What a URL carries from hop to hop and from try to try. Stores keep it without reading it. */
 export interface Note {
@@ -93,4 +95,9 @@ export function decodeEntry(text: string): Entry {
     from: from === '' ? null : (from as Url),
     note,
   };
+}
+
+/** The place in an encoded entry. */
+export function placeIn(entry: string): string {
+  return entry.slice(RANK_LENGTH, entry.indexOf(' ', entry.indexOf(' ') + 1));
 }

@@ -10,11 +10,10 @@ let lastNamespace = 0;
 
 /** Links that the store is known to hold at some rank or better. They are counted, and not sent again. */
 export class KnownLinks {
-  #connectionEpoch = 0;
   #namespace = ++lastNamespace;
 
-  get connectionEpoch(): number {
-    return this.#connectionEpoch;
+  get namespace(): number {
+    return this.#namespace;
   }
 
   holds(key: string, rank: Rank): boolean {
@@ -23,18 +22,16 @@ export class KnownLinks {
   }
 
   /** Only for a batch that the store applied whole. */
-  learn(batch: { connectionEpoch: number; learnt: Map<string, Rank> }): void {
-    if (batch.connectionEpoch !== this.#connectionEpoch) return;
+  learn(batch: { namespace: number; learnt: Map<string, Rank> }): void {
+    if (batch.namespace !== this.#namespace) return;
     for (const [key, rank] of batch.learnt) {
       if (ranks.size >= MAX_KNOWN_LINKS) ranks.clear();
       ranks.set(key, rank, this.#namespace);
     }
   }
 
-  /** A new epoch forgets every link, since a store that was out of reach may have come back without its last writes. */
-  enterEpoch(connectionEpoch: number): void {
-    if (connectionEpoch === this.#connectionEpoch) return;
-    this.#connectionEpoch = connectionEpoch;
+  /** For when the store was out of reach, since it may have come back without its last writes. */
+  forget(): void {
     this.#namespace = ++lastNamespace;
   }
 }

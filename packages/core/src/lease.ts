@@ -8,3 +8,7 @@ export interface Lease extends Entry {
 }
 
 export type Counts = Record<string, number>;
+
+export function addCounts(total: Counts, more: Counts): void {
+  for (const name in more) total[name] = (total[name] ?? 0) + (more[name] as number);
+}

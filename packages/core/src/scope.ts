@@ -26,7 +26,6 @@ const SEEDED = 16;
 /** Which URLs belong to the crawl, and which of them the user vouched for. */
 export class Scope {
   readonly siteOf: SiteOf;
-  rootCount = 0;
   readonly #kind: Settings['scope'];
   readonly #private: Settings['private'];
   readonly #marks = new Fingerprints();
@@ -42,7 +41,6 @@ export class Scope {
 
   addRoot(root: string): void {
     const url = root.slice(1) as Url;
-    this.rootCount++;
     const isNamed = root[0] === '+';
     this.#mark(this.#keyOf(url) + (this.#kind === 'path' ? pathOf(url) : ''), isNamed ? INSIDE | SEEDED : INSIDE);
     if (!isNamed) return;

@@ -2,18 +2,22 @@ import type { BaselineTable } from './baseline.ts';
 import type { Blocklist } from './blocklist.ts';
 import type { CookieStore } from './cookies.ts';
 import { TrawlError } from './errors.ts';
-import type { Frontier, Offer } from './frontier.ts';
+import type { Frontier } from './frontier.ts';
 import type { Pacer } from './pacer.ts';
 import type { Plan } from './plan.ts';
 import type { Progress } from './report.ts';
+import type { RobotsStore } from './robots-store.ts';
+import type { CrossShard } from './shards.ts';
+import type { Offer, SiteQueues } from './site-queues.ts';
 
 /** The version of a crawl's state, in Redis and in the embedded store. */
-export const STATE_VERSION = 1;
+export const STATE_VERSION = 2;
 
 /** Carries "look at this host" to workers. Losing an offer only delays the crawl. */
 export interface Turns {
-  offer(offers: Offer[]): Promise<void>;
-  backlog(): Promise<number>;
+  offer(offers: Offer[], shard: number): Promise<void>;
+  /** At most how many of a shard's offers wait for a worker. */
+  backlog(shard: number): Promise<number>;
   /** Hands offers to `begin` until `signal` aborts. It answers false for a host that it already has a turn on. */
   serve(begin: (host: string) => Promise<boolean>, signal: AbortSignal): Promise<void>;
 }
@@ -21,7 +25,7 @@ export interface Turns {
 export interface LogRead {
   /** The id of the batch before `from`, or empty if it is not known; the reader compares it with its own. */
   previousId: string;
-  /** Each as `packVisits` made it. Empty when `from` lies before what is kept. */
+  /** Each as `packBatch` made it. Empty when `from` lies before what is kept. */
   batches: Buffer[];
   length: number;
   /** How many batches have been freed, and the folder that holds them. */
@@ -36,12 +40,22 @@ export interface VisitLog {
   trim(count: number, lastId: string, folder: string): Promise<void>;
 }
 
+/** The part of a crawl that holds some of its sites. It can be reached while other shards cannot. */
+export interface Shard {
+  queues: SiteQueues;
+  robots: RobotsStore;
+  visits: VisitLog;
+}
+
 export interface StoredCrawl {
   name: string;
   /** Random, and new when a name is used again. */
   id: string;
   frontier: Frontier;
-  visits: VisitLog;
+  /** Indexed by `shardOf`. */
+  shards: Shard[];
+  /** Only with several shards. */
+  crossShard?: CrossShard;
   pacer: Pacer;
   cookies: CookieStore;
   /** The store's own. */

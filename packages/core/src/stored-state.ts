@@ -1,11 +1,14 @@
 import { decodeEntry } from './entry.ts';
-import type { Control, Lease, Snapshot } from './frontier.ts';
+import type { Lease, Snapshot } from './frontier.ts';
 import { type Limits, limitsOf, type Plan } from './plan.ts';
+import type { ShardControl } from './site-queues.ts';
 
-/** A crawl's own record, the same in both stores. Times are on the store's clock. */
+/** A shard's own record, the same in both stores. Times are on the store's clock. */
 export interface StoredState {
   limits: Limits;
   revision: number;
+  /** The revision with which this run began. */
+  run: number;
   rootCount: number;
   sealed: boolean;
   /** The cancel key. */
@@ -16,8 +19,12 @@ export interface StoredState {
   endedAt: number;
   paid: number;
   waiting: number;
+  /** Those waiting that are within `--depth` and their site's page limit. */
+  fetchable: number;
   leased: number;
   busy: number;
+  /** A site was passed over for want of page budget. Once there is some, every site is looked at again. */
+  starved: boolean;
   /** Sweeps are going through the sites in order, and have reached `rescanned`. */
   rescanning: boolean;
   rescanned: string;
@@ -35,10 +42,37 @@ export interface StoredState {
   trimmed: number;
   trimmedId: string;
   trimmedTo: string;
+  shards: number;
+  /** With several shards: how many pages this one may have paid for in all. */
+  allowance: number;
+  /** With several shards: counts the calls that could bring work, so that the end can see that none came. */
+  changes: number;
+  /** With several shards and `--max-frontier`: what the others held when they were last read. */
+  elsewhere?: { waiting: number; fetchable: number };
 }
 
-export function newState(plan: Plan, now: number): StoredState {
+/** What format 1 lacked. Its sites are looked at again, which counts what is fetchable. */
+export const FORMAT_2_STATE = {
+  run: 0,
+  fetchable: 0,
+  starved: false,
+  rescanning: true,
+  rescanned: '',
+  shards: 1,
+  allowance: 0,
+  changes: 0,
+} satisfies Partial<StoredState>;
+
+/** Reads a state of any format. */
+export function parseState(stored: string): StoredState {
+  const state = JSON.parse(stored);
+  return state.shards === undefined ? { ...state, ...FORMAT_2_STATE } : state;
+}
+
+export function newState(plan: Plan, now: number, shards = 1): StoredState {
   return {
+    ...FORMAT_2_STATE,
+    shards,
     limits: limitsOf(plan),
     revision: 0,
     rootCount: 0,
@@ -51,7 +85,6 @@ export function newState(plan: Plan, now: number): StoredState {
     leased: 0,
     busy: 0,
     rescanning: false,
-    rescanned: '',
     siteBudgetSpent: false,
     lanes: 1,
     peakWorkers: 0,
@@ -67,30 +100,40 @@ export function newState(plan: Plan, now: number): StoredState {
   };
 }
 
-export function controlOf({ sealed, stop, endedAt, revision, rootCount }: StoredState): Control {
-  return { stopped: !sealed || stop !== '' || endedAt > 0, ended: endedAt > 0, revision, rootCount };
+export function controlOf(
+  { sealed, stop, endedAt, revision, rootCount }: StoredState,
+  connectionEpoch = 0,
+): ShardControl {
+  return { stopped: !sealed || stop !== '' || endedAt > 0, ended: endedAt > 0, revision, rootCount, connectionEpoch };
 }
 
 type Gathered = Pick<Snapshot, 'counts' | 'members' | 'parkedHosts' | 'throttledHosts' | 'heldUp' | 'now'>;
 
-export function snapshotOf(state: StoredState, gathered: Gathered): Snapshot {
-  const { sealed, stop, waiting, leased, busy, siteBudgetSpent, peakWorkers, createdAt, progressAt, limits } = state;
-  const isLive = state.endedAt === 0 && gathered.members.length > 0;
+/** From the state of each shard. Times are the first shard's. */
+export function snapshotOf(states: StoredState[], gathered: Gathered): Snapshot {
+  const { limits, createdAt, startedAt, aliveAt, spentMs, deadline } = states[0] as StoredState;
+  const sum = (read: (state: StoredState) => number): number => states.reduce((total, state) => total + read(state), 0);
+  const ended = states.every(({ endedAt }) => endedAt > 0);
+  const isLive = !ended && gathered.members.length > 0;
   return {
-    ...gathered,
-    sealed,
-    stop,
-    waiting,
-    leased,
-    busy,
-    siteBudgetSpent,
-    peakWorkers,
+    ended,
+    sealed: states.every(({ sealed }) => sealed),
+    stop: states.find(({ stop }) => stop !== '')?.stop ?? '',
+    waiting: sum(({ waiting }) => waiting),
+    // Until every site has been looked at under this run's limits, the count may be too low.
+    fetchable: sum(({ rescanning, waiting, fetchable }) => (rescanning ? waiting : fetchable)),
+    leased: sum(({ leased }) => leased),
+    busy: sum(({ busy }) => busy),
+    answeredHosts: sum(({ answeredHosts }) => answeredHosts),
+    budgetSpent: limits.maxPages >= 0 && sum(({ paid }) => paid) >= limits.maxPages,
+    siteBudgetSpent: states.some(({ siteBudgetSpent }) => siteBudgetSpent),
+    peakWorkers: Math.max(...states.map(({ peakWorkers }) => peakWorkers)),
+    progressAt: Math.max(...states.map(({ progressAt }) => progressAt)),
     createdAt,
-    progressAt,
-    ended: state.endedAt > 0,
-    answeredHosts: state.answeredHosts,
-    budgetSpent: limits.maxPages >= 0 && state.paid >= limits.maxPages,
-    spentMs: state.spentMs + (isLive ? gathered.now : state.aliveAt) - state.startedAt,
+    deadline,
+    spentMs: spentMs + (isLive ? gathered.now : aliveAt) - startedAt,
+    shards: states.map(({ paid, waiting, leased }) => ({ claimed: paid, waiting, leased })),
+    ...gathered,
   };
 }
 

@@ -1,8 +1,6 @@
-import { type Batch, type Counts, type Group, rankOf, rankText, Tier } from '@trawl/core';
+import { type Batch, type Counts, FIRST_RANK_PAST_SEEDS, type Group, placeIn, rankText } from '@trawl/core';
 import { padded } from './database.ts';
-import { left, type Order } from './order.ts';
-
-const FIRST_PAST_SEEDS = rankOf(Tier.linked, 1, 0);
+import type { Order } from './order.ts';
 
 /** About the most that a batch adds: each URL is stored three times, in pages that may be half empty. */
 export function bytesFor({ groups, visits }: Batch): number {
@@ -15,7 +13,7 @@ export function bytesFor({ groups, visits }: Batch): number {
 export function enqueue(order: Order, batch: Batch): Group[] {
   const { db, state } = order;
   const changed = batch.groups.filter((group) => enqueueGroup(order, group, batch.counts));
-  for (const root of batch.roots) db.put(`root ${padded(state.rootCount++)}`, root);
+  for (const root of batch.roots) db.put(`root ${padded(state.rootCount++)}`, root.text);
   if (batch.visits !== undefined) {
     const length = Number(db.get('visits') ?? 0);
     db.visits.putSync(length, batch.visits, { append: true });
@@ -25,35 +23,64 @@ export function enqueue(order: Order, batch: Batch): Group[] {
   return changed;
 }
 
+/** Wakes the hosts that can claim what `groups` added, and the next step of those `sites` that have settled one. */
+export function wake(order: Order, groups: Group[], sites: string[]): void {
+  for (const group of groups) {
+    const site = order.site(group.site);
+    if (site.busy > 0 && order.isOpen(site, rankText(group.rank))) order.wakeHost(group.host);
+  }
+  for (const name of new Set([...sites, ...groups.map(({ site }) => site)])) {
+    if (order.site(name).busy === 0) order.wakeSite(name);
+  }
+}
+
+/** URLs that `--depth` or their site's page limit keep from being fetched have a room of their own, of the same size. */
+function roomFor(order: Order, group: Group): number {
+  const { state } = order;
+  const { maxFrontier } = state.limits;
+  if (maxFrontier < 0 || group.sitemap || group.rank < FIRST_RANK_PAST_SEEDS) return Number.POSITIVE_INFINITY;
+  const site = order.site(group.site);
+  order.countFetchable(site);
+  const wanted = order.isTooDeep(rankText(group.rank)) ? 0 : order.siteBudget(site) - site.fetchable;
+  const room = Math.max(0, maxFrontier - state.fetchable);
+  return room < wanted ? room : wanted + Math.max(0, maxFrontier - (state.waiting - state.fetchable));
+}
+
 /** A seen URL's value is the rank at which it was queued, which is all that is needed to move it up. */
 function enqueueGroup(order: Order, group: Group, counts: Counts): boolean {
-  const { db, state } = order;
+  const { db } = order;
   const count = (name: string, amount: number): void => {
     if (amount !== 0) counts[name] = (counts[name] ?? 0) + amount;
   };
   const rank = rankText(group.rank);
   const queue = `queue ${group.site} `;
-  const exempt = group.sitemap || group.rank < FIRST_PAST_SEEDS;
-  const room = exempt ? Number.POSITIVE_INFINITY : left(state.limits.maxFrontier, state.waiting);
+  const room = roomFor(order, group);
   let fresh = 0;
-  let changed = false;
-  for (const [index, place] of group.places.entries()) {
+  let queued = 0;
+  for (const entry of group.entries) {
+    const place = placeIn(entry);
     const before = db.get(`seen ${place}`);
     if (before !== undefined) {
       const movesUp = before > rank && db.remove(queue + before + place);
       // What was known only as an orphan or an asset is new as a link, whichever came first.
       if (group.counted && !(movesUp && before[0] !== rank[0])) count('duplicates', 1);
       if (!movesUp) continue;
+      if (order.isTooDeep(before)) order.site(group.site).tooDeep--;
     } else if (fresh < room) fresh++;
     else {
       count('dropped', 1);
       continue;
     }
     db.put(`seen ${place}`, rank);
-    db.put(queue + rank + place, group.entries[index] as string);
-    changed = true;
+    db.put(queue + rank + place, entry);
+    queued++;
   }
-  if (fresh > 0) order.addWaiting(order.site(group.site), fresh);
+  if (queued === 0) return false;
+
+  const site = order.site(group.site);
+  order.addWaiting(site, fresh);
+  if (order.isTooDeep(rank)) site.tooDeep += queued;
+  order.countFetchable(site);
   if (!group.sitemap) count('known', fresh);
-  return changed;
+  return true;
 }

@@ -1,46 +1,31 @@
 import {
   type Batch,
-  batchOf,
-  type Claim,
   type Control,
   controlOf,
   decodeEntry,
   type Entry,
-  type Exchange,
   type Frontier,
   HOSTS_VIEWED,
   type HostsView,
-  KnownLinks,
-  LEASE_MS,
   limitsOf,
   type Member,
   type Plan,
-  parsePlan,
-  type RobotsLookup,
-  type RobotsRecord,
+  RANK_LENGTH,
   type Snapshot,
-  type Sweep,
+  STATE_VERSION,
   snapshotOf,
 } from '@trawl/core';
-import { type Database, padded } from './database.ts';
+import type { Database } from './database.ts';
 import { bytesFor, enqueue } from './enqueue.ts';
-import { applyExchange } from './exchange.ts';
 import { heldUp } from './held-up.ts';
 import { type Host, Order, readState, type Turn } from './order.ts';
+import { readPlan } from './site-queues.ts';
 import { applySweep, expireLeases, liveMembers } from './sweep.ts';
 
 const PAGE = 2000;
 
-interface StoredRobots {
-  record: RobotsRecord;
-  freshUntil: number;
-}
-
-const readPlan = (db: Database): Plan => parsePlan(db.get('plan') as string);
-
 export class EmbeddedFrontier implements Frontier {
   readonly #db: Database;
-  readonly #known = new KnownLinks();
 
   constructor(db: Database) {
     this.#db = db;
@@ -56,11 +41,14 @@ export class EmbeddedFrontier implements Frontier {
     return this.#change((order) => {
       const { db, state, now } = order;
       db.put('plan', JSON.stringify(plan));
+      // Format 1 is read as it is, but a run writes what its readers would not keep up.
+      db.put('meta', JSON.stringify({ ...db.json<object>('meta'), version: STATE_VERSION }));
       // A cancel that came during the seeding is meant for this run.
       if (state.sealed) Object.assign(state, { stop: '', spentMs: state.spentMs + state.aliveAt - state.startedAt });
-      Object.assign(state, { sealed: true, limits: limitsOf(plan), revision: state.revision + 1 });
+      const revision = Math.max(state.revision + 1, now);
+      Object.assign(state, { sealed: true, limits: limitsOf(plan), revision, run: revision });
       Object.assign(state, { startedAt: now, aliveAt: now, progressAt: now, endedAt: 0 });
-      Object.assign(state, { rescanning: true, rescanned: '', siteBudgetSpent: false });
+      Object.assign(state, { rescanning: true, rescanned: '', starved: false, siteBudgetSpent: false });
       state.deadline = plan.settings.maxTimeMs === null ? 0 : now + plan.settings.maxTimeMs;
       for (const { key: name, value: siteName } of db.rows('parked ')) {
         const [host, site] = [order.host(name), order.site(siteName)];
@@ -83,10 +71,10 @@ export class EmbeddedFrontier implements Frontier {
   }
 
   revise(change: (plan: Plan) => Plan): Promise<Plan> {
-    return this.#change(({ db, state }) => {
+    return this.#change(({ db, state, now }) => {
       const plan = change(readPlan(db));
       db.put('plan', JSON.stringify(plan));
-      state.revision++;
+      state.revision = Math.max(state.revision + 1, now);
       state.limits.hostConcurrency = plan.settings.hostConcurrency;
       return plan;
     });
@@ -104,56 +92,18 @@ export class EmbeddedFrontier implements Frontier {
     return this.#db.read(() => readPlan(this.#db));
   }
 
-  control(): Promise<Control> {
-    return this.#db.read(() => controlOf(readState(this.#db)));
+  async control(): Promise<Control> {
+    const { stopped, ended, revision } = await this.#db.read(() => controlOf(readState(this.#db)));
+    return { stopped, ended, revision };
   }
 
-  roots(from: number): Promise<string[]> {
-    return this.#db.read(() => this.#db.rows('root ', 5 * PAGE, padded(from)).map(({ value }) => value));
-  }
-
-  async exchange(exchange: Exchange): Promise<Claim> {
-    const batch = batchOf(exchange.settlements, this.#known, exchange.siteOf);
-    const claim = await this.#db.write(() => applyExchange(this.#db, exchange, batch), bytesFor(batch));
-    if (claim.result === 'applied' && !claim.counts.dropped) this.#known.learn(batch);
-    return claim;
-  }
-
-  async renew(tokens: string[]): Promise<void> {
-    if (tokens.length === 0) return;
-    const db = this.#db;
-    await db.change(() => {
-      const expires = String(db.now() + LEASE_MS);
-      for (const token of tokens) if (db.get(`lease ${token}`) !== undefined) db.put(`lease ${token}`, expires);
-    });
-  }
-
-  sweep(member: Member, room: number): Promise<Sweep> {
-    return this.#db.write(() => applySweep(this.#db, member, room));
+  async attend(member: Member): Promise<{ ended: boolean }> {
+    const { control } = await this.#db.write(() => applySweep(this.#db, { member, room: 0 }));
+    return { ended: control.ended };
   }
 
   async leave({ id, role }: Member): Promise<void> {
     await this.#db.change(() => this.#db.remove(`member ${role} ${id}`));
-  }
-
-  robots(origin: string, token: string): Promise<RobotsLookup> {
-    const db = this.#db;
-    return db.write(() => {
-      const stored = db.json<StoredRobots>(`robots ${origin}`);
-      const freshMs = Math.max(0, (stored?.freshUntil ?? 0) - db.now());
-      const owner = db.get(`robots-owner ${origin}`);
-      const mine = freshMs === 0 && (owner === undefined || owner === token || db.get(`lease ${owner}`) === undefined);
-      if (mine) db.put(`robots-owner ${origin}`, token);
-      return { record: stored?.record, freshMs, mine };
-    });
-  }
-
-  putRobots(origin: string, record: RobotsRecord, freshMs: number): Promise<void> {
-    const db = this.#db;
-    return db.write(() => {
-      db.put(`robots ${origin}`, JSON.stringify({ record, freshUntil: db.now() + freshMs } satisfies StoredRobots));
-      db.remove(`robots-owner ${origin}`);
-    });
   }
 
   async drop(unwanted: (entry: Entry) => boolean): Promise<number> {
@@ -163,11 +113,16 @@ export class EmbeddedFrontier implements Frontier {
         const rows = order.db.rows('queue ', PAGE, from);
         from = rows.length === PAGE ? `${rows.at(-1)?.key} ` : undefined;
         const picked = rows.filter(({ value }) => unwanted(decodeEntry(value)));
+        const sites = new Set<string>();
         for (const { key } of picked) {
+          const name = key.slice(0, key.indexOf(' '));
+          const site = order.site(name);
           order.db.remove(`queue ${key}`);
-          order.addWaiting(order.site(key.slice(0, key.indexOf(' '))), -1);
+          if (order.isTooDeep(key.slice(name.length + 1, name.length + 1 + RANK_LENGTH))) site.tooDeep--;
+          order.addWaiting(site, -1);
+          sites.add(name);
         }
-        for (const site of order.sites.keys()) order.wakeSite(site);
+        for (const name of sites) order.wakeSite(name);
         order.addCount('known', -picked.length);
         dropped += picked.length;
       });
@@ -178,7 +133,7 @@ export class EmbeddedFrontier implements Frontier {
   snapshot(): Promise<Snapshot> {
     const db = this.#db;
     return db.read(() =>
-      snapshotOf(readState(db), {
+      snapshotOf([readState(db)], {
         counts: Object.fromEntries(db.rows('count ').map(({ key, value }) => [key, Number(value)])),
         members: liveMembers(db),
         parkedHosts: db.count('parked '),

@@ -1,14 +1,31 @@
-import { depthOf, RANK_LENGTH, type StoredState, Tier, tierOf } from '@trawl/core';
+import {
+  depthOf,
+  HOSTS_WOKEN_AT_ONCE,
+  NO_DEPTH,
+  parseState,
+  placeIn,
+  RANK_LENGTH,
+  rankOf,
+  rankText,
+  type StoredState,
+  Tier,
+  tierOf,
+} from '@trawl/core';
 import { type Database, padded } from './database.ts';
 
 export interface Site {
   /** The rank that was last claimed. */
   step: string;
+  /** Leased or waiting for another try, on hosts that are not parked. */
   busy: number;
   paid: number;
   waiting: number;
+  /** Of those waiting, how many `--depth` holds back, and how many all limits of the site let through. */
+  tooDeep: number;
+  fetchable: number;
+  /** How many of its hosts are parked. */
   parked: number;
-  hasCookies?: boolean;
+  hasCookies: boolean;
 }
 
 export interface Host {
@@ -39,38 +56,57 @@ export const left = (limit: number, paid: number): number =>
   limit < 0 ? Number.POSITIVE_INFINITY : Math.max(0, limit - paid);
 
 /** An entry's rank and place, which is its key in a queue. */
-export const orderKey = (entry: string): string => entry.slice(0, entry.indexOf(' ', entry.indexOf(' ') + 1));
+const orderKey = (entry: string): string => entry.slice(0, RANK_LENGTH) + placeIn(entry);
 
 export function readState(db: Database): StoredState {
-  return db.json<StoredState>('state') as StoredState;
+  return parseState(db.get('state') as string);
 }
 
-/** Order and budget, within one transaction. packages/redis/src/lua/order.lua is its twin. */
+const newSite = (): Site => ({
+  step: '',
+  busy: 0,
+  paid: 0,
+  waiting: 0,
+  tooDeep: 0,
+  fetchable: 0,
+  parked: 0,
+  hasCookies: false,
+});
+
+/** Order and budget, within one transaction. packages/redis/src/lua/modules/order.lua is its twin. */
 export class Order {
   readonly db: Database;
   readonly now: number;
   readonly state: StoredState;
-  readonly sites = new Map<string, Site>();
+  /** Hosts that claim later in this transaction, and so need no waking. */
+  readonly claiming = new Set<string>();
   /** A host became due, or the crawl ended. */
   woke = false;
   readonly #hosts = new Map<string, Host>();
-  readonly #ownHost: string | undefined;
+  readonly #sites = new Map<string, Site>();
 
-  constructor(db: Database, ownHost?: string) {
+  constructor(db: Database) {
     this.db = db;
     this.now = db.now();
     this.state = readState(db);
-    this.#ownHost = ownHost;
   }
 
   get budget(): number {
     return left(this.state.limits.maxPages, this.state.paid);
   }
 
+  siteBudget(site: Site): number {
+    return left(this.state.limits.maxPagesPerSite, site.paid);
+  }
+
+  get hasDueHosts(): boolean {
+    return this.db.rows('due ', 1).length > 0 || this.db.rows('waking ', 1).length > 0;
+  }
+
   site(name: string): Site {
-    const site = this.sites.get(name) ??
-      this.db.json<Site>(`site ${name}`) ?? { step: '', busy: 0, paid: 0, waiting: 0, parked: 0 };
-    this.sites.set(name, site);
+    // Format 1 lacks some fields.
+    const site = this.#sites.get(name) ?? Object.assign(newSite(), this.db.json<Site>(`site ${name}`));
+    this.#sites.set(name, site);
     return site;
   }
 
@@ -82,9 +118,38 @@ export class Order {
   }
 
   save(): void {
-    for (const [name, site] of this.sites) this.db.put(`site ${name}`, JSON.stringify(site));
+    for (const [name, site] of this.#sites) {
+      this.countFetchable(site);
+      this.db.put(`site ${name}`, JSON.stringify(site));
+    }
     for (const [name, host] of this.#hosts) this.db.put(`host ${name}`, JSON.stringify(host));
     this.db.put('state', JSON.stringify(this.state));
+  }
+
+  /** `--depth` holds back linked pages and orphans. */
+  isTooDeep(rank: string): boolean {
+    const { depth } = this.state.limits;
+    const number = Number.parseInt(rank, 16);
+    return depth >= 0 && (tierOf(number) === Tier.linked || tierOf(number) === Tier.orphan) && depthOf(number) > depth;
+  }
+
+  countFetchable(site: Site): void {
+    const fetchable = Math.min(this.siteBudget(site), Math.max(0, site.waiting - site.tooDeep));
+    this.state.fetchable += fetchable - site.fetchable;
+    site.fetchable = fetchable;
+  }
+
+  countTooDeep(name: string): void {
+    const { depth } = this.state.limits;
+    const site = this.site(name);
+    site.tooDeep = 0;
+    if (depth < 0 || depth >= NO_DEPTH) return;
+    for (const tier of [Tier.linked, Tier.orphan]) {
+      site.tooDeep += this.db.count(
+        `queue ${name} ${rankText(rankOf(tier, depth + 1, 0))}`,
+        `queue ${name} ${tier + 1}`,
+      );
+    }
   }
 
   addCount(name: string, amount: number): void {
@@ -104,6 +169,7 @@ export class Order {
   addWaiting(site: Site, count: number): void {
     site.waiting += count;
     this.state.waiting += count;
+    if (site.waiting === 0) site.tooDeep = 0;
   }
 
   setDue(name: string, at: number | undefined): void {
@@ -114,7 +180,7 @@ export class Order {
   }
 
   wakeHost(name: string): void {
-    if (name === this.#ownHost || this.host(name).dueAt !== undefined) return;
+    if (this.claiming.has(name) || this.host(name).dueAt !== undefined) return;
     this.setDue(name, this.now);
     this.woke = true;
   }
@@ -137,25 +203,29 @@ export class Order {
     return head && this.isOpen(site, head.rank) ? head : undefined;
   }
 
-  wakeSite(name: string): void {
+  /** Wakes the hosts of a site's open step, from the position `from` on if that lies in the step. */
+  wakeSite(name: string, from = ''): void {
     const site = this.site(name);
     const step = this.openStep(name);
     if (step === undefined) return;
-    if (left(this.state.limits.maxPagesPerSite, site.paid) === 0) {
+    if (this.siteBudget(site) === 0) {
       if (site.busy === 0) this.state.siteBudgetSpent = true;
       return;
     }
-    // With no budget, a site's hosts would wake each other for ever. If a refund brings some back, sweeps look again.
+    // With no budget, a site's hosts would wake each other for ever.
     if (this.budget === 0) {
-      Object.assign(this.state, { rescanning: true, rescanned: '' });
+      this.state.starved = true;
       return;
     }
-    for (
-      let head: Head | undefined = step;
-      head?.rank === step.rank;
-      head = this.#head(name, `${head.rank}${head.host}!`)
-    ) {
+    let head = from.startsWith(step.rank) ? this.#head(name, from) : step;
+    for (let woken = 0; head?.rank === step.rank; woken++) {
+      if (woken === HOSTS_WOKEN_AT_ONCE) {
+        this.db.put(`waking ${name}`, head.rank + head.host);
+        this.woke = true;
+        return;
+      }
       this.wakeHost(head.host);
+      head = this.#head(name, `${head.rank}${head.host}!`);
     }
   }
 
@@ -190,7 +260,7 @@ export class Order {
     const drained =
       state.sealed &&
       state.busy === 0 &&
-      (this.budget === 0 || (!state.rescanning && this.db.rows('due ', 1).length === 0));
+      (this.budget === 0 || !(state.starved || state.rescanning || this.hasDueHosts));
     if (!drained && state.stop === '') return;
     state.endedAt = this.now;
     state.aliveAt = this.now;
@@ -199,15 +269,11 @@ export class Order {
 
   /** A site's first entry from `start` on that is within --depth and not parked. */
   #head(site: string, start: string): Head | undefined {
-    const { depth } = this.state.limits;
     for (let from = start; ; ) {
       const key = this.db.rows(`queue ${site} `, 1, from)[0]?.key;
       if (key === undefined) return undefined;
       const head = { rank: key.slice(0, RANK_LENGTH), host: key.slice(RANK_LENGTH, key.indexOf(' ')) };
-      const rank = Number.parseInt(head.rank, 16);
-      const tier = tierOf(rank);
-      if ((tier === Tier.linked || tier === Tier.orphan) && depth >= 0 && depthOf(rank) > depth)
-        from = String(tier + 1);
+      if (this.isTooDeep(head.rank)) from = String(Number(head.rank[0]) + 1);
       else if (this.site(site).parked > 0 && this.host(head.host).parked) from = `${head.rank}${head.host}!`;
       else return head;
     }

@@ -21,6 +21,8 @@ import { Database, storeFault } from './database.ts';
 import { EmbeddedFrontier } from './frontier.ts';
 import { EmbeddedPacer } from './pacer.ts';
 import { checkRoomForFile } from './reserve.ts';
+import { embeddedRobots } from './robots.ts';
+import { EmbeddedSiteQueues } from './site-queues.ts';
 import { embeddedTurns } from './turns.ts';
 
 interface Meta {
@@ -58,7 +60,7 @@ export function openEmbeddedStore(dir: string, clock?: Clock): Store {
     if (!exists(name)) return undefined;
     const db = await Database.open(join(root, name), clock);
     const meta = db.json<Meta>('meta');
-    if (meta?.version !== STATE_VERSION) {
+    if (meta === undefined || meta.version > STATE_VERSION) {
       await db.close();
       checkStateVersion(name, meta?.version ?? 0);
       return undefined;
@@ -73,7 +75,7 @@ export function openEmbeddedStore(dir: string, clock?: Clock): Store {
       pacer,
       blocklist,
       cookies: memoryCookies(),
-      visits: visitLog(db),
+      shards: [{ queues: new EmbeddedSiteQueues(db), robots: embeddedRobots(db), visits: visitLog(db) }],
       turns: () => turns,
       async takeOver(): Promise<void> {
         await pacer.reset();

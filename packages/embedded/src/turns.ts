@@ -39,7 +39,7 @@ export function embeddedTurns(db: Database): Turns {
         const offers = await take();
         const passed: Offer[] = [];
         for (const { host, passes } of offers)
-          if (!(await begin(host)) && passes > 0) passed.push({ host, passes: passes - 1 });
+          if (!(await begin(host)) && passes > 0) passed.push({ host, passes: passes - 1, isSmall: false });
         await offer(passed);
         // What was passed on is left for long enough that another worker takes it.
         if (passed.length > 0) await sleep(systemClock, 2 * POLL_MS, signal);

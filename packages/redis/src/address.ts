@@ -13,6 +13,8 @@ export interface RedisAddress {
   sentinelUsername?: string;
   sentinelPassword?: string;
   tls?: ConnectionOptions;
+  /** It was a replica when it was first reached, so a refused write is no passing failover. */
+  isReplica?: boolean;
   /** For messages: no password. */
   shown: string;
 }

@@ -101,11 +101,16 @@ const CAUSES: Record<string, string> = {
   ETIMEDOUT: 'no answer',
 };
 
-function cannotConnect({ shown }: RedisAddress, error: unknown): TrawlError {
+function cannotConnect({ shown, db }: RedisAddress, error: unknown): TrawlError {
   const message = messageOf(error).split('\n', 1)[0] ?? '';
   if (/NOAUTH|WRONGPASS|invalid password|AUTH/.test(message)) {
     return new TrawlError(
       `Redis at ${shown} refused the user or password. Give them as redis://USER:PASSWORD@HOST:PORT.`,
+    );
+  }
+  if (/DB index|SELECT is not allowed/i.test(message)) {
+    return new TrawlError(
+      `Redis at ${shown} has no database ${db}. Leave /${db} out of --redis, or give one that it has.`,
     );
   }
   if (/certificate/i.test(message)) {

@@ -1,4 +1,5 @@
 import { type Clock, type Log, StoreFullError, sleep, systemClock, TrawlError } from '@trawl/core';
+import { Cluster, type Redis } from 'ioredis';
 import type { RedisAddress } from './address.ts';
 import type { Client } from './client.ts';
 import { SCRIPTS, type ScriptName } from './scripts.ts';
@@ -21,7 +22,7 @@ export type Replies = 'text' | 'binary';
 type ScriptMethods = Record<`trawl:${ScriptName}${'' | 'Buffer'}`, (args: ScriptArgument[]) => Promise<unknown>>;
 
 /** A command failed in a way that waiting can mend. */
-class RedisAwayError extends Error {}
+export class RedisAwayError extends Error {}
 
 /** A script found that its crawl is no longer there. */
 export class GoneReplyError extends Error {}
@@ -33,6 +34,9 @@ export class Connection {
   /** Grows whenever Redis may have lost writes that it had confirmed. */
   epoch = 0;
   readonly #options: RedisOptions;
+  /** How often the connection to each node of a Cluster has dropped, by `host:port`. */
+  readonly #drops = new Map<string, number>();
+  #closes = 0;
   #awaySince: number | undefined;
   #failedAt = 0;
   #closed = false;
@@ -41,8 +45,23 @@ export class Connection {
     this.client = client;
     this.address = address;
     this.#options = options;
-    for (const [name, lua] of Object.entries(SCRIPTS)) client.defineCommand(`trawl:${name}`, { lua, numberOfKeys: 1 });
+    for (const [name, lua] of Object.entries(SCRIPTS)) client.defineCommand(`trawl:${name}`, { lua });
     for (const event of ['close', '-node', 'node error']) client.on(event, () => this.epoch++);
+    client.on('close', () => this.#closes++);
+    client.on('-node', ({ options: { host, port } }: Redis) => {
+      this.#drops.set(`${host}:${port}`, (this.#drops.get(`${host}:${port}`) ?? 0) + 1);
+    });
+  }
+
+  get log(): Log {
+    return this.#options.log;
+  }
+
+  /** Changes whenever the node that holds `slot` may have lost writes: it was reconnected to, or another took over. */
+  markOf(slot: number): string {
+    if (!(this.client instanceof Cluster)) return String(this.epoch);
+    const master = this.client.slots[slot]?.[0] ?? '';
+    return `${master} ${this.#drops.get(master) ?? 0} ${this.#closes}`;
   }
 
   get now(): number | undefined {
@@ -51,7 +70,7 @@ export class Connection {
 
   /** Sends commands until Redis answers, so they must be safe to repeat. `commands` must do nothing else that can throw. */
   call<T>(commands: (client: Client) => Promise<T>): Promise<T> {
-    return this.retry(() => this.#send(commands));
+    return this.retry(() => this.send(commands));
   }
 
   /** Calls `attempt` again when an `evaluate` in it loses the connection. Any other exception is passed on. */
@@ -72,14 +91,17 @@ export class Connection {
   /** One try, for use inside `retry`. */
   evaluate<T>(
     script: ScriptName,
-    key: string,
+    keys: string | string[],
     named: object,
     rest: ScriptArgument[] = [],
     replies: Replies = 'text',
   ): Promise<T> {
-    const args = [key, JSON.stringify({ ...named, now: this.now }), ...rest];
+    const declared = typeof keys === 'string' ? [keys] : keys;
+    const { now } = this;
+    const json = JSON.stringify(now === undefined ? named : { now, ...named });
+    const args = [String(declared.length), ...declared, json, ...rest];
     const method = replies === 'binary' ? (`trawl:${script}Buffer` as const) : (`trawl:${script}` as const);
-    return this.#send((client) => (client as Client & ScriptMethods)[method](args) as Promise<T>);
+    return this.send((client) => (client as Client & ScriptMethods)[method](args) as Promise<T>);
   }
 
   close(): void {
@@ -87,7 +109,8 @@ export class Connection {
     this.client.disconnect();
   }
 
-  async #send<T>(commands: (client: Client) => Promise<T>): Promise<T> {
+  /** One try, for use inside `retry`. */
+  async send<T>(commands: (client: Client) => Promise<T>): Promise<T> {
     try {
       return await commands(this.client);
     } catch (error) {
@@ -98,8 +121,14 @@ export class Connection {
 
   #throwIfLasting(error: unknown): void {
     if ([TrawlError, TypeError, RangeError, SyntaxError].some((kind) => error instanceof kind)) throw error;
-    if (!(error instanceof Error) || error.name !== 'ReplyError' || PASSING_REPLY.test(error.message)) return;
-    if (error.message.startsWith('GONE')) throw new GoneReplyError();
+    if (!(error instanceof Error) || error.name !== 'ReplyError') return;
+    if (this.address.isReplica && /\bREADONLY\b/.test(error.message)) {
+      throw new TrawlError(
+        `Redis at ${this.address.shown} is a read-only replica. Give --redis the address of its master (the primary endpoint).`,
+      );
+    }
+    if (PASSING_REPLY.test(error.message)) return;
+    if (error.message.includes('CRAWL_GONE')) throw new GoneReplyError();
     const at = `Redis at ${this.address.shown}`;
     if (/\bOOM\b/.test(error.message)) {
       throw new StoreFullError(

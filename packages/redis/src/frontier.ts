@@ -1,178 +1,137 @@
-import { randomUUID } from 'node:crypto';
 import {
   type Batch,
-  type Claim,
   type Control,
-  CrawlGoneError,
-  controlOf,
+  type CrossShard,
   decodeEntry,
   type Entry,
-  type Exchange,
-  FEW_TURNS,
   type Frontier,
-  HOSTS_VIEWED,
   type HostsView,
-  KnownLinks,
-  LEASE_MS,
-  leaseOf,
-  limitsOf,
-  MEMBER_MS,
   type Member,
-  OFFER_MS,
-  offersOf,
   type Plan,
   parsePlan,
-  type RobotsLookup,
-  type RobotsRecord,
-  SeedsLostError,
-  SLOW_LEASE_MS,
+  type SiteQueues,
   type Snapshot,
-  type Sweep,
-  snapshotOf,
 } from '@trawl/core';
-import type { Connection } from './connection.ts';
-import { type CrawlKeys, metaKey, REGISTRY } from './crawl-keys.ts';
-import { enqueueArguments, exchangeOnce } from './exchange.ts';
+import { enqueueArguments } from './enqueue-arguments.ts';
+import { parcelsOf } from './parcels.ts';
+import { adoptPlan, readPlan, startRun } from './runs.ts';
+import { REGISTRY, type ShardKeys } from './shard-keys.ts';
+import type { Shards } from './shard-layout.ts';
+import { readHosts, readSnapshot } from './snapshot.ts';
 
-const ROLES = ['worker', 'declined', 'coordinator'] as const;
 const PAGE = 2000;
 
 export class RedisFrontier implements Frontier {
-  readonly #keys: CrawlKeys;
-  readonly #redis: Connection;
-  readonly #known = new KnownLinks();
+  readonly #shards: Shards;
+  readonly #queues: SiteQueues[];
+  readonly #crossShard: CrossShard | undefined;
 
-  constructor(keys: CrawlKeys) {
-    this.#keys = keys;
-    this.#redis = keys.connection;
+  constructor(shards: Shards, queues: SiteQueues[], crossShard: CrossShard | undefined) {
+    this.#shards = shards;
+    this.#queues = queues;
+    this.#crossShard = crossShard;
   }
 
   async seed(batch: Batch): Promise<void> {
-    await this.#keys.run('seed', ...enqueueArguments(batch));
+    const parcels = [...parcelsOf(batch, this.#shards.length)];
+    await Promise.all(parcels.map(([shard, parcel]) => this.#shards[shard]?.run('seed', ...enqueueArguments(parcel))));
   }
 
   async start(plan: Plan): Promise<void> {
-    const runId = randomUUID();
-    const maxTimeMs = plan.settings.maxTimeMs ?? undefined;
-    const named = { runId, limits: limitsOf(plan), maxTimeMs, seeds: plan.seeds.count };
-    const started = await this.#keys.run('start', named, [JSON.stringify(plan)]);
-    if (!started) throw new SeedsLostError(this.#keys.name);
-    await this.#redis.call((client) => client.hset(REGISTRY, this.#keys.name, runId));
+    const runId = await startRun(this.#shards, plan);
+    const [{ connection, name }] = this.#shards;
+    await connection.call((client) => client.hset(REGISTRY, name, runId));
   }
 
   async revise(change: (plan: Plan) => Plan): Promise<Plan> {
+    const [first, ...others] = this.#shards;
     for (;;) {
-      const stored = await this.#storedPlan();
+      const { plan: stored } = await readPlan(first);
       const plan = change(parsePlan(stored));
       const named = { hostConcurrency: plan.settings.hostConcurrency };
-      if (await this.#keys.run('revise', named, [stored, JSON.stringify(plan)])) return plan;
+      if (!(await first.run('revise', named, [stored, JSON.stringify(plan)]))) continue;
+      const revised = await readPlan(first);
+      await Promise.all(others.map((shard) => adoptPlan(shard, revised)));
+      return plan;
     }
   }
 
   async cancel(): Promise<void> {
-    await this.#keys.run('cancel');
+    await Promise.all(this.#shards.map((shard) => shard.run('cancel')));
+    await this.#standInForWorkers();
   }
 
-  async plan(): Promise<Plan> {
-    return parsePlan(await this.#storedPlan());
-  }
-
-  async #storedPlan(): Promise<string> {
-    const plan = await this.#redis.call((client) => client.get(this.#keys.key('plan')));
-    if (plan === null) throw new CrawlGoneError(this.#keys.name);
-    return plan;
+  plan(): Promise<Plan> {
+    return (this.#queues[0] as SiteQueues).plan();
   }
 
   async control(): Promise<Control> {
-    const [connectionEpoch, [id, state]] = await this.#redis.call(
-      async (client) => [this.#redis.epoch, await client.hmget(metaKey(this.#keys.name), 'id', 'state')] as const,
-    );
-    if (id !== this.#keys.id || !state) throw new CrawlGoneError(this.#keys.name);
-    return { ...controlOf(JSON.parse(state)), connectionEpoch };
+    const controls = await Promise.all(this.#queues.map((queues) => queues.control()));
+    return {
+      stopped: controls.every(({ stopped }) => stopped),
+      ended: controls.every(({ ended }) => ended),
+      revision: Math.max(...controls.map(({ revision }) => revision)),
+    };
   }
 
-  roots(from: number): Promise<string[]> {
-    return this.#redis.call((client) => client.lrange(this.#keys.key('roots'), from, from + 5 * PAGE - 1));
-  }
-
-  exchange(exchange: Exchange): Promise<Claim> {
-    return this.#redis.retry(() => exchangeOnce(this.#keys, this.#known, exchange));
-  }
-
-  async renew(tokens: string[]): Promise<void> {
-    if (tokens.length > 0) await this.#keys.run('renew', { tokens, leaseMs: LEASE_MS });
-  }
-
-  async sweep({ id, role, fault }: Member, room: number): Promise<Sweep> {
-    const named = { member: id, role, fault, room, memberMs: MEMBER_MS, offerMs: OFFER_MS };
-    const [nextInMs, expired, ended, hosts, lanes] = await this.#keys.run<[number, number, number, string[], number]>(
-      'sweep',
-      named,
-    );
-    return { offers: offersOf(hosts, lanes), nextInMs, expired, ended: ended === 1 };
+  async attend(member: Member): Promise<{ ended: boolean }> {
+    const sweeps = await Promise.all(this.#queues.map((queues) => queues.sweep({ member, room: 0 })));
+    if (sweeps.every(({ workers }) => workers === 0)) await this.#standInForWorkers();
+    return { ended: sweeps.every(({ control }) => control.ended) };
   }
 
   async leave({ id, role }: Member): Promise<void> {
-    await this.#redis.call((client) => client.zrem(this.#keys.key(`members:${role}`), id));
-    await this.#redis.call((client) => client.hdel(this.#keys.key(`faults:${role}`), id));
-  }
-
-  async robots(origin: string, token: string): Promise<RobotsLookup> {
-    const [record, freshMs, mine] = await this.#keys.run<[string, number, number]>('robots', { origin, token });
-    return { record: record === '' ? undefined : JSON.parse(record), freshMs, mine: mine === 1 };
-  }
-
-  async putRobots(origin: string, record: RobotsRecord, freshMs: number): Promise<void> {
-    await this.#keys.run('putRobots', { origin, freshMs }, [JSON.stringify(record)]);
+    async function leaveShard(shard: ShardKeys): Promise<void> {
+      await shard.connection.call((client) => client.zrem(shard.key(`members:${role}`), id));
+      await shard.connection.call((client) => client.hdel(shard.key(`faults:${role}`), id));
+    }
+    await Promise.all(this.#shards.map(leaveShard));
+    // The last worker to leave a cancelled crawl ends it.
+    if (role === 'worker') await this.#standInForWorkers();
   }
 
   async drop(unwanted: (entry: Entry) => boolean): Promise<number> {
     let dropped = 0;
-    for await (const sites of this.#pagesOf('sites')) {
-      for (const site of sites) {
-        for await (const entries of this.#pagesOf(`queue:${site}`)) {
-          const picked = entries.filter((text) => unwanted(decodeEntry(text)));
-          if (picked.length > 0) dropped += await this.#keys.run<number>('drop', { site }, picked);
-        }
+    for (const shard of this.#shards) {
+      for await (const { site, entries } of waitingIn(shard)) {
+        const picked = entries.filter((text) => unwanted(decodeEntry(text)));
+        if (picked.length > 0) dropped += await shard.run<number>('drop', { site }, picked);
       }
     }
     return dropped;
   }
 
-  async snapshot(): Promise<Snapshot> {
-    type Reply = [string, number, string[], [id: string, fault: string | null][][], number, number, Held | []];
-    type Held = [site: string, lease: string, pages: number, waiting: number];
-    const named = { fewTurns: FEW_TURNS, slowMs: SLOW_LEASE_MS };
-    const [state, now, pairs, byRole, parkedHosts, throttledHosts, held] = await this.#keys.run<Reply>(
-      'snapshot',
-      named,
-    );
-    const heldUp =
-      held.length === 0
-        ? undefined
-        : { site: held[0], url: leaseOf(held[1], '').url, pages: held[2], waiting: held[3] };
-    const counts: Snapshot['counts'] = {};
-    for (let i = 0; i < pairs.length; i += 2) counts[pairs[i] as string] = Number(pairs[i + 1]);
-    const members = ROLES.flatMap((role, index) =>
-      (byRole[index] ?? []).map(([id, fault]): Member => (fault === null ? { id, role } : { id, role, fault })),
-    );
-    return snapshotOf(JSON.parse(state), { counts, members, parkedHosts, throttledHosts, heldUp, now });
+  snapshot(): Promise<Snapshot> {
+    return readSnapshot(this.#shards);
   }
 
-  async hosts(): Promise<HostsView> {
-    type Reply = [[string, number, number][], string[], string[]];
-    const [turns, throttled, parked] = await this.#keys.run<Reply>('hosts', { most: HOSTS_VIEWED });
-    return { turns: turns.map(([host, leased, settled]) => ({ host, leased, settled })), throttled, parked };
+  hosts(): Promise<HostsView> {
+    return readHosts(this.#shards);
   }
 
-  async *#pagesOf(suffix: string): AsyncGenerator<string[]> {
-    for (let from = '-'; ; ) {
-      const page = await this.#redis.call((client) =>
-        client.zrangebylex(this.#keys.key(suffix), from, '+', 'LIMIT', 0, PAGE),
-      );
-      yield page;
-      if (page.length < PAGE) return;
-      from = `(${page.at(-1)}`;
+  /** Does once what workers do between shards, so that a crawl can end without them. */
+  async #standInForWorkers(): Promise<void> {
+    await this.#crossShard?.relay([...this.#shards.keys()]);
+    await this.#crossShard?.balance();
+  }
+}
+
+/** A shard's waiting entries, a page of one site at a time. */
+async function* waitingIn(shard: ShardKeys): AsyncGenerator<{ site: string; entries: string[] }> {
+  for await (const sites of pagesOf(shard, 'sites')) {
+    for (const site of sites) {
+      for await (const entries of pagesOf(shard, `queue:${site}`)) yield { site, entries };
     }
+  }
+}
+
+async function* pagesOf(shard: ShardKeys, suffix: string): AsyncGenerator<string[]> {
+  for (let from = '-'; ; ) {
+    const page = await shard.connection.call((client) =>
+      client.zrangebylex(shard.key(suffix), from, '+', 'LIMIT', 0, PAGE),
+    );
+    yield page;
+    if (page.length < PAGE) return;
+    from = `(${page.at(-1)}`;
   }
 }

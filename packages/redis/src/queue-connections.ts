@@ -1,8 +1,12 @@
 import type { RedisAddress } from './address.ts';
 import { type Client, newClient } from './client.ts';
 
-/** A connection can block on only one queue, since in a Cluster each queue may be in another slot. */
-const MAX_BLOCKING_CONNECTIONS = 4;
+/**
+ * A connection can block on only one queue, since in a Cluster each queue may be in another slot. A worker has one for
+ * each shard of its largest crawl, within these bounds.
+ */
+const MIN_BLOCKING_CONNECTIONS = 4;
+const MAX_BLOCKING_CONNECTIONS = 32;
 const BLOCK_SECONDS = 1;
 /** A blocking call that takes this long is on a connection that has silently died. */
 const MAX_BLOCK_MS = 4000;
@@ -14,6 +18,7 @@ export class QueueConnections {
   #commands: Client | undefined;
   #blocked = 0;
   #users = 0;
+  #maxBlocked = MIN_BLOCKING_CONNECTIONS;
 
   constructor(address: RedisAddress) {
     this.#address = address;
@@ -21,11 +26,12 @@ export class QueueConnections {
 
   /** There are more queues than blocking connections. */
   get isCrowded(): boolean {
-    return this.#users > MAX_BLOCKING_CONNECTIONS;
+    return this.#users > this.#maxBlocked;
   }
 
-  /** The connection for commands. Each call needs a `release`. */
-  acquire(): Client {
+  /** The connection for commands, for one queue of a crawl with that many shards. Each call needs a `release`. */
+  acquire(shards: number): Client {
+    this.#maxBlocked = Math.min(MAX_BLOCKING_CONNECTIONS, Math.max(this.#maxBlocked, shards));
     this.#users++;
     this.#commands ??= this.#connect();
     return this.#commands;
@@ -43,7 +49,7 @@ export class QueueConnections {
    * has waited longest. False if no connection was free or the call failed.
    */
   async waitForMarker(key: string, signal: AbortSignal): Promise<boolean> {
-    if (this.#blocked >= MAX_BLOCKING_CONNECTIONS || signal.aborted) return false;
+    if (this.#blocked >= this.#maxBlocked || signal.aborted) return false;
     this.#blocked++;
     const client = this.#idle.pop() ?? this.#connect();
     let giveUp = (): void => {};

@@ -1,43 +1,133 @@
+import {
+  BATCH_ID_LENGTH,
+  FEW_TURNS,
+  FIRST_RANK_PAST_SEEDS,
+  FORMAT_2_STATE,
+  HOSTS_WOKEN_AT_ONCE,
+  LANE_OFFER_MS,
+  LEASE_MS,
+  LOSSES_UNTIL_ALONE,
+  MEMBER_MS,
+  NO_DEPTH,
+  OFFER_MS,
+  OUTBOX_KEPT_MS,
+  PLENTY_HOSTS_A_WORKER,
+  RETURNED_PAGES_HELD_MS,
+  rankText,
+  SITES_RESCANNED_AT_ONCE,
+  SITES_WOKEN_AT_ONCE,
+  SLOW_LEASE_MS,
+  STATE_VERSION,
+} from '@trawl/core';
+import adopt from './lua/adopt.lua';
+import balance from './lua/balance.lua';
 import cancel from './lua/cancel.lua';
-import crawl from './lua/crawl.lua';
 import create from './lua/create.lua';
+import deliver from './lua/deliver.lua';
 import drop from './lua/drop.lua';
-import enqueue from './lua/enqueue.lua';
 import exchange from './lua/exchange.lua';
 import hosts from './lua/hosts.lua';
-import order from './lua/order.lua';
+import lookUpRobots from './lua/look-up-robots.lua';
+import allowance from './lua/modules/allowance.lua';
+import claim from './lua/modules/claim.lua';
+import enqueue from './lua/modules/enqueue.lua';
+import leases from './lua/modules/leases.lua';
+import order from './lua/modules/order.lua';
+import records from './lua/modules/records.lua';
+import robots from './lua/modules/robots.lua';
+import run from './lua/modules/run.lua';
+import shard from './lua/modules/shard.lua';
+import poll from './lua/poll.lua';
 import putRobots from './lua/put-robots.lua';
+import readOutbox from './lua/read-outbox.lua';
+import readPlan from './lua/read-plan.lua';
 import readVisits from './lua/read-visits.lua';
 import renew from './lua/renew.lua';
 import revise from './lua/revise.lua';
-import robots from './lua/robots.lua';
 import seed from './lua/seed.lua';
 import snapshot from './lua/snapshot.lua';
 import start from './lua/start.lua';
 import sweep from './lua/sweep.lua';
+import trimOutbox from './lua/trim-outbox.lua';
 import trimVisits from './lua/trim-visits.lua';
 import writeCookies from './lua/write-cookies.lua';
 import { PACER_SCRIPTS } from './pacer-scripts.ts';
 
-const script = (...parts: string[]): string => parts.join('\n');
+const CONSTANTS: Record<string, number | string> = {
+  BATCH_ID_LENGTH,
+  FEW_TURNS,
+  FIRST_RANK_PAST_SEEDS: rankText(FIRST_RANK_PAST_SEEDS),
+  FORMAT_2_STATE: JSON.stringify(FORMAT_2_STATE),
+  HOSTS_WOKEN_AT_ONCE,
+  LANE_OFFER_MS,
+  LEASE_MS,
+  LOSSES_UNTIL_ALONE,
+  MEMBER_MS,
+  NO_DEPTH,
+  OFFER_MS,
+  OUTBOX_KEPT_MS,
+  PLENTY_HOSTS_A_WORKER,
+  RETURNED_PAGES_HELD_MS,
+  SITES_RESCANNED_AT_ONCE,
+  SITES_WOKEN_AT_ONCE,
+  SLOW_LEASE_MS,
+  STATE_VERSION,
+};
+
+const MODULES: Record<string, string> = { allowance, claim, enqueue, leases, order, records, robots, run, shard };
+const REQUIRE = /require\('(\w+)'\)/g;
+
+/**
+ * Redis's Lua has no `require`, so the modules that a script names are put before it, each in a function of its own.
+ * Each `constants.NAME` is replaced by its value from core.
+ */
+function link(script: string): string {
+  const linked = new Map<string, string>();
+  function addModulesOf(source: string): void {
+    for (const [, name = ''] of source.matchAll(REQUIRE)) {
+      if (name === 'constants' || linked.has(name)) continue;
+      const module = lookUp(MODULES, name);
+      addModulesOf(module);
+      linked.set(name, `modules.${name} = (function()\n${module}end)()`);
+    }
+  }
+  addModulesOf(script);
+  return ['local modules = {}', ...linked.values(), script]
+    .join('\n')
+    .replace(REQUIRE, 'modules.$1')
+    .replace(/\bconstants\.([A-Z]\w*)/g, (_, name: string) => JSON.stringify(lookUp(CONSTANTS, name)));
+}
+
+function lookUp<T>(table: Record<string, T>, name: string): T {
+  const found = table[name];
+  if (found === undefined) throw new TypeError(`A script uses ${name}, which scripts.ts lacks.`);
+  return found;
+}
 
 export const SCRIPTS = {
-  create: script(create),
-  seed: script(crawl, order, enqueue, seed),
-  start: script(crawl, order, start),
-  revise: script(crawl, revise),
-  cancel: script(crawl, order, cancel),
-  exchange: script(crawl, order, enqueue, exchange),
-  renew: script(crawl, renew),
-  sweep: script(crawl, order, sweep),
-  drop: script(crawl, order, drop),
-  robots: script(crawl, robots),
-  putRobots: script(crawl, putRobots),
-  snapshot: script(crawl, order, snapshot),
-  hosts: script(crawl, hosts),
-  readVisits: script(crawl, readVisits),
-  trimVisits: script(crawl, trimVisits),
-  writeCookies: script(writeCookies),
+  adopt: link(adopt),
+  balance: link(balance),
+  cancel: link(cancel),
+  create: link(create),
+  deliver: link(deliver),
+  drop: link(drop),
+  exchange: link(exchange),
+  hosts: link(hosts),
+  lookUpRobots: link(lookUpRobots),
+  poll: link(poll),
+  putRobots: link(putRobots),
+  readOutbox: link(readOutbox),
+  readPlan: link(readPlan),
+  readVisits: link(readVisits),
+  renew: link(renew),
+  revise: link(revise),
+  seed: link(seed),
+  snapshot: link(snapshot),
+  start: link(start),
+  sweep: link(sweep),
+  trimOutbox: link(trimOutbox),
+  trimVisits: link(trimVisits),
+  writeCookies,
   ...PACER_SCRIPTS,
 };
 

@@ -1,34 +1,30 @@
-import { randomBytes } from 'node:crypto';
 import {
   CrawlGoneError,
-  checkStateVersion,
-  newState,
+  KnownLinks,
   type Plan,
   type Progress,
-  STATE_VERSION,
   type Store,
   type StoredCrawl,
   TrawlError,
   type Turns,
 } from '@trawl/core';
-import { Cluster, type Redis } from 'ioredis';
 import { parseAddress } from './address.ts';
+import { Balancer } from './balancer.ts';
 import { redisBaseline, removeBaseline } from './baseline.ts';
 import { redisBlocklist } from './blocklist.ts';
-import { type Client, connect } from './client.ts';
+import { connect } from './client.ts';
 import { Connection, type RedisOptions } from './connection.ts';
 import { cookieKeyPattern, redisCookies } from './cookies.ts';
-import { CrawlKeys, crawlPrefix, metaKey, REGISTRY } from './crawl-keys.ts';
 import { RedisFrontier } from './frontier.ts';
 import { redisPacer } from './pacer.ts';
 import { QueueConnections } from './queue-connections.ts';
+import { relay } from './relay.ts';
+import { redisRobots } from './robots.ts';
+import { field, infoOf, mastersOf, warningsOf } from './server-info.ts';
+import { metaKey, REGISTRY } from './shard-keys.ts';
+import { createFirstShard, keyPatternsOf, openShards } from './shard-layout.ts';
+import { RedisSiteQueues } from './site-queues.ts';
 import { redisVisitLog } from './visit-log.ts';
-
-const mastersOf = (client: Client): Redis[] => (client instanceof Cluster ? client.nodes('master') : [client]);
-
-/** Empty for a user that may not ask. */
-const infoOf = (client: Client): Promise<string> => client.info().catch(() => '');
-const field = (info: string, name: string): string | undefined => new RegExp(`^${name}:(\\S+)`, 'm').exec(info)?.[1];
 
 async function connectToAny(url: string, options: RedisOptions): Promise<Connection> {
   let address = parseAddress(url);
@@ -44,25 +40,8 @@ async function connectToAny(url: string, options: RedisOptions): Promise<Connect
     address = { ...address, topology: 'cluster' };
     client = await connect(address);
   }
-  return new Connection(client, address, options);
-}
-
-async function warningsOf(node: Redis): Promise<string[]> {
-  const info = await infoOf(node);
-  const warnings: string[] = [];
-  const policy = field(info, 'maxmemory_policy') ?? 'noeviction';
-  if (policy !== 'noeviction') {
-    warnings.push(`Redis may evict keys (maxmemory-policy is ${policy}), which would lose URLs. Set it to noeviction.`);
-  }
-  if (field(info, 'aof_enabled') === '0') {
-    const [, save] = (await node.config('GET', 'save').catch(() => [])) as string[];
-    const kept =
-      save === ''
-        ? 'nothing on disk, so a restart loses the crawl'
-        : 'only snapshots on disk, so a crash repeats recent work';
-    warnings.push(`Redis keeps ${kept}. Set appendonly to yes.`);
-  }
-  return warnings;
+  const isReplica = address.topology === 'single' && field(info, 'role') === 'slave';
+  return new Connection(client, { ...address, isReplica }, options);
 }
 
 export async function openRedisStore(url: string, options: RedisOptions): Promise<Store> {
@@ -72,10 +51,20 @@ export async function openRedisStore(url: string, options: RedisOptions): Promis
   const blocklist = redisBlocklist(redis);
 
   async function open(name: string): Promise<StoredCrawl | undefined> {
-    const [version, id] = await redis.call((client) => client.hmget(metaKey(name), 'version', 'id'));
-    checkStateVersion(name, Number(version));
-    if (!id) return undefined;
-    const keys = new CrawlKeys(redis, name, id);
+    const keys = await openShards(redis, name);
+    if (keys === undefined) return undefined;
+    const { id } = keys[0];
+    const known = new KnownLinks();
+    const shards = keys.map((shard, index) => ({
+      queues: new RedisSiteQueues(shard, { index, count: keys.length }, known),
+      robots: redisRobots(shard),
+      visits: redisVisitLog(shard),
+    }));
+    const balancer = new Balancer(keys);
+    const crossShard =
+      keys.length === 1
+        ? undefined
+        : { relay: (senders: number[]) => relay(keys, senders), balance: () => balancer.balance() };
     let turns: Promise<Turns & { close(): Promise<void> }> | undefined;
     return {
       name,
@@ -84,8 +73,13 @@ export async function openRedisStore(url: string, options: RedisOptions): Promis
       blocklist,
       cookies: redisCookies(redis, name, id),
       baseline: redisBaseline(redis, name, id),
-      frontier: new RedisFrontier(keys),
-      visits: redisVisitLog(keys),
+      frontier: new RedisFrontier(
+        keys,
+        shards.map(({ queues }) => queues),
+        crossShard,
+      ),
+      shards,
+      crossShard,
       turns(): Promise<Turns> {
         turns ??= import('./turns.ts').then(({ bullTurns }) => bullTurns(keys, queueConnections));
         return turns;
@@ -96,12 +90,10 @@ export async function openRedisStore(url: string, options: RedisOptions): Promis
     };
   }
 
-  async function removeKeys(name: string): Promise<void> {
+  async function removeKeys(pattern: string): Promise<void> {
     for (const node of mastersOf(redis.client)) {
-      for await (const keys of node.scanStream({ match: `${crawlPrefix(name)}*`, count: 5000 })) {
-        if (keys.length > 0) await redis.client.unlink(keys as string[]);
-      }
-      for await (const keys of node.scanStream({ match: cookieKeyPattern(name), count: 5000 })) {
+      for await (const keys of node.scanStream({ match: pattern, count: 5000 })) {
+        // Key by key, since in a Cluster they may lie in different slots.
         await Promise.all((keys as string[]).map((key) => redis.client.unlink(key)));
       }
     }
@@ -118,17 +110,17 @@ export async function openRedisStore(url: string, options: RedisOptions): Promis
     async create(name: string, plan: Plan): Promise<StoredCrawl> {
       // Listed first, so that no crawl can exist that `list` does not show.
       await redis.call((client) => client.hset(REGISTRY, name, ''));
-      const named = { id: randomBytes(6).toString('hex'), version: STATE_VERSION, state: newState(plan, 0) };
-      await redis.retry(() => redis.evaluate('create', metaKey(name), named, [JSON.stringify(plan)]));
+      await createFirstShard(redis, name, plan);
       const crawl = await open(name);
       if (crawl === undefined) throw new CrawlGoneError(name);
       return crawl;
     },
 
     async remove(name: string): Promise<void> {
-      // The meta key goes first: without it no script writes to the rest.
+      // The meta keys go first: without them no script writes to the rest.
       await redis.call((client) => client.del(metaKey(name)));
-      await redis.call(() => removeKeys(name));
+      for (const pattern of [...keyPatternsOf(name), cookieKeyPattern(name)])
+        await redis.call(() => removeKeys(pattern));
       await removeBaseline(redis, name);
       await redis.call((client) => client.hdel(REGISTRY, name));
     },

@@ -1,15 +1,25 @@
 import { type Offer, sleep, systemClock, type Turns, Wakeup } from '@trawl/core';
 import { createRedisBackend, type Job, Queue, Worker } from 'bullmq';
-import type { CrawlKeys } from './crawl-keys.ts';
 import type { QueueConnections } from './queue-connections.ts';
+import type { ShardKeys } from './shard-keys.ts';
 
-const QUEUE = 'turns';
-/** Jobs taken at once. A job ends as soon as its turn has begun; from then on the frontier's lease stands for it. */
+/** Format 1's queue was `turns`. Its jobs name one host each, and are left to lie. */
+const QUEUE = 'offers';
+/** Jobs taken at once, over a crawl's shards. A job ends as soon as its turns have begun; then leases stand for it. */
 const TAKERS = 8;
+/** Adding and taking a job costs Redis more than a small host's pages do, so small hosts share one. */
+const SMALL_HOSTS_A_JOB = 16;
 /** Long enough for this worker to be last in Redis's line of waiting workers again. */
 const PASS_AFTER_MS = 10;
 const MIN_POLL_MS = 10;
 const MAX_POLL_MS = 500;
+
+interface TurnsJob {
+  hosts: string[];
+  passes: number;
+}
+
+type ClosableTurns = Turns & { close(): Promise<void> };
 
 // A lost job only delays the crawl, and the frontier's connection reports whatever is wrong with Redis.
 const ignore = (): void => {};
@@ -27,14 +37,35 @@ function backendThatWaits(wait: (markerKey: string) => Promise<void>): typeof cr
   };
 }
 
+function jobsOf(offers: Offer[]): TurnsJob[] {
+  const jobs = offers.filter(({ isSmall }) => !isSmall).map(({ host, passes }) => ({ hosts: [host], passes }));
+  const small = offers.filter(({ isSmall }) => isSmall).map(({ host }) => host);
+  for (let from = 0; from < small.length; from += SMALL_HOSTS_A_JOB) {
+    jobs.push({ hosts: small.slice(from, from + SMALL_HOSTS_A_JOB), passes: 0 });
+  }
+  return jobs;
+}
+
+/** A crawl's turns, with a BullMQ queue in each shard. */
+export function bullTurns(shards: ShardKeys[], connections: QueueConnections): ClosableTurns {
+  const queues = shards.map((keys) => shardQueue(keys, shards.length, connections));
+  return {
+    offer: async (offers, shard) => queues[shard]?.offer(offers),
+    backlog: async (shard) => (await queues[shard]?.backlog()) ?? 0,
+    serve: async (begin, signal) => void (await Promise.all(queues.map((queue) => queue.serve(begin, signal)))),
+    close: async () => void (await Promise.all(queues.map((queue) => queue.close()))),
+  };
+}
+
 /**
- * A BullMQ job is a host's turn. Jobs have no ids: a second job for a host is harmless, and a refused one is not.
- * Each crawl has its own queue, so a worker takes only the turns of crawls that it serves. An empty queue waits on a
+ * A BullMQ job is a host's turn, or those of a few small hosts. Jobs have no ids: a second job for a host is harmless,
+ * and a refused one is not.
+ * Each crawl has its own queues, so a worker takes only the turns of crawls that it serves. An empty queue waits on a
  * shared blocking connection if one is free, and is otherwise polled, less often the longer it stays empty.
  */
-export function bullTurns(keys: CrawlKeys, connections: QueueConnections): Turns & { close(): Promise<void> } {
+function shardQueue(keys: ShardKeys, shardCount: number, connections: QueueConnections) {
   const options = { prefix: keys.key('bull'), skipVersionCheck: true };
-  const queue = new Queue<Offer>(QUEUE, {
+  const queue = new Queue<TurnsJob>(QUEUE, {
     ...options,
     connection: keys.connection.client,
     skipWaitingForReady: true,
@@ -43,8 +74,8 @@ export function bullTurns(keys: CrawlKeys, connections: QueueConnections): Turns
   }).on('error', ignore);
   const pollers = new Set<Wakeup>();
 
-  async function add(offers: Offer[]): Promise<void> {
-    await Promise.all(offers.map((data) => queue.add('turn', data))).catch(ignore);
+  async function add(jobs: TurnsJob[]): Promise<void> {
+    await Promise.all(jobs.map((data) => queue.add('turn', data))).catch(ignore);
   }
 
   async function serve(begin: (host: string) => Promise<boolean>, signal: AbortSignal): Promise<void> {
@@ -62,20 +93,23 @@ export function bullTurns(keys: CrawlKeys, connections: QueueConnections): Turns
       if (connections.isCrowded && !signal.aborted) await poller.wait(passedAt + MAX_POLL_MS - systemClock.now());
     }
 
-    async function passOn({ host, passes }: Offer): Promise<void> {
+    async function passOn(host: string, passes: number): Promise<void> {
       await sleep(systemClock, PASS_AFTER_MS, signal);
       passedAt = systemClock.now();
-      if (!signal.aborted) await add([{ host, passes: passes - 1 }]);
+      if (!signal.aborted) await add([{ hosts: [host], passes: passes - 1 }]);
     }
 
-    async function take({ data }: Job<Offer>): Promise<void> {
+    async function take({ data: { hosts, passes } }: Job<TurnsJob>): Promise<void> {
       pollMs = MIN_POLL_MS;
-      // Not awaited: BullMQ fetches the next job as it ends this one, and would get the same offer back.
-      if (!(await begin(data.host)) && data.passes > 0) void passOn(data);
+      for (const host of hosts) {
+        // Not awaited: BullMQ fetches the next job as it ends this one, and would get the same offer back.
+        if (!(await begin(host)) && passes > 0) void passOn(host, passes);
+      }
     }
 
-    const workerOptions = { ...options, connection: connections.acquire(), concurrency: TAKERS, runRetryDelay: 250 };
-    const worker = new Worker<Offer>(QUEUE, take, workerOptions, backendThatWaits(wait)).on('error', ignore);
+    const concurrency = Math.ceil(TAKERS / shardCount);
+    const workerOptions = { ...options, connection: connections.acquire(shardCount), concurrency, runRetryDelay: 250 };
+    const worker = new Worker<TurnsJob>(QUEUE, take, workerOptions, backendThatWaits(wait)).on('error', ignore);
     pollers.add(poller);
     await new Promise((resolve) => signal.addEventListener('abort', resolve, { once: true }));
     pollers.delete(poller);
@@ -89,10 +123,10 @@ export function bullTurns(keys: CrawlKeys, connections: QueueConnections): Turns
     serve,
     async offer(offers: Offer[]): Promise<void> {
       if (offers.length === 0) return;
-      await add(offers);
+      await add(jobsOf(offers));
       for (const poller of pollers) poller.wake();
     },
-    backlog: (): Promise<number> => queue.getWaitingCount().catch(() => 0),
+    backlog: async (): Promise<number> => SMALL_HOSTS_A_JOB * (await queue.getWaitingCount().catch(() => 0)),
     close: (): Promise<void> => queue.close().catch(ignore),
   };
 }

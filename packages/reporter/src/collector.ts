@@ -1,19 +1,32 @@
-import { closeSync, constants, fdatasync, fstatSync, ftruncateSync, openSync, readSync, writeSync } from 'node:fs';
+import { closeSync, constants, fdatasync, fstatSync, ftruncateSync, openSync, readSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { join, resolve } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { crc32 } from 'node:zlib';
-import { batchId, cannotWrite, type Log, type StoredCrawl, TrawlError, unpackVisits } from '@trawl/core';
-import { type Checkpoint, Cursor, readCursor } from './cursor.ts';
+import {
+  batchId,
+  cannotWrite,
+  type Log,
+  type LogRead,
+  type Shard,
+  type StoredCrawl,
+  TrawlError,
+  unpackBatch,
+  type VisitLog,
+} from '@trawl/core';
+import { type Checkpoint, Cursor, readCursor, START } from './cursor.ts';
 import type { FolderLock } from './folder-lock.ts';
 import { IndexWriter } from './page-index/index.ts';
 import { setResultsAside } from './result-files.ts';
+import { type ByteRange, removeTail, restoreTail, saveTail, writeAt } from './splice.ts';
 
 const BATCHES_A_READ = 64;
 const TAIL_BYTES = 256;
 
-/** Keeps pages.jsonl equal to the store's visit log, through kills of this process and a store that goes back in time. */
+type ShardRead = LogRead & { shard: number };
+
+/** Keeps pages.jsonl equal to the shards' visit logs, through kills of this process and a shard that goes back in time. */
 export class Collector {
   onCut: ((bytes: number) => void) | undefined;
   readonly #crawl: StoredCrawl;
@@ -27,11 +40,19 @@ export class Collector {
   static async open(crawl: StoredCrawl, folder: string, lock: FolderLock, log: Log): Promise<Collector> {
     const stored = readCursor(folder);
     const checkpoints = stored?.crawl === crawl.id ? stored.checkpoints : [];
-    const { trimmed, trimmedTo } = await crawl.visits.read(0, 0);
-    if (trimmed > 0 && checkpoints.length === 0) throw trimmedAway(crawl, trimmedTo);
+    for (const { visits } of checkpoints.length === 0 ? crawl.shards : []) {
+      const { trimmed, trimmedTo } = await visits.read(0, 0);
+      if (trimmed > 0) throw trimmedAway(crawl, trimmedTo);
+    }
     if (stored !== undefined && stored.crawl !== crawl.id) setResultsAside(folder, false, log);
-    const collector = new Collector(crawl, folder, lock, new Cursor(folder, crawl.id, checkpoints));
+    const collector = new Collector(
+      crawl,
+      folder,
+      lock,
+      new Cursor(folder, crawl.id, crawl.shards.length, checkpoints),
+    );
     try {
+      if (checkpoints.length > 0 && stored?.spliceAt !== undefined) collector.#finishSplice(stored.spliceAt);
       await collector.#cutBack();
       return collector;
     } catch (error) {
@@ -56,72 +77,150 @@ export class Collector {
 
   /** How much of pages.jsonl is whole lines. */
   get bytes(): number {
-    return this.#cursor.last.bytes;
+    return this.#cursor.bytes;
   }
 
-  /** Appends what the log held when this was called. With `trim`, the store then frees it. */
+  /** Appends what the logs held when this was called. With `trim`, the store then frees it. */
   async collect(trim: boolean): Promise<void> {
-    for (let goal = Number.POSITIVE_INFINITY; this.#cursor.last.batches < goal; await setImmediate()) {
-      const { last } = this.#cursor;
-      const { previousId, batches, length } = await this.#crawl.visits.read(last.batches, BATCHES_A_READ);
-      goal = Math.min(goal, length);
-      if (previousId !== last.lastId || (batches.length === 0 && length > last.batches)) {
+    let goals = new Map(this.#crawl.shards.map((_, shard) => [shard, Number.POSITIVE_INFINITY]));
+    while (goals.size > 0) {
+      const reads = await Promise.all([...goals.keys()].map((shard) => this.#read(shard)));
+      if (reads.some((read) => this.#isRewound(read))) {
         await this.#cutBack();
-        goal = Number.POSITIVE_INFINITY;
-      } else if (batches.length > 0) {
-        const { batches: count, lastId } = await this.#append(batches, trim);
-        if (trim) await this.#crawl.visits.trim(count, lastId, `${resolve(this.#folder)} on ${hostname()}`);
+        goals = new Map(this.#crawl.shards.map((_, shard) => [shard, Number.POSITIVE_INFINITY]));
+        continue;
       }
+      const news = reads.filter(({ batches }) => batches.length > 0);
+      if (news.length > 0) await this.#append(news, trim);
+      if (trim)
+        await Promise.all(news.map(({ shard }) => this.#trimShard(shard, `${resolve(this.#folder)} on ${hostname()}`)));
+      for (const { shard, length } of reads) {
+        const goal = Math.min(goals.get(shard) as number, length);
+        if (this.#cursor.of(shard).batches < goal) goals.set(shard, goal);
+        else goals.delete(shard);
+      }
+      await setImmediate();
     }
     await this.#index.keepUp(this.bytes);
   }
 
   /** Frees in the store all that pages.jsonl holds. `keptIn` says where the lasting copy is. */
   async trim(keptIn: string): Promise<void> {
-    const { batches, lastId } = this.#cursor.last;
-    if (batches > 0) await this.#crawl.visits.trim(batches, lastId, keptIn);
+    await Promise.all(this.#crawl.shards.map((_, shard) => this.#trimShard(shard, keptIn)));
   }
 
   close(): void {
     closeSync(this.#file);
   }
 
-  async #append(batches: Buffer[], durably: boolean): Promise<Checkpoint> {
-    const { last } = this.#cursor;
+  #logOf(shard: number): VisitLog {
+    return (this.#crawl.shards[shard] as Shard).visits;
+  }
+
+  async #read(shard: number): Promise<ShardRead> {
+    return { shard, ...(await this.#logOf(shard).read(this.#cursor.of(shard).batches, BATCHES_A_READ)) };
+  }
+
+  #isRewound({ shard, previousId, batches, length }: ShardRead): boolean {
+    const last = this.#cursor.of(shard);
+    return previousId !== last.lastId || (batches.length === 0 && length > last.batches);
+  }
+
+  async #trimShard(shard: number, keptIn: string): Promise<void> {
+    const { batches, lastId } = this.#cursor.of(shard);
+    if (batches > 0) await this.#logOf(shard).trim(batches, lastId, keptIn);
+  }
+
+  async #append(reads: ShardRead[], durably: boolean): Promise<void> {
     this.#lock.check();
     try {
-      let { bytes } = last;
-      for (const batch of batches) {
-        const lines = unpackVisits(batch);
-        for (let done = 0; done < lines.length; )
-          done += writeSync(this.#file, lines, done, lines.length - done, bytes + done);
+      let { bytes } = this;
+      const checkpoints = reads.map(({ shard, batches }): Checkpoint => {
+        const lines = Buffer.concat(batches.map(unpackBatch));
+        writeAt(this.#file, lines, bytes);
         bytes += lines.length;
-      }
+        return {
+          shard: shard || undefined,
+          batches: this.#cursor.of(shard).batches + batches.length,
+          lastId: batchId(batches.at(-1) as Buffer),
+          bytes,
+          tail: this.#tailAt(bytes),
+        };
+      });
       if (durably) await promisify(fdatasync)(this.#file);
-      const lastId = batchId(batches.at(-1) as Buffer);
-      this.#cursor.add({ batches: last.batches + batches.length, lastId, bytes, tail: this.#tailAt(bytes) }, durably);
-      return this.#cursor.last;
+      this.#cursor.add(checkpoints, durably);
     } catch (error) {
       ftruncateSync(this.#file, this.bytes);
       throw cannotWrite(this.#path, error);
     }
   }
 
-  /** Goes back to the newest checkpoint that both the file and the store bear out. */
+  /** Takes out of pages.jsonl whatever the file or a shard does not bear out. */
   async #cutBack(): Promise<void> {
+    const all = this.#cursor.checkpoints;
     const { size } = fstatSync(this.#file);
-    for (; ; this.#cursor.stepBack()) {
-      const { batches, lastId, bytes, tail } = this.#cursor.last;
-      if (bytes > size || this.#tailAt(bytes) !== tail) continue;
-      const { previousId, trimmed, trimmedTo } = await this.#crawl.visits.read(batches, 0);
-      if (batches < trimmed) throw trimmedAway(this.#crawl, trimmedTo);
-      if (previousId === lastId) break;
+    const inFile = all.slice(
+      0,
+      all.findLastIndex(({ bytes, tail }) => bytes <= size && this.#tailAt(bytes) === tail) + 1,
+    );
+    let kept = await this.#stillInStore(inFile);
+    if (all.some((checkpoint) => checkpoint.isOldest && !kept.has(checkpoint))) kept = await this.#stillInStore([]);
+
+    const firstLost = all.findIndex((checkpoint) => !kept.has(checkpoint));
+    const checkpoints = firstLost < 0 ? [...all] : all.slice(0, firstLost);
+    const cutAt = checkpoints.at(-1)?.bytes ?? 0;
+    const moved: ByteRange[] = [];
+    for (let at = checkpoints.length + 1; at < all.length; at++) {
+      const [before, checkpoint] = [all[at - 1] as Checkpoint, all[at] as Checkpoint];
+      if (!kept.has(checkpoint)) continue;
+      moved.push({ start: before.bytes, end: checkpoint.bytes });
+      checkpoints.push({ ...checkpoint, bytes: (checkpoints.at(-1)?.bytes ?? 0) + checkpoint.bytes - before.bytes });
     }
+
     this.#lock.check();
-    ftruncateSync(this.#file, this.bytes);
-    this.#index.cutBack(this.bytes);
-    this.#cursor.save();
-    this.onCut?.(this.bytes);
+    if (moved.length === 0) {
+      ftruncateSync(this.#file, cutAt);
+      this.#index.cutBack(cutAt);
+      this.#cursor.replace(checkpoints);
+    } else {
+      this.#writing(() => saveTail(this.#folder, this.#file, moved));
+      this.#cursor.replace(checkpoints, cutAt);
+      this.#finishSplice(cutAt);
+    }
+    this.onCut?.(cutAt);
+  }
+
+  /** Of each shard's checkpoints, those up to the newest that its log still has. */
+  async #stillInStore(checkpoints: Checkpoint[]): Promise<Set<Checkpoint>> {
+    const byShard = this.#crawl.shards.map(async ({ visits }, shard) => {
+      const own = checkpoints.filter((checkpoint) => (checkpoint.shard ?? 0) === shard);
+      for (;;) {
+        const { batches, lastId } = own.at(-1) ?? START;
+        const { previousId, trimmed, trimmedTo } = await visits.read(batches, 0);
+        if (batches < trimmed) throw trimmedAway(this.#crawl, trimmedTo);
+        if (previousId === lastId) return own;
+        own.pop();
+      }
+    });
+    return new Set((await Promise.all(byShard)).flat());
+  }
+
+  #finishSplice(position: number): void {
+    this.#writing(() => restoreTail(this.#folder, this.#file, position));
+    this.#index.cutBack(position);
+    const { checkpoints } = this.#cursor;
+    this.#cursor.replace(
+      checkpoints.map((one) => (one.bytes > position ? { ...one, tail: this.#tailAt(one.bytes) } : one)),
+    );
+    removeTail(this.#folder);
+  }
+
+  #writing(write: () => void): void {
+    try {
+      write();
+    } catch (error) {
+      throw cannotWrite(this.#path, error);
+    }
   }
 
   #tailAt(bytes: number): number {

@@ -3,17 +3,29 @@ import { join } from 'node:path';
 import { NewerFormatError } from '@trawl/core';
 import { replaceFile } from './result-files.ts';
 
-const CURSOR_VERSION = 1;
-/** Enough to go back minutes, where a Redis loses seconds; past them, pages.jsonl is rebuilt from the start. */
+/** 2 added shards. A crawl of one shard still writes 1. */
+const CURSOR_VERSION = 2;
+/** For each shard. Enough to go back minutes, where a Redis loses seconds; past them, pages.jsonl is rebuilt. */
 const CHECKPOINTS_KEPT = 1000;
 
-/** pages.jsonl, up to `bytes`, holds the store's first `batches` batches. */
+/** pages.jsonl, up to `bytes`, holds one shard's first `batches` batches. All since the checkpoint before is that shard's. */
 export interface Checkpoint {
+  /** Missing for the first. */
+  shard?: number;
   batches: number;
   lastId: string;
   bytes: number;
   /** A checksum of the bytes just before `bytes`, which shows that the file has not been edited. */
   tail: number;
+  /** It stands for checkpoints that were forgotten, so the file cannot be cut back past it. */
+  isOldest?: true;
+}
+
+export interface StoredCursor {
+  crawl: string;
+  checkpoints: Checkpoint[];
+  /** A splice was under way: the checkpoints hold only once the saved tail has been put at this position. */
+  spliceAt?: number;
 }
 
 export const START: Checkpoint = { batches: 0, lastId: '', bytes: 0, tail: 0 };
@@ -22,7 +34,7 @@ const pathIn = (folder: string): string => join(folder, '.cursor');
 const lineOf = (value: object): string => `${JSON.stringify(value)}\n`;
 
 /** A header that names the crawl, then one checkpoint a line. A last line that a kill cut short is left out. */
-export function readCursor(folder: string): { crawl: string; checkpoints: Checkpoint[] } | undefined {
+export function readCursor(folder: string): StoredCursor | undefined {
   if (!existsSync(pathIn(folder))) return undefined;
   const lines = readFileSync(pathIn(folder), 'utf8')
     .split('\n')
@@ -33,7 +45,7 @@ export function readCursor(folder: string): { crawl: string; checkpoints: Checkp
       `${folder} is in format ${header.version}, and this trawl reads up to ${CURSOR_VERSION}. Upgrade trawl.`,
     );
   }
-  return header?.crawl === undefined ? undefined : { crawl: header.crawl, checkpoints };
+  return header?.crawl === undefined ? undefined : { crawl: header.crawl, checkpoints, spliceAt: header.spliceAt };
 }
 
 export function removeCursor(folder: string): void {
@@ -43,31 +55,56 @@ export function removeCursor(folder: string): void {
 export class Cursor {
   readonly #folder: string;
   readonly #crawl: string;
-  #checkpoints: Checkpoint[];
+  readonly #shards: number;
+  #checkpoints: Checkpoint[] = [];
+  #newest = new Map<number, Checkpoint>();
 
-  constructor(folder: string, crawl: string, checkpoints: Checkpoint[]) {
+  constructor(folder: string, crawl: string, shards: number, checkpoints: Checkpoint[]) {
     this.#folder = folder;
     this.#crawl = crawl;
+    this.#shards = shards;
+    this.#keep(checkpoints);
+  }
+
+  get checkpoints(): readonly Checkpoint[] {
+    return this.#checkpoints;
+  }
+
+  get bytes(): number {
+    return this.#checkpoints.at(-1)?.bytes ?? 0;
+  }
+
+  of(shard: number): Checkpoint {
+    return this.#newest.get(shard) ?? START;
+  }
+
+  replace(checkpoints: Checkpoint[], spliceAt?: number): void {
+    const header = { version: this.#shards > 1 ? CURSOR_VERSION : 1, crawl: this.#crawl, spliceAt };
+    replaceFile(pathIn(this.#folder), [header, ...checkpoints].map(lineOf).join(''), checkpoints.length > 0);
+    this.#keep(checkpoints);
+  }
+
+  add(checkpoints: Checkpoint[], flush: boolean): void {
+    appendFileSync(pathIn(this.#folder), checkpoints.map(lineOf).join(''), { flush });
+    for (const checkpoint of checkpoints) {
+      this.#checkpoints.push(checkpoint);
+      this.#newest.set(checkpoint.shard ?? 0, checkpoint);
+    }
+    if (this.#checkpoints.length > 2 * CHECKPOINTS_KEPT * this.#shards) this.#forgetOldest();
+  }
+
+  #forgetOldest(): void {
+    const kept = CHECKPOINTS_KEPT * this.#shards;
+    const oldest = [...newestByShard(this.#checkpoints.slice(0, -kept)).values()].sort((a, b) => a.bytes - b.bytes);
+    this.replace([...oldest.map((one): Checkpoint => ({ ...one, isOldest: true })), ...this.#checkpoints.slice(-kept)]);
+  }
+
+  #keep(checkpoints: Checkpoint[]): void {
     this.#checkpoints = checkpoints;
+    this.#newest = newestByShard(checkpoints);
   }
+}
 
-  get last(): Checkpoint {
-    return this.#checkpoints.at(-1) ?? START;
-  }
-
-  /** Forgets the newest checkpoint, until `save` makes that last. */
-  stepBack(): void {
-    this.#checkpoints.pop();
-  }
-
-  save(): void {
-    this.#checkpoints = this.#checkpoints.slice(-CHECKPOINTS_KEPT);
-    const lines = [{ version: CURSOR_VERSION, crawl: this.#crawl }, ...this.#checkpoints].map(lineOf);
-    replaceFile(pathIn(this.#folder), lines.join(''), this.#checkpoints.length > 0);
-  }
-
-  add(checkpoint: Checkpoint, flush: boolean): void {
-    appendFileSync(pathIn(this.#folder), lineOf(checkpoint), { flush });
-    if (this.#checkpoints.push(checkpoint) > 2 * CHECKPOINTS_KEPT) this.save();
-  }
+function newestByShard(checkpoints: Checkpoint[]): Map<number, Checkpoint> {
+  return new Map(checkpoints.map((checkpoint) => [checkpoint.shard ?? 0, checkpoint]));
 }

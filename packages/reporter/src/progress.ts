@@ -68,6 +68,7 @@ export function progressOf(name: string, { settings, seeds }: Plan, snapshot: Sn
       lastProgressAt: new Date(snapshot.progressAt).toISOString(),
     },
   };
+  const pagesLeft = (settings.maxPages ?? Number.POSITIVE_INFINITY) - fetched;
   const members = snapshot.ended ? [] : snapshot.members;
   const ids = (role: Member['role']): string[] =>
     members.filter((member) => member.role === role && !member.fault).map(({ id }) => id);
@@ -81,8 +82,7 @@ export function progressOf(name: string, { settings, seeds }: Plan, snapshot: Sn
     throttledHosts: snapshot.throttledHosts,
     parkedHosts: snapshot.parkedHosts,
     heldUp: snapshot.heldUp,
-    left: snapshot.ended
-      ? 0
-      : Math.max(0, Math.min(remaining, (settings.maxPages ?? Number.POSITIVE_INFINITY) - fetched)),
+    left: snapshot.ended ? 0 : Math.max(0, Math.min(remaining, snapshot.busy + snapshot.fetchable, pagesLeft)),
+    maxTimeLeftMs: snapshot.deadline > 0 ? Math.max(0, snapshot.deadline - snapshot.now) : undefined,
   };
 }

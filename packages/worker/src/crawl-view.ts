@@ -1,5 +1,4 @@
 import {
-  type Control,
   type HostLimits,
   LinkFilter,
   NO_CREDENTIALS,
@@ -7,6 +6,8 @@ import {
   type Rules,
   Scope,
   type Settings,
+  type ShardControl,
+  type SiteQueues,
   type StoredCrawl,
   siteRule,
   type Web,
@@ -23,6 +24,14 @@ interface Revision {
   web: Web;
 }
 
+/** How much of one shard a view has read. */
+interface ShardCopy {
+  queues: SiteQueues;
+  rootCount: number;
+  connectionEpoch: number;
+  syncing?: Promise<void>;
+}
+
 /** A worker's copy of a crawl's plan, scope and cancel key. */
 export class CrawlView implements Rules {
   readonly crawl: StoredCrawl;
@@ -31,21 +40,27 @@ export class CrawlView implements Rules {
   /** Keyed by their settings. An earlier one stays open for the requests that it has under way. */
   readonly #webs = new Map<string, Web>();
   #current: Revision;
-  #scope: Scope;
+  readonly scope: Scope;
+  readonly #shards: ShardCopy[];
   #revision = -1;
-  #connectionEpoch = 0;
   #stopped = false;
   #askedAt = Number.NEGATIVE_INFINITY;
   #refreshing: Promise<void> | undefined;
-  #syncing: Promise<void> | undefined;
+  /** The shard that was last heard from, and so the one to ask next. */
+  #lastHeard = 0;
+  #onHeard: ((askedAt: number) => void) | undefined;
 
   static async open(crawl: StoredCrawl, plan: Plan, worker: Worker): Promise<CrawlView> {
-    return new CrawlView(crawl, plan, new Scope(plan.settings, await siteRule(plan.settings.scope)), worker);
+    const view = new CrawlView(crawl, plan, new Scope(plan.settings, await siteRule(plan.settings.scope)), worker);
+    // A page of any shard may link to a seed of any other.
+    await Promise.all(crawl.shards.map((_, shard) => view.#readControl(shard)));
+    return view;
   }
 
   private constructor(crawl: StoredCrawl, plan: Plan, scope: Scope, worker: Worker) {
     this.crawl = crawl;
-    this.#scope = scope;
+    this.scope = scope;
+    this.#shards = crawl.shards.map(({ queues }) => ({ queues, rootCount: 0, connectionEpoch: 0 }));
     this.#worker = worker;
     this.#current = this.#revisionOf(plan);
     this.cookies = new CookieJars({
@@ -69,10 +84,6 @@ export class CrawlView implements Rules {
 
   get web(): Web {
     return this.#current.web;
-  }
-
-  get scope(): Scope {
-    return this.#scope;
   }
 
   /** The crawl now needs a handler that this worker lacks. */
@@ -99,56 +110,72 @@ export class CrawlView implements Rules {
   }
 
   refresh(): Promise<void> {
-    this.#refreshing ??= this.#readControl().finally(() => {
+    this.#refreshing ??= this.#hearFromAnyShard().finally(() => {
       this.#refreshing = undefined;
     });
     return this.#refreshing;
   }
 
   /** Resolves once the plan and the scope are at least as new as `control`, so no page is judged by older ones. */
-  async observe(control: Control, askedAt: number): Promise<void> {
-    while (this.#syncing !== undefined && this.#lags(control)) await this.#syncing;
-    if (this.#lags(control)) {
-      this.#syncing = this.#sync(control).finally(() => {
-        this.#syncing = undefined;
+  async observe(shard: number, control: ShardControl, askedAt: number): Promise<void> {
+    const copy = this.#shards[shard] as ShardCopy;
+    while (copy.syncing !== undefined && this.#lags(copy, control)) await copy.syncing;
+    if (this.#lags(copy, control)) {
+      copy.syncing = this.#sync(copy, control).finally(() => {
+        copy.syncing = undefined;
       });
-      await this.#syncing;
+      await copy.syncing;
     }
     if (askedAt < this.#askedAt) return;
     this.#askedAt = askedAt;
     this.#stopped = control.stopped;
+    this.#lastHeard = shard;
+    this.#onHeard?.(askedAt);
   }
 
   async close(): Promise<void> {
     await Promise.all([...this.#webs.values()].map((web) => web.close()));
   }
 
-  async #readControl(): Promise<void> {
+  /** The shard that is asked may be away, and then the next call to another answers for it. */
+  #hearFromAnyShard(): Promise<void> {
+    const since = this.#worker.clock.now();
+    return new Promise((resolve, reject) => {
+      this.#onHeard = (askedAt) => {
+        if (askedAt >= since) resolve();
+      };
+      this.#readControl(this.#lastHeard).then(resolve, reject);
+    });
+  }
+
+  async #readControl(shard: number): Promise<void> {
     const askedAt = this.#worker.clock.now();
-    await this.observe(await this.crawl.frontier.control(), askedAt);
+    await this.observe(shard, await (this.#shards[shard] as ShardCopy).queues.control(), askedAt);
   }
 
-  #lags({ connectionEpoch: epoch = 0, revision, rootCount }: Control): boolean {
-    if (epoch !== this.#connectionEpoch) return epoch > this.#connectionEpoch;
-    return revision > this.#revision || rootCount > this.#scope.rootCount;
+  #lags(copy: ShardCopy, { connectionEpoch, revision, rootCount }: ShardControl): boolean {
+    if (connectionEpoch !== copy.connectionEpoch) return connectionEpoch > copy.connectionEpoch;
+    return revision > this.#revision || rootCount > copy.rootCount;
   }
 
-  /** After a reconnection all is read again: a root that only this worker remembered would never be stored again. */
-  async #sync({ connectionEpoch: epoch = 0, revision, rootCount }: Control): Promise<void> {
-    const { frontier } = this.crawl;
-    const hasReconnected = epoch > this.#connectionEpoch;
-    if (hasReconnected || revision > this.#revision) {
-      this.#current = this.#revisionOf(await frontier.plan());
+  async #sync(copy: ShardCopy, { connectionEpoch, revision, rootCount }: ShardControl): Promise<void> {
+    const hasReconnected = connectionEpoch > copy.connectionEpoch;
+    // A sole shard that lost a change of the plan is the truth. One of several gets the change back from the others.
+    const isNewer = (): boolean => revision > this.#revision || (hasReconnected && this.#shards.length === 1);
+    const plan = isNewer() ? await copy.queues.plan() : undefined;
+    if (plan !== undefined && isNewer()) {
+      this.#current = this.#revisionOf(plan);
       this.#revision = revision;
     }
-    const scope = hasReconnected ? new Scope(this.settings, this.#scope.siteOf) : this.#scope;
-    while (scope.rootCount < rootCount) {
-      const roots = await frontier.roots(scope.rootCount);
+    // If it lost roots, others may stand in their places.
+    if (hasReconnected) copy.rootCount = 0;
+    while (copy.rootCount < rootCount) {
+      const roots = await copy.queues.roots(copy.rootCount);
       if (roots.length === 0) break;
-      for (const root of roots) scope.addRoot(root);
+      for (const root of roots) this.scope.addRoot(root);
+      copy.rootCount += roots.length;
     }
-    this.#scope = scope;
-    this.#connectionEpoch = epoch;
+    copy.connectionEpoch = connectionEpoch;
   }
 
   #revisionOf(plan: Plan): Revision {

@@ -17,7 +17,7 @@ export async function decline(
   signal: AbortSignal,
 ): Promise<void> {
   const member: Member = { id: worker.id, role: 'declined', fault: reason.fault };
-  while (!signal.aborted && !(await frontier.sweep(member, 0)).ended && (await reason.stillHolds())) {
+  while (!signal.aborted && !(await frontier.attend(member)).ended && (await reason.stillHolds())) {
     await sleep(worker.clock, SWEEP_MS, signal);
   }
   await frontier.leave(member);

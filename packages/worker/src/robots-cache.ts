@@ -1,14 +1,17 @@
 import {
   type Clock,
   crawlDelayOf,
-  type Frontier,
+  type FetchedRobots,
   firstRobotsFetch,
   type Log,
   nextRobotsStep,
   ROBOTS_FRESH_MS,
+  type RobotsLookup,
   type RobotsRecord,
   type Rules,
   robotsToKeep,
+  type Shard,
+  shardOf,
   sleep,
 } from '@trawl/core';
 import type { HostClient } from './host-client.ts';
@@ -21,11 +24,19 @@ const STALE_USE_MS = 1000;
 
 export interface RobotsCacheOptions {
   runId: string;
-  frontier: Frontier;
+  shards: Shard[];
   rules: Rules;
   memory: RobotsMemory;
   clock: Clock;
   log: Log;
+}
+
+/** What spares a turn calls of their own for its host's robots.txt. */
+export interface RobotsShortcut {
+  /** It came with the turn's claim. */
+  lookup: RobotsLookup | undefined;
+  /** The turn stores it with its next exchange. */
+  put(fetched: FetchedRobots): void;
 }
 
 /** Gets an origin's robots.txt: from memory, from the store, or, for one turn in the fleet, from the host. */
@@ -37,28 +48,48 @@ export class RobotsCache {
     this.#options = options;
   }
 
+  /** Whether this worker has the file of a host on its usual port. */
+  knows(host: string): boolean {
+    const { runId, memory } = this.#options;
+    return (memory.get(runId, `https://${host}`) ?? memory.get(runId, `http://${host}`)) !== undefined;
+  }
+
   /** Gives nothing if `client` closes first. The right to fetch lasts as long as the turn that holds `token`. */
-  get(origin: string, client: HostClient, token: string): KnownRobots | Promise<KnownRobots | undefined> {
+  get(
+    origin: string,
+    client: HostClient,
+    token: string,
+    shortcut?: RobotsShortcut,
+  ): KnownRobots | Promise<KnownRobots | undefined> {
     const { runId, memory, clock } = this.#options;
     const known = memory.get(runId, origin);
     if (known !== undefined && known.freshUntil > clock.now()) return known;
     let lookup = this.#lookups.get(origin);
     if (lookup === undefined) {
-      lookup = this.#lookUp(origin, client, token).finally(() => this.#lookups.delete(origin));
+      lookup = this.#lookUp(origin, client, token, shortcut).finally(() => this.#lookups.delete(origin));
       this.#lookups.set(origin, lookup);
     }
     return lookup;
   }
 
-  async #lookUp(origin: string, client: HostClient, token: string): Promise<KnownRobots | undefined> {
-    const { frontier, clock } = this.#options;
+  async #lookUp(
+    origin: string,
+    client: HostClient,
+    token: string,
+    shortcut?: RobotsShortcut,
+  ): Promise<KnownRobots | undefined> {
+    const { shards, rules, clock } = this.#options;
+    const { robots } = shards[shardOf(rules.scope.siteOf(client.host), shards.length)] as Shard;
+    let given = shortcut?.lookup;
     while (!client.closed.aborted) {
-      const stored = await frontier.robots(origin, token);
+      const stored = given ?? (await robots.lookUp(origin, token));
+      given = undefined;
       if (stored.mine) {
         const fetched = await this.#fetch(origin, client);
         if (fetched === undefined) return undefined;
         const { record, freshMs } = robotsToKeep(fetched, stored.record);
-        await frontier.putRobots(origin, record, freshMs);
+        if (shortcut) shortcut.put({ origin, record, freshMs });
+        else await robots.put({ origin, record, freshMs });
         return this.#remember(origin, record, freshMs);
       }
       if (stored.record !== undefined && (stored.freshMs > 0 || stored.record.kind === 'rules')) {

@@ -35,6 +35,10 @@ export class Scheduler {
     return this.#turns.values();
   }
 
+  get turnCount(): number {
+    return this.#turns.size;
+  }
+
   /** A host is waiting for a turn. */
   get isCrowded(): boolean {
     return this.#waitingForRoom > 0;

@@ -1,4 +1,16 @@
-import { counted, type Frontier, type Log, type Member, type Turns, type Wakeup, type WorkObserver } from '@trawl/core';
+import {
+  type Clock,
+  type CrossShard,
+  counted,
+  type Log,
+  type Member,
+  type SiteQueues,
+  sleep,
+  type Turns,
+  Wakeup,
+  type WorkObserver,
+} from '@trawl/core';
+import type { CrawlView } from './crawl-view.ts';
 
 export const SWEEP_MS = 1000;
 /** While more hosts are due than can be offered. */
@@ -6,43 +18,134 @@ const BUSY_SWEEP_MS = 50;
 const OFFERS_PER_SWEEP = 256;
 /** No hosts are offered while this many offers wait for a worker. */
 const MAX_WAITING_OFFERS = 32;
+/** A worker with this many turns has enough to do, and lets due hosts gather for a while, so that they share a job. */
+const BUSY_TURNS = 16;
+const GATHER_MS_A_SHARD = 100;
+const MAX_GATHER_MS = 500;
+const RELAY_MS = 250;
 
 export interface SweeperOptions {
-  crawl: string;
-  frontier: Frontier;
+  view: CrawlView;
   turns: Turns;
   member: Member;
-  /** Brings the next sweep forward. */
-  wakeup: Wakeup;
+  clock: Clock;
   log: Log;
   observer: WorkObserver | undefined;
+  /** Aborts when the worker is to begin nothing more. */
+  signal: AbortSignal;
   hasRoom(): boolean;
-  isDone(): boolean;
+  turnCount(): number;
+  onFault(error: unknown): void;
 }
 
-/** Expires dead workers' leases and offers the hosts that are due to the fleet, until the run ends or `isDone`. */
-export async function runSweeper(options: SweeperOptions): Promise<void> {
-  const { crawl, frontier, turns, member, wakeup, log, observer, hasRoom, isDone } = options;
-  let waitingOffers = 0;
-  while (!isDone()) {
-    const room = waitingOffers < MAX_WAITING_OFFERS ? OFFERS_PER_SWEEP : 0;
-    const { offers, nextInMs, expired, ended } = await frontier.sweep(member, room);
-    if (expired > 0) {
-      observer?.leasesLost(expired);
+/**
+ * Expires dead workers' leases and offers the hosts that are due to the fleet. Each shard has a loop of its own, so
+ * that one that is away holds up no other. With several, it also does this worker's part of the work between them.
+ */
+export class Sweeper {
+  readonly #options: SweeperOptions;
+  readonly #wakeups: Wakeup[];
+  readonly #ended = new Set<number>();
+  /** The shards whose outboxes this worker relays. Whoever has the first also balances. */
+  readonly #relayed = new Set<number>();
+  readonly #finisher = new AbortController();
+  #workers = 1;
+
+  constructor(options: SweeperOptions) {
+    this.#options = options;
+    this.#wakeups = options.view.crawl.shards.map(() => new Wakeup(options.clock));
+  }
+
+  /** Brings a shard's next sweep forward. */
+  wake(shard: number): void {
+    this.#wakeups[shard]?.wake();
+  }
+
+  /** Lasts until the run ends, the crawl comes to need another handler, or the signal aborts. */
+  async run(): Promise<void> {
+    const { view, signal, onFault } = this.#options;
+    const { shards, crossShard } = view.crawl;
+    if (signal.aborted) return;
+    signal.addEventListener('abort', () => this.#finish(), { once: true });
+    const loops = shards.map(({ queues }, shard) => this.#sweepShard(queues, shard));
+    if (crossShard) loops.push(this.#workBetweenShards(crossShard));
+    await Promise.all(loops.map((loop) => loop.catch(onFault)));
+  }
+
+  #finish(): void {
+    this.#finisher.abort();
+    for (const wakeup of this.#wakeups) wakeup.wake();
+  }
+
+  async #sweepShard(queues: SiteQueues, shard: number): Promise<void> {
+    const { view, turns, clock, hasRoom, turnCount } = this.#options;
+    const { signal: finished } = this.#finisher;
+    const gatherMs = Math.min(MAX_GATHER_MS, GATHER_MS_A_SHARD * this.#wakeups.length);
+    let waitingOffers = 0;
+    while (!finished.aborted) {
+      const room = waitingOffers < MAX_WAITING_OFFERS ? OFFERS_PER_SWEEP : 0;
+      const askedAt = clock.now();
+      const { offers, nextInMs } = await this.#sweep(queues, shard, room);
+      if (this.#ended.size === this.#wakeups.length || view.declined) return this.#finish();
+      await turns.offer(offers, shard);
+      await this.#wakeups[shard]?.wait(nextInMs < 0 ? SWEEP_MS : Math.min(SWEEP_MS, nextInMs || BUSY_SWEEP_MS));
+      if (turnCount() >= BUSY_TURNS && !finished.aborted) await sleep(clock, askedAt + gatherMs - clock.now());
+      // Counting costs a call, which is saved while this worker has room and would have taken what was offered.
+      const mayBeWaiting = offers.length >= MAX_WAITING_OFFERS || room === 0 || !hasRoom();
+      waitingOffers = mayBeWaiting ? await turns.backlog(shard) : 0;
+    }
+  }
+
+  async #sweep(queues: SiteQueues, shard: number, room: number): ReturnType<SiteQueues['sweep']> {
+    const { view, member, clock, log, observer } = this.#options;
+    const askedAt = clock.now();
+    const sweep = await queues.sweep({ member, room, mayRelay: this.#mayRelay(shard) });
+    await view.observe(shard, sweep.control, askedAt);
+    this.#workers = Math.max(1, sweep.workers);
+    if (sweep.relays) this.#relayed.add(shard);
+    else this.#relayed.delete(shard);
+
+    if (!sweep.control.ended) this.#ended.delete(shard);
+    else if (!this.#ended.has(shard)) {
+      this.#ended.add(shard);
+      // The others end in the same pass.
+      for (const [other, wakeup] of this.#wakeups.entries()) if (!this.#ended.has(other)) wakeup.wake();
+    }
+    if (sweep.expired > 0) {
+      observer?.leasesLost(sweep.expired);
       log(
         'warn',
-        `A worker went silent and lost its lease on ${counted(expired, 'URL')}, which will be fetched again.`,
-        {
-          crawl,
-          leases: expired,
-        },
+        `A worker went silent and lost its lease on ${counted(sweep.expired, 'URL')}, which will be fetched again.`,
+        { crawl: view.crawl.name, leases: sweep.expired },
       );
     }
-    if (ended) return;
-    await turns.offer(offers);
-    await wakeup.wait(nextInMs < 0 ? SWEEP_MS : Math.min(SWEEP_MS, nextInMs || BUSY_SWEEP_MS));
-    // Counting costs a call, which is saved while this worker has room and would have taken what was offered.
-    const mayBeWaiting = offers.length >= MAX_WAITING_OFFERS || room === 0 || !hasRoom();
-    waitingOffers = mayBeWaiting ? await turns.backlog() : 0;
+    return sweep;
+  }
+
+  /** Each worker relays an equal share of the outboxes. */
+  #mayRelay(shard: number): boolean {
+    const others = this.#relayed.size - Number(this.#relayed.has(shard));
+    const mayRelay = others < this.#wakeups.length / this.#workers;
+    if (!mayRelay) this.#relayed.delete(shard);
+    return mayRelay;
+  }
+
+  async #workBetweenShards(crossShard: CrossShard): Promise<void> {
+    const { view, clock, observer, turnCount } = this.#options;
+    const { signal: finished } = this.#finisher;
+    let balancedAt = Number.NEGATIVE_INFINITY;
+    while (!finished.aborted) {
+      const relayed = this.#relayed.size > 0 ? await crossShard.relay([...this.#relayed]) : undefined;
+      if (relayed) observer?.settled(relayed.counts);
+      for (const shard of relayed?.woken ?? []) this.wake(shard);
+
+      // Only loans and the end are urgent, and a worker that has turns knows that the end has not come.
+      const isUrgent = view.settings.maxPages !== null || turnCount() === 0;
+      if (this.#relayed.has(0) && clock.now() - balancedAt >= (isUrgent ? RELAY_MS : SWEEP_MS)) {
+        balancedAt = clock.now();
+        for (const shard of await crossShard.balance()) this.wake(shard);
+      }
+      if (!relayed?.more) await sleep(clock, RELAY_MS, finished);
+    }
   }
 }

@@ -4,27 +4,35 @@ import {
   type Claim,
   type Clock,
   counted,
+  type Exchange,
+  type FetchedRobots,
   handBack,
   type Lease,
   LOSSES_UNTIL_ALONE,
   type Log,
   originOf,
+  type RobotsLookup,
   type RobotsRecord,
   type Settlement,
   type Url,
   Wakeup,
-  type WorkObserver,
 } from '@trawl/core';
 import type { CrawlView } from './crawl-view.ts';
-import type { HostClient } from './host-client.ts';
+import type { Exchanger } from './exchanger.ts';
+import type { HostClient, HostNews } from './host-client.ts';
 import type { Finished, Pipeline } from './pipeline.ts';
 import type { RobotsCache } from './robots-cache.ts';
 import { type VisitSteps, visit } from './visit.ts';
 
 /** The longest between two exchanges, which is how soon a turn hears of URLs that others found for its host. */
 const EXCHANGE_MS = 1000;
-/** The longest that a verdict waits for others to be settled with. */
-const SETTLE_MS = 200;
+/** A verdict waits for others to be settled with: for about this many, within these bounds. */
+const VERDICTS_AN_EXCHANGE = 5;
+const MIN_SETTLE_MS = 200;
+/** The longest that a fetched robots.txt waits for an exchange. Other workers on the host wait for it meanwhile. */
+const ROBOTS_PUT_MS = 400;
+/** The longest that an exchange waits for those of other turns. */
+const MAX_PATIENCE_MS = 100;
 /** How long a turn lasts when other hosts are waiting for one. */
 const CROWDED_TURN_MS = 2000;
 
@@ -38,18 +46,18 @@ export interface TurnOptions {
   render?(lease: Lease, attempt: Attempt, client: HostClient, token: string): Promise<Finished | undefined>;
   clock: Clock;
   log: Log;
-  observer: WorkObserver | undefined;
+  exchanger: Exchanger;
   /** Whether another host is waiting for a turn in this worker. */
   isCrowded(): boolean;
   /** Whether the crawl's responses are piling up, so that more leases would only wait. */
   isBackedUp(): boolean;
-  sweepSoon(): void;
   onFault(error: unknown): void;
 }
 
 /** One worker's turn on one host: claim leases, visit them, settle the verdicts, and claim more. */
 export class Turn {
   readonly token = randomUUID();
+  readonly site: string;
   readonly #options: TurnOptions;
   readonly #steps: VisitSteps;
   readonly #wakeup: Wakeup;
@@ -58,7 +66,11 @@ export class Turn {
   /** Leases without a verdict, and how many of those are past their request. */
   readonly #visiting = { total: 0, fetched: 0 };
   #unsettled: Settlement[] = [];
-  #oldestUnsettledAt = 0;
+  #unstoredRobots: FetchedRobots[] = [];
+  /** When the oldest of those must be sent. */
+  #sendBy = Number.POSITIVE_INFINITY;
+  /** What the last claim brought for the origin of its first lease, until that lease's visit takes it. */
+  #robotsLookup: RobotsLookup | undefined;
   #frontierHasMore = true;
   #wasOfferedAgain = false;
   /** It holds a URL that may be what kills workers, and claims no other beside it. */
@@ -68,6 +80,7 @@ export class Turn {
 
   constructor(options: TurnOptions) {
     this.#options = options;
+    this.site = options.view.scope.siteOf(options.client.host);
     this.#wakeup = new Wakeup(options.clock);
     this.#steps = {
       client: options.client,
@@ -105,7 +118,11 @@ export class Turn {
         const claim = await this.#exchange();
         if (claim.closed) return;
         if (claim.result === 'repeated') client.drain(0);
-        for (const lease of claim.leases) this.#visit(lease);
+        this.#robotsLookup = claim.robots;
+        for (const lease of claim.leases) {
+          this.#visit(lease);
+          this.#robotsLookup = undefined;
+        }
         await this.#untilWorthExchanging(claim);
         if (isCrowded() && client.hasSent && clock.now() - beganAt > CROWDED_TURN_MS) client.drain(0);
       }
@@ -117,7 +134,7 @@ export class Turn {
   }
 
   async #visit(lease: Lease): Promise<void> {
-    const { view, clock, onFault } = this.#options;
+    const { view, onFault } = this.#options;
     this.#holdsSuspect ||= lease.losses >= LOSSES_UNTIL_ALONE;
     this.#visiting.total++;
     const verdict = await visit(lease, view, this.#steps).catch((error: unknown) => {
@@ -125,15 +142,37 @@ export class Turn {
       return handBack(lease);
     });
     this.#visiting.total--;
-    const isFirst = this.#unsettled.push({ lease, verdict }) === 1;
-    if (isFirst) this.#oldestUnsettledAt = clock.now();
-    if (isFirst || this.#runsLow()) this.#wakeup.wake();
+    if (this.#unsettled.push({ lease, verdict }) === 1) this.#sendWithin(this.#settleMs());
+    else if (this.#runsLow()) this.#wakeup.wake();
+  }
+
+  #sendWithin(ms: number): void {
+    this.#sendBy = Math.min(this.#sendBy, this.#options.clock.now() + ms);
+    this.#wakeup.wake();
+  }
+
+  /** The time between the host's requests by the plan. Whatever else limits it only makes that longer. */
+  #intervalMs(): number {
+    const { view, client } = this.#options;
+    return 1000 / view.rateOf(client.host);
+  }
+
+  #settleMs(): number {
+    // With --order fast, a page's links can be claimed as soon as it is settled.
+    const waitsForLinks = this.#options.view.settings.order === 'fast' && !this.#frontierHasMore;
+    return waitsForLinks ? MIN_SETTLE_MS : Math.max(MIN_SETTLE_MS, VERDICTS_AN_EXCHANGE * this.#intervalMs());
   }
 
   async #robotsFor(url: Url): Promise<RobotsRecord | undefined> {
     const { robots, client, view } = this.#options;
     const origin = originOf(url);
-    const known = await robots.get(origin, client, this.token);
+    const known = await robots.get(origin, client, this.token, {
+      lookup: this.#robotsLookup,
+      put: (fetched) => {
+        this.#unstoredRobots.push(fetched);
+        this.#sendWithin(ROBOTS_PUT_MS);
+      },
+    });
     if (known !== undefined) client.applyRobots(origin, known, { obey: !view.settings.ignoreRobots });
     return known?.record;
   }
@@ -153,7 +192,7 @@ export class Turn {
     // A retry that is already due waits for room, which the next verdict makes.
     const latest = clock.now() + (retryInMs > 0 ? Math.min(retryInMs, EXCHANGE_MS) : EXCHANGE_MS);
     while (!this.#wasOfferedAgain && !this.#runsLow()) {
-      const dueAt = this.#unsettled.length > 0 ? Math.min(latest, this.#oldestUnsettledAt + SETTLE_MS) : latest;
+      const dueAt = Math.min(latest, this.#sendBy);
       if (dueAt <= clock.now()) return;
       await this.#wakeup.wait(dueAt - clock.now());
     }
@@ -172,39 +211,48 @@ export class Turn {
   }
 
   async #exchange(): Promise<Claim> {
-    const { client, view, clock, observer, sweepSoon } = this.#options;
-    const { siteOf } = view.scope;
+    const { client, view, clock, exchanger } = this.#options;
+    let sent = { at: 0, news: {} as HostNews, verdicts: 0 };
+    const claim = await exchanger.exchange({
+      site: this.site,
+      patienceMs: Math.min(MAX_PATIENCE_MS, this.#intervalMs() / 2),
+      build: () => {
+        sent = { at: clock.now(), news: client.takeNews(), verdicts: this.#unsettled.length };
+        return this.#nextExchange(sent.news);
+      },
+    });
+    this.#renewedAt = sent.at;
+    this.#frontierHasMore = claim.more;
+    this.#mayOwnUnknownLeases ||= claim.result === 'repeated';
+    if (claim.result === 'lost') this.#logLoss(sent.verdicts + this.#unsettled.length + this.#visiting.total);
+
+    await client.newsStored(sent.news, claim);
+    if (view.stopped) client.close();
+    return claim;
+  }
+
+  #nextExchange(news: HostNews): Exchange {
+    const { client, view, robots } = this.#options;
     const isIdle = this.#visiting.total === 0;
     const settlements = this.#unsettled;
+    const fetchedRobots = this.#unstoredRobots;
     this.#unsettled = [];
+    this.#unstoredRobots = [];
+    this.#sendBy = Number.POSITIVE_INFINITY;
     this.#wasOfferedAgain = false;
     if (isIdle) this.#holdsSuspect = false;
-    const news = client.takeNews();
-
-    const askedAt = clock.now();
-    const claim = await view.crawl.frontier.exchange({
-      ...news,
+    return {
       token: this.token,
       sequence: ++this.#sequence,
       host: client.host,
-      site: siteOf(client.host),
-      siteOf,
+      site: this.site,
       settlements,
+      fetchedRobots,
       want: this.#leasesWanted(),
       release: this.#mayOwnUnknownLeases && isIdle,
-    });
-    observer?.storeCalled(clock.now() - askedAt);
-    observer?.settled(claim.counts);
-    this.#renewedAt = askedAt;
-    this.#frontierHasMore = claim.more;
-    this.#mayOwnUnknownLeases ||= claim.result === 'repeated';
-    if (claim.result === 'lost') this.#logLoss(settlements.length + this.#unsettled.length + this.#visiting.total);
-
-    await client.newsStored(news, claim);
-    await view.observe(claim.control, askedAt);
-    if (view.stopped) client.close();
-    if (claim.sweep) sweepSoon();
-    return claim;
+      wantsRobots: this.#sequence === 1 && !view.settings.ignoreRobots && !robots.knows(client.host),
+      ...news,
+    };
   }
 
   #logLoss(leases: number): void {

@@ -1,5 +1,5 @@
-import { checkName, grouped, type HostsView, type WorkerFault } from '@trawl/core';
-import { statusOf } from '@trawl/library/manage';
+import { checkName, grouped, type WorkerFault } from '@trawl/core';
+import { busiestOf, type Status, statusJson, statusOf } from '@trawl/library/manage';
 import type { Invocation } from '../invocation.ts';
 import { figureLines, row } from '../terminal/figures.ts';
 import { print, printJson } from '../terminal/stdout.ts';
@@ -9,13 +9,6 @@ const MAX_SHOWN = 5;
 
 const some = (names: string[]): string =>
   names.slice(0, MAX_SHOWN).join(', ') + (names.length > MAX_SHOWN ? `, and ${names.length - MAX_SHOWN} more` : '');
-
-function busiestOf({ turns }: HostsView): HostsView['turns'] {
-  const hosts = new Map<string, HostsView['turns'][number]>();
-  for (const turn of turns)
-    hosts.set(turn.host, { ...turn, leased: turn.leased + (hosts.get(turn.host)?.leased ?? 0) });
-  return [...hosts.values()].sort((a, b) => b.leased - a.leased || b.settled - a.settled).slice(0, MAX_SHOWN);
-}
 
 /** One row for each distinct fault, since a whole fleet often has the same one. */
 function faultRows(faults: WorkerFault[]): string[] {
@@ -28,24 +21,21 @@ function faultRows(faults: WorkerFault[]): string[] {
   return rows;
 }
 
+function shardRows(shards: Status['shards']): string[] {
+  if (shards.length === 1) return [];
+  const waiting = shards.map((shard) => shard.waiting);
+  const range = `${grouped(Math.min(...waiting))} to ${grouped(Math.max(...waiting))}`;
+  return [row('Shards', `${shards.length}, with ${range} URLs waiting in each`)];
+}
+
 export async function status(invocation: Invocation): Promise<number> {
-  const { report, workers, declined, faults, hosts, handler } = await statusOf(
-    checkName(invocation.args[0] ?? ''),
-    brief(invocation),
-  );
-  const busiest = busiestOf(hosts);
+  const found = await statusOf(checkName(invocation.args[0] ?? ''), brief(invocation));
   if (invocation.settings.json) {
-    const live = {
-      workers,
-      lackingHandler: declined,
-      faults,
-      busiestHosts: busiest,
-      throttledHosts: hosts.throttled,
-      downHosts: hosts.parked,
-    };
-    printJson({ ...report, run: { ...report.run, live } });
+    printJson(statusJson(found));
     return 0;
   }
+  const { report, workers, declined, faults, hosts, handler, shards } = found;
+  const busiest = busiestOf(hosts);
   const optional = (label: string, names: string[], more = ''): string[] =>
     names.length > 0 ? [row(label, some(names) + more)] : [];
   print([
@@ -53,6 +43,7 @@ export async function status(invocation: Invocation): Promise<number> {
     row('Workers', workers.length === 0 ? 'none alive' : `${workers.length} alive: ${some(workers)}`),
     ...optional('Idle', declined, ` (lacking the handler ${handler})`),
     ...faultRows(faults),
+    ...shardRows(shards),
     ...optional(
       'Busiest',
       busiest.map(({ host, leased, settled }) => `${host} (${leased} in work, ${grouped(settled)} done)`),

@@ -1,7 +1,10 @@
 -- Sets the cancel key, unless the run has already ended.
-if state.endedAt > 0 then return 0 end
-writeEvenIfFull()
-state.stop = 'cancel'
-checkEnd()
-saveState()
+local order = require('order')
+local shard = require('shard')
+
+if shard.state.endedAt > 0 then return 0 end
+shard.writeEvenIfFull()
+shard.state.stop = 'cancel'
+order.checkEnd()
+shard.saveState()
 return 1

@@ -1,8 +1,14 @@
 -- Removes those of the entries in ARGV[2...] that still wait in args.site.
-local dropped = redis.call('ZREM', prefix .. 'queue:' .. args.site, unpack(ARGV, 2))
+local order = require('order')
+local records = require('records')
+local shard = require('shard')
+
+local site = records.get(shard.args.site)
+local dropped = redis.call('ZREM', shard.prefix .. 'queue:' .. site.name, unpack(ARGV, 2))
 if dropped == 0 then return 0 end
-addWaiting(args.site, -dropped)
-redis.call('HINCRBY', COUNTS, 'known', -dropped)
-wakeSite(args.site)
-save()
+order.addWaiting(site, -dropped)
+order.countTooDeep(site)
+redis.call('HINCRBY', shard.prefix .. 'counts', 'known', -dropped)
+order.wakeSite(site)
+order.save()
 return dropped

@@ -1,4 +1,6 @@
--- Stores the robots.txt record in ARGV[2], and frees the right to fetch it.
-redis.call('HSET', prefix .. 'robots', args.origin, string.format('%d ', now + args.freshMs) .. ARGV[2])
-redis.call('HDEL', prefix .. 'robots-owners', args.origin)
+-- Stores a robots.txt record, and frees the right to fetch it.
+local robots = require('robots')
+local shard = require('shard')
+
+robots.put(shard.args)
 return 1

@@ -1,27 +1,41 @@
 -- Reads the state and the counters as of one moment.
+local constants = require('constants')
+local leases = require('leases')
+local order = require('order')
+local records = require('records')
+local shard = require('shard')
+
+local prefix, future = shard.prefix, '(' .. shard.nowText
+
+local function slowLeaseOf(token)
+  local fields = redis.call('HGETALL', leases.turnKey(token))
+  for i = 1, #fields, 2 do
+    local claimedAt = tonumber(string.match(fields[i], '%d+$'))
+    if claimedAt and shard.now - claimedAt >= constants.SLOW_LEASE_MS then return fields[i + 1] end
+  end
+end
+
+-- A site whose next step waits for a slow page. packages/embedded/src/held-up.ts is its twin.
 local function heldUp()
-  if limits.fast or redis.call('ZCARD', LEASES) > args.fewTurns then return {} end
-  for _, token in ipairs(redis.call('ZRANGEBYSCORE', LEASES, '(' .. now, '+inf')) do
-    local turn = prefix .. 'turn:' .. token
-    local name, fields = redis.call('HGET', turn, 'site'), redis.call('HGETALL', turn)
-    local site, rank = siteNamed(name), head(name, '-')
-    for i = 1, (rank and not isOpen(site, rank)) and #fields or 0, 2 do
-      local claimedAt = tonumber(string.match(fields[i], '%d+$'))
-      if claimedAt and now - claimedAt >= args.slowMs then return { name, fields[i + 1], site.busy, site.waiting } end
-    end
+  for _, token in ipairs(redis.call('ZRANGEBYSCORE', leases.KEY, future, '+inf')) do
+    local lease = slowLeaseOf(token)
+    local site = lease and records.get(redis.call('HGET', leases.turnKey(token), 'site'))
+    local rank = site and order.head(site, '')
+    if rank and not order.isOpen(site, rank) then return { site.name, lease, site.busy, site.waiting } end
   end
   return {}
 end
 
 local members = {}
 for _, role in ipairs({ 'worker', 'declined', 'coordinator' }) do
-  local alive = {}
-  for i, id in ipairs(redis.call('ZRANGEBYSCORE', prefix .. 'members:' .. role, '(' .. now, '+inf')) do
-    alive[i] = { id, redis.call('HGET', prefix .. 'faults:' .. role, id) }
+  for _, id in ipairs(redis.call('ZRANGEBYSCORE', prefix .. 'members:' .. role, future, '+inf')) do
+    members[#members + 1] = { role, id, redis.call('HGET', prefix .. 'faults:' .. role, id) }
   end
-  members[#members + 1] = alive
 end
+local turns = redis.call('ZCARD', leases.KEY)
+local mayBeHeldUp = turns <= constants.FEW_TURNS and not shard.state.limits.fast
 return {
-  meta[2], now, redis.call('HGETALL', prefix .. 'counts'), members,
-  redis.call('HLEN', prefix .. 'parked'), redis.call('ZCOUNT', prefix .. 'throttled', '(' .. now, '+inf'), heldUp(),
+  shard.storedState, shard.now, redis.call('HGETALL', prefix .. 'counts'), members,
+  redis.call('HLEN', prefix .. 'parked'), redis.call('ZCOUNT', prefix .. 'throttled', future, '+inf'),
+  turns, mayBeHeldUp and heldUp() or {},
 }

@@ -1,54 +1,126 @@
--- Takes back expired leases, names the hosts that need a turn, and decides whether the crawl has ended.
-if state.endedAt > 0 then return { -1, 0, 1, {}, 0 } end
-local members, faults = prefix .. 'members:' .. args.role, prefix .. 'faults:' .. args.role
-redis.call('ZADD', members, now + args.memberMs, args.member)
-if args.fault then redis.call('HSET', faults, args.member, args.fault) else redis.call('HDEL', faults, args.member) end
-for _, id in ipairs(redis.call('ZRANGEBYSCORE', members, '-inf', now)) do
-  redis.call('ZREM', members, id)
-  redis.call('HDEL', faults, id)
-end
-state.aliveAt = now
-checkTime()
+-- Marks a member alive, takes back expired leases and names the hosts that need a turn. A sole shard also decides
+-- whether the crawl has ended. packages/embedded/src/sweep.ts is its twin.
+local constants = require('constants')
+local leases = require('leases')
+local order = require('order')
+local records = require('records')
+local shard = require('shard')
 
-local expired = 0
+local args, state, now, prefix = shard.args, shard.state, shard.now, shard.prefix
+local WORKERS, future = prefix .. 'members:worker', '(' .. shard.nowText
+local EXPIRED_AT_ONCE = 1000
+
+local function markAlive(member)
+  local members, faults = prefix .. 'members:' .. member.role, prefix .. 'faults:' .. member.role
+  redis.call('ZADD', members, now + constants.MEMBER_MS, member.id)
+  if member.fault then redis.call('HSET', faults, member.id, member.fault) else redis.call('HDEL', faults, member.id) end
+  for _, id in ipairs(redis.call('ZRANGEBYSCORE', members, '-inf', shard.nowText)) do
+    redis.call('ZREM', members, id)
+    redis.call('HDEL', faults, id)
+  end
+end
+
+-- One live worker at a time relays the shard's outbox. That only saves work: two would deliver nothing twice.
+local function relays(id)
+  local relayer = redis.call('HGET', KEYS[1], 'relayer')
+  if not args.mayRelay then
+    if relayer == id then redis.call('HDEL', KEYS[1], 'relayer') end
+    return false
+  end
+  if relayer == id then return true end
+  if relayer and tonumber(redis.call('ZSCORE', WORKERS, relayer) or 0) > now then return false end
+  redis.call('HSET', KEYS[1], 'relayer', id)
+  return true
+end
+
+local function expireLeases()
+  local expired = 0
+  for _, token in ipairs(redis.call('ZRANGEBYSCORE', leases.KEY, '-inf', shard.nowText, 'LIMIT', 0, EXPIRED_AT_ONCE)) do
+    local host = records.get(redis.call('HGET', leases.turnKey(token), 'host'))
+    expired = expired + leases.handBack(token, host, 1)
+    leases.closeTurn(token, host)
+    if not host.parked then redis.call('ZADD', order.DUE, now, host.name) end
+  end
+  return expired
+end
+
+local function rescan()
+  if state.starved and order.budget() > 0 then state.starved, state.rescanning, state.rescanned = false, true, '' end
+  if not state.rescanning then return end
+  local most = constants.SITES_RESCANNED_AT_ONCE
+  local names = redis.call('ZRANGEBYLEX', order.SITES, '(' .. state.rescanned, '+', 'LIMIT', 0, most)
+  for _, name in ipairs(names) do
+    local site = records.get(name)
+    order.countTooDeep(site)
+    order.wakeSite(site)
+  end
+  state.rescanning, state.rescanned = #names == most, names[#names] or ''
+end
+
+local function goOnWaking()
+  for _, name in ipairs(redis.call('ZRANGE', order.WAKING, 0, constants.SITES_WOKEN_AT_ONCE - 1)) do
+    local site = records.get(name)
+    local from = site.wakeFrom
+    site.wakeFrom = ''
+    redis.call('ZREM', order.WAKING, name)
+    order.wakeSite(site, from)
+  end
+end
+
+-- Gives {host, its turns, the URLs waiting in the site of its name} for each. A host is due again if its offer is lost.
+local function takeDueHosts()
+  local hosts, members = {}, {}
+  local again, forLane = string.format('%d', now + constants.OFFER_MS), string.format('%d', now + constants.LANE_OFFER_MS)
+  for _, name in ipairs(redis.call('ZRANGEBYSCORE', order.DUE, '-inf', shard.nowText, 'LIMIT', 0, args.room)) do
+    local host = records.get(name)
+    members[#members + 1] = host.turns == 0 and again or forLane
+    members[#members + 1] = name
+    if host.turns < state.lanes then
+      hosts[#hosts + 1] = { name, host.turns, records.get(string.match(name, '^www%.(.+)') or name).waiting }
+    end
+  end
+  shard.callInParts('ZADD', order.DUE, members)
+  return hosts
+end
+
+local function nextDueAt()
+  if state.rescanning or redis.call('EXISTS', order.WAKING) == 1 then return now end
+  local dueAt = tonumber(redis.call('ZRANGE', order.DUE, 0, 0, 'WITHSCORES')[2]) or math.huge
+  return state.deadline > 0 and math.min(dueAt, state.deadline) or dueAt
+end
+
+local reply = { nextInMs = -1, expired = 0, workers = 0, relays = false }
+local function answer(hosts)
+  reply.stopped, reply.ended = not state.sealed or state.stop ~= '' or state.endedAt > 0, state.endedAt > 0
+  reply.revision, reply.rootCount, reply.lanes = state.revision, state.rootCount, state.lanes
+  return { cjson.encode(reply), hosts }
+end
+
+-- One of several shards may have ended before the others, and someone must still finish that pass.
+if state.endedAt > 0 and state.shards == 1 then return answer({}) end
+markAlive(args.member)
+reply.workers = redis.call('ZCOUNT', WORKERS, future, '+inf')
+reply.relays = state.shards > 1 and relays(args.member.id)
+if state.endedAt > 0 then return answer({}) end
+
+state.aliveAt, state.peakWorkers = now, math.max(state.peakWorkers, reply.workers)
+order.checkTime()
 -- Workers count the leases that they take back, so others do it only to let a stopped crawl end.
-if args.role == 'worker' or state.stop ~= '' then
-  for _, token in ipairs(redis.call('ZRANGEBYSCORE', LEASES, '-inf', now, 'LIMIT', 0, 1000)) do
-    local name = redis.call('HGET', prefix .. 'turn:' .. token, 'host')
-    local host = hostNamed(name)
-    expired = expired + handBack(token, name, 1)
-    closeTurn(token, host)
-    if not host.parked then redis.call('ZADD', DUE, now, name) end
-  end
-end
+if args.member.role == 'worker' or state.stop ~= '' then reply.expired = expireLeases() end
 
-local running = state.sealed and state.stop == ''
-local rescanning = running and state.rescanning and left(limits.maxPages, state.paid) > 0
-if rescanning then
-  local names = redis.call('ZRANGEBYLEX', SITES, '(' .. state.rescanned, '+', 'LIMIT', 0, 500)
-  for _, name in ipairs(names) do wakeSite(name) end
-  state.rescanning, state.rescanned = #names == 500, names[#names] or ''
+local hosts = {}
+if state.sealed and state.stop == '' then
+  rescan()
+  goOnWaking()
+  -- With plenty of hosts to go round, no worker needs a share of another's.
+  local due = redis.call('ZCARD', order.DUE)
+  local hasPlenty = due > 2 and due * state.shards > constants.PLENTY_HOSTS_A_WORKER * reply.workers
+  state.lanes = hasPlenty and 1 or math.max(1, math.min(reply.workers, state.limits.hostConcurrency))
+  hosts = takeDueHosts()
+  local dueAt = nextDueAt()
+  if dueAt < math.huge then reply.nextInMs = math.max(0, dueAt - now) end
 end
-
-local workers = redis.call('ZCOUNT', prefix .. 'members:worker', '(' .. now, '+inf')
-state.peakWorkers = math.max(state.peakWorkers, workers)
--- With plenty of hosts to go round, no worker needs a share of another's.
-state.lanes = redis.call('ZCARD', DUE) > 8 * workers and 1 or math.max(1, math.min(workers, limits.hostConcurrency))
-
-local offers, nextAt = {}, math.huge
-if running then
-  for _, name in ipairs(redis.call('ZRANGEBYSCORE', DUE, '-inf', now, 'LIMIT', 0, args.room)) do
-    local turns = hostNamed(name).turns
-    -- A host without a turn gets one; that turn asks for the other lanes if there is enough to share.
-    local wanted = turns == 0 and 1 or state.lanes - turns
-    for _ = 1, wanted do offers[#offers + 1] = name end
-    redis.call('ZADD', DUE, now + (turns == 0 and args.offerMs or 1000), name)
-  end
-  nextAt = tonumber(redis.call('ZRANGE', DUE, 0, 0, 'WITHSCORES')[2]) or math.huge
-  if rescanning and state.rescanning then nextAt = now end
-  if state.deadline > 0 then nextAt = math.min(nextAt, state.deadline) end
-end
-redis.call('ZREMRANGEBYSCORE', prefix .. 'throttled', '-inf', now)
-checkEnd()
-save()
-return { nextAt == math.huge and -1 or math.max(0, nextAt - now), expired, state.endedAt > 0 and 1 or 0, offers, state.lanes }
+redis.call('ZREMRANGEBYSCORE', prefix .. 'throttled', '-inf', shard.nowText)
+order.checkEnd()
+order.save()
+return answer(hosts)

@@ -1,0 +1,27 @@
+import { hash } from 'node:crypto';
+import { type Counts, placeIn, rankText } from '@trawl/core';
+import type { ScriptArgument } from './connection.ts';
+import type { Parcel } from './parcels.ts';
+
+/** 112 bits are the most that Redis fits in 16 bytes. Among a trillion URLs, two collide with a chance of one in 10^10. */
+const seenHash = (place: string): Buffer => hash('sha256', place, 'buffer').subarray(0, 14);
+
+interface Logged {
+  counts?: Counts;
+  visits?: Buffer;
+  outbox?: Buffer;
+}
+
+/** The arguments of enqueue.lua. */
+export function enqueueArguments(
+  { groups, roots }: Parcel,
+  { counts = {}, visits, outbox }: Logged = {},
+): [named: object, rest: ScriptArgument[]] {
+  const rest: ScriptArgument[] = [visits ?? '', outbox ?? ''];
+  for (const { entries } of groups) for (const entry of entries) rest.push(entry);
+  for (const { entries } of groups) for (const entry of entries) rest.push(seenHash(placeIn(entry)));
+  const heads = groups.map(({ site, host, rank, sitemap, counted, entries }) => {
+    return { site, host, rank: rankText(rank), sitemap, counted, size: entries.length };
+  });
+  return [{ groups: heads, roots, counts }, rest];
+}

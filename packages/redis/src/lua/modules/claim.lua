@@ -1,0 +1,101 @@
+-- Gives one turn its next leases, and closes it if it then holds none. packages/embedded/src/claim.ts is its twin.
+local constants = require('constants')
+local leases = require('leases')
+local order = require('order')
+local robots = require('robots')
+local shard = require('shard')
+
+local state, now = shard.state, shard.now
+
+-- Says whether to stop here: more are due, or one must be leased alone.
+local function claimAgain(host, want, holds, claimed)
+  local due = redis.call('ZRANGEBYSCORE', leases.againKey(host), '-inf', now, 'LIMIT', 0, want + 1)
+  local alone = false
+  for i = 1, math.min(want, #due) do
+    alone = tonumber(string.match(due[i], '^%d+')) >= constants.LOSSES_UNTIL_ALONE
+    if not alone or holds + #claimed == 0 then claimed[#claimed + 1] = due[i] end
+    if alone then break end
+  end
+  shard.callInParts('ZREM', leases.againKey(host), claimed)
+  return alone or #due > #claimed
+end
+
+-- Says whether more could have been claimed.
+local function claimNew(site, host, want, claimed)
+  local rank = order.openStep(site)
+  if not rank then return false end
+  local queue, first = shard.prefix .. 'queue:' .. site.name, '[' .. rank .. host.name .. ' '
+  local budget = math.min(order.budget(), order.siteBudget(site))
+  -- What the site's earlier hosts will need is kept for them, so that a limit always falls on the same URLs.
+  if budget < site.waiting and site.parkedHosts == 0 then
+    budget = math.max(0, budget - redis.call('ZLEXCOUNT', queue, '[' .. rank, first))
+  end
+  local last = '(' .. rank .. host.name .. '!'
+  local entries = redis.call('ZRANGEBYLEX', queue, first, last, 'LIMIT', '0', string.format('%d', want + 1))
+  local taken = math.min(want, budget, #entries)
+  if taken > 0 then
+    redis.call('ZREMRANGEBYLEX', queue, first, '[' .. entries[taken])
+    for i = 1, taken do claimed[#claimed + 1] = '0 ' .. entries[i] end
+    site.step, site.paid, state.paid = rank, site.paid + taken, state.paid + taken
+    order.addWaiting(site, -taken)
+    order.addHeld(site, host, taken)
+  end
+  if taken < #entries and order.budget() == 0 then state.starved = true end
+  if state.limits.fast and taken > 0 and taken == #entries and order.openStep(site) ~= rank then
+    -- No settle will open the next step, so this claim does.
+    order.wakeSite(site)
+    return claimNew(site, host, want - taken, claimed)
+  end
+  return taken < math.min(budget, #entries)
+end
+
+local function keepLeases(turn, claimed)
+  local fields = { 'sequence', string.format('%d', turn.sequence) }
+  if turn.sequence == 1 then fields = { 'sequence', '1', 'host', turn.host, 'site', turn.site } end
+  for i, lease in ipairs(claimed) do
+    fields[#fields + 1] = string.format('%d.%d.%d', turn.sequence, i, now)
+    fields[#fields + 1] = lease
+  end
+  shard.callInParts('HSET', leases.turnKey(turn.token), fields)
+end
+
+local function schedule(turn, host, closed, more, retryAt)
+  if closed and (more or retryAt) then
+    redis.call('ZADD', order.DUE, math.max(more and now or retryAt, now + (turn.restMs or 0)), host.name)
+    order.woke = true
+  elseif more then
+    -- A first turn makes its host due at once, so that other workers are offered a share of it.
+    local isFirst = turn.sequence == 1 and host.turns == 1
+    local added = redis.call('ZADD', order.DUE, isFirst and 'LT' or 'NX', 'CH', shard.nowText, host.name)
+    if added == 1 and host.turns < state.lanes then order.woke = true end
+  else
+    redis.call('ZREM', order.DUE, host.name)
+  end
+end
+
+-- A lease is "LOSSES RANKHOST SCHEME[:PORT]/PATH...", where the scheme is one letter.
+local function originOf(lease)
+  local host, scheme, port = string.match(lease, '^%d+ ........([^ ]+) (.)([^/]*)')
+  return (string.lower(scheme) == 's' and 'https://' or 'http://') .. host .. port
+end
+
+return function(turn, site, host, want)
+  local holds = (turn.sequence == 1 or host.held == 0) and 0 or leases.count(turn.token)
+  local claimed, more, retryAt = {}, false, nil
+  if not host.parked then
+    -- Whatever the host holds beside this turn's leases may be waiting for another try.
+    local mayHaveRetries = host.held > holds
+    more = mayHaveRetries and claimAgain(host, want, holds, claimed) or claimNew(site, host, want - #claimed, claimed)
+    retryAt = mayHaveRetries and tonumber(redis.call('ZRANGE', leases.againKey(host), 0, 0, 'WITHSCORES')[2]) or nil
+  end
+  local closed = holds + #claimed == 0
+  state.leased = state.leased + #claimed
+  if closed then leases.closeTurn(turn.token, host) else keepLeases(turn, claimed) end
+  schedule(turn, host, closed, more, retryAt)
+
+  return {
+    claimed, closed and 1 or 0, more and 1 or 0, retryAt and math.max(0, retryAt - now) or -1,
+    host.answered and 1 or 0, site.hasCookies and 1 or 0,
+    turn.wantsRobots and claimed[1] and robots.lookUp(originOf(claimed[1]), turn.token) or nil,
+  }
+end

@@ -1,0 +1,121 @@
+-- Dedupes and queues in one step, so that no URL is ever seen but not queued.
+-- ARGV[2] is the batch's visits and ARGV[3] its links to other shards. The entries of all args.groups follow, and then
+-- their hashes. packages/embedded/src/enqueue.ts is its twin.
+local constants = require('constants')
+local order = require('order')
+local records = require('records')
+local shard = require('shard')
+
+local args, state, prefix = shard.args, shard.state, shard.prefix
+local FIRST_ENTRY = 4
+local enqueue = {}
+
+local function count(name, amount)
+  if amount ~= 0 then args.counts[name] = (args.counts[name] or 0) + amount end
+end
+
+local function ranksAfter(group)
+  local ranks, entry = {}, order.firstEntry(group.site, '[' .. group.rank .. '\255', '+')
+  while entry do
+    ranks[#ranks + 1] = string.sub(entry, 1, #group.rank)
+    entry = order.firstEntry(group.site, '[' .. ranks[#ranks] .. '\255', '+')
+  end
+  return ranks
+end
+
+-- Takes a URL out of the queue if it waits at one of `ranks`, and says at which.
+local function takeOut(group, entry, ranks)
+  local place = string.match(entry, '^........([^ ]+ [^ ]+)')
+  for _, rank in ipairs(ranks) do
+    local old = order.firstEntry(group.site, '[' .. rank .. place .. ' ', '(' .. rank .. place .. '!')
+    if old then
+      redis.call('ZREM', prefix .. 'queue:' .. group.site, old)
+      local site = records.get(group.site)
+      if order.isTooDeep(rank) then site.tooDeep = site.tooDeep - 1 end
+      return rank
+    end
+  end
+end
+
+-- URLs that --depth or their site's page limit keep from being fetched have a room of their own, of the same size.
+local function roomFor(group)
+  local most = state.limits.maxFrontier
+  if most < 0 or group.sitemap or group.rank < constants.FIRST_RANK_PAST_SEEDS then return math.huge end
+  local site, elsewhere = records.get(group.site), state.elsewhere or { waiting = 0, fetchable = 0 }
+  order.countFetchable(site)
+  local fetchable = state.fetchable + elsewhere.fetchable
+  local wanted = order.isTooDeep(group.rank) and 0 or order.siteBudget(site) - site.fetchable
+  local room = math.max(0, most - fetchable)
+  if room < wanted then return room end
+  return wanted + math.max(0, most - (state.waiting + elsewhere.waiting - fetchable))
+end
+
+-- `batch.isSeen` is by position, and `batch.added` by hash, for a URL that the batch holds twice.
+local function enqueueGroup(group, first, batch)
+  local room, fresh, members, later = roomFor(group), 0, {}, nil
+  for i = first, first + group.size - 1 do
+    local entry, hash, queued = ARGV[FIRST_ENTRY + i - 1], batch.hashes[i], false
+    if batch.isSeen[i] == 1 or batch.added[hash] then
+      later = later or ranksAfter(group)
+      queued = #later > 0 and takeOut(group, entry, later)
+      -- What was known only as an orphan or an asset is new as a link, whichever came first.
+      if group.counted and not (queued and string.byte(queued) ~= string.byte(group.rank)) then count('duplicates', 1) end
+    elseif fresh < room then
+      fresh, queued, batch.added[hash] = fresh + 1, true, true
+      batch.fresh[#batch.fresh + 1] = hash
+    else
+      count('dropped', 1)
+    end
+    if queued then
+      members[#members + 1] = '0'
+      members[#members + 1] = entry
+    end
+  end
+  if #members == 0 then return false end
+
+  local site = records.get(group.site)
+  shard.callInParts('ZADD', prefix .. 'queue:' .. group.site, members)
+  order.addWaiting(site, fresh)
+  if order.isTooDeep(group.rank) then site.tooDeep = site.tooDeep + #members / 2 end
+  order.countFetchable(site)
+  if not group.sitemap then count('known', fresh) end
+  return true
+end
+
+-- Applies the batch's links, roots, visits and counts, and gives the groups that changed a queue.
+function enqueue.apply()
+  local total = (#ARGV - FIRST_ENTRY + 1) / 2
+  local batch = { hashes = {}, added = {}, fresh = {} }
+  for i = 1, total do batch.hashes[i] = ARGV[FIRST_ENTRY + total + i - 1] end
+  batch.isSeen = shard.callInParts('SMISMEMBER', prefix .. 'seen', batch.hashes)
+
+  local first, changed = 1, {}
+  for _, group in ipairs(args.groups) do
+    if enqueueGroup(group, first, batch) then changed[#changed + 1] = group end
+    first = first + group.size
+  end
+  shard.callInParts('SADD', prefix .. 'seen', batch.fresh)
+  shard.callInParts('RPUSH', prefix .. 'roots', args.roots)
+  state.rootCount = state.rootCount + #args.roots
+  if ARGV[2] ~= '' then redis.call('RPUSH', prefix .. 'visits', ARGV[2]) end
+  if ARGV[3] ~= '' then redis.call('RPUSH', prefix .. 'outbox', ARGV[3]) end
+  for name, amount in pairs(args.counts) do redis.call('HINCRBY', prefix .. 'counts', name, string.format('%d', amount)) end
+  if state.shards > 1 then state.changes = state.changes + 1 end
+  return changed
+end
+
+-- Wakes the hosts that can claim what `groups` added, and the next step of those `sites` that have settled one.
+function enqueue.wake(groups, sites)
+  for _, group in ipairs(groups) do
+    local site = records.get(group.site)
+    sites[#sites + 1] = site
+    if site.busy > 0 and order.isOpen(site, group.rank) then order.wakeHost(group.host) end
+  end
+  local woken = {}
+  for _, site in ipairs(sites) do
+    if site.busy == 0 and not woken[site] then order.wakeSite(site) end
+    woken[site] = true
+  end
+end
+
+return enqueue

@@ -1,0 +1,80 @@
+import { CrawlGoneError } from '@trawl/core';
+import slotOf from 'cluster-key-slot';
+import { type Connection, GoneReplyError, RedisAwayError, type Replies, type ScriptArgument } from './connection.ts';
+import type { ScriptName } from './scripts.ts';
+
+/** Each crawl's name, with a stamp that changes when a run starts. */
+export const REGISTRY = 'trawl:crawls';
+/** How long work between shards waits for one of them. */
+const PATIENCE_MS = 2000;
+
+/** All keys of a shard share its hash tag, so one script can reach them in a Cluster. The first shard's is the name. */
+const tagPrefix = (tag: string): string => `trawl:{${tag}}:`;
+export const metaKey = (tag: string): string => `${tagPrefix(tag)}meta`;
+
+/** One shard's keys. They carry the crawl's id, so that a process left from an earlier crawl of that name harms nothing. */
+export class ShardKeys {
+  readonly connection: Connection;
+  readonly name: string;
+  readonly id: string;
+  readonly meta: string;
+  readonly #prefix: string;
+  readonly #slot: number;
+  #mark: string;
+  #epoch = 0;
+  #overdueCalls = 0;
+
+  constructor(connection: Connection, { name, id, tag }: { name: string; id: string; tag: string }) {
+    this.connection = connection;
+    this.name = name;
+    this.id = id;
+    this.meta = metaKey(tag);
+    this.#prefix = tagPrefix(tag);
+    this.#slot = slotOf(tag);
+    this.#mark = connection.markOf(this.#slot);
+  }
+
+  /** Grows whenever the shard may have lost writes that it had confirmed. */
+  get epoch(): number {
+    const mark = this.connection.markOf(this.#slot);
+    if (mark !== this.#mark) this.#epoch++;
+    this.#mark = mark;
+    return this.#epoch;
+  }
+
+  key(suffix: string): string {
+    return `${this.#prefix}${this.id}:${suffix}`;
+  }
+
+  /** One try. shard.lua says why a second key is declared. */
+  async evaluate<T>(script: ScriptName, named: object, rest?: ScriptArgument[], replies?: Replies): Promise<T> {
+    const keys = [this.meta, `${this.#prefix}never`];
+    try {
+      return await this.connection.evaluate<T>(script, keys, { id: this.id, ...named }, rest, replies);
+    } catch (error) {
+      throw error instanceof GoneReplyError ? new CrawlGoneError(this.name) : error;
+    }
+  }
+
+  run<T>(script: ScriptName, named: object = {}, rest?: ScriptArgument[], replies?: Replies): Promise<T> {
+    return this.connection.retry(() => this.evaluate<T>(script, named, rest, replies));
+  }
+
+  /** Gives nothing if the shard is away or hangs, so that a node that is down holds up no other. */
+  async ifReachable<T>(attempt: () => Promise<T>): Promise<T | undefined> {
+    if (this.#overdueCalls > 0) return undefined;
+    const call = attempt().catch((error: unknown) => {
+      if (error instanceof RedisAwayError) return undefined;
+      throw error;
+    });
+    let timer: NodeJS.Timeout | undefined;
+    const overdue = new Promise<undefined>((resolve) => {
+      timer = setTimeout(() => {
+        this.#overdueCalls++;
+        void Promise.allSettled([call]).then(() => this.#overdueCalls--);
+        resolve(undefined);
+      }, PATIENCE_MS);
+    });
+    return Promise.race([call, overdue]).finally(() => clearTimeout(timer));
+  }
+}

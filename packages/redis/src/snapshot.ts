@@ -1,0 +1,65 @@
+import {
+  addCounts,
+  type Counts,
+  FEW_TURNS,
+  HOSTS_VIEWED,
+  type HostsView,
+  leaseOf,
+  type Member,
+  parseState,
+  type Snapshot,
+  type StoredState,
+  snapshotOf,
+} from '@trawl/core';
+import type { ShardKeys } from './shard-keys.ts';
+
+type SnapshotReply = [
+  state: string,
+  now: number,
+  counts: string[],
+  members: [role: Member['role'], id: string, fault: string | null][],
+  parkedHosts: number,
+  throttledHosts: number,
+  turns: number,
+  heldUp: [site: string, lease: string, pages: number, waiting: number] | [],
+];
+
+/** Each shard is read at one moment, though not all at the same. */
+export async function readSnapshot(shards: ShardKeys[]): Promise<Snapshot> {
+  const replies = await Promise.all(shards.map((shard) => shard.run<SnapshotReply>('snapshot')));
+  const states: StoredState[] = [];
+  const counts: Counts = {};
+  const members = new Map<string, Member>();
+  const total = { parkedHosts: 0, throttledHosts: 0, turns: 0 };
+  let heldUp: Snapshot['heldUp'];
+  for (const [state, , pairs, alive, parkedHosts, throttledHosts, turns, held] of replies) {
+    states.push(parseState(state));
+    for (let at = 0; at < pairs.length; at += 2) addCounts(counts, { [pairs[at] as string]: Number(pairs[at + 1]) });
+    for (const [role, id, fault] of alive)
+      members.set(`${role} ${id}`, fault === null ? { id, role } : { id, role, fault });
+    total.parkedHosts += parkedHosts;
+    total.throttledHosts += throttledHosts;
+    total.turns += turns;
+    if (held.length === 4)
+      heldUp ??= { site: held[0], url: leaseOf(held[1], '').url, pages: held[2], waiting: held[3] };
+  }
+  return snapshotOf(states, {
+    counts,
+    members: [...members.values()],
+    parkedHosts: total.parkedHosts,
+    throttledHosts: total.throttledHosts,
+    heldUp: total.turns <= FEW_TURNS ? heldUp : undefined,
+    now: (replies[0] as SnapshotReply)[1],
+  });
+}
+
+export async function readHosts(shards: ShardKeys[]): Promise<HostsView> {
+  type Reply = [turns: [host: string, leased: number, settled: number][], throttled: string[], parked: string[]];
+  const most = Math.ceil(HOSTS_VIEWED / shards.length);
+  const replies = await Promise.all(shards.map((shard) => shard.run<Reply>('hosts', { most })));
+  return {
+    turns: replies.flatMap(([turns]) => turns.map(([host, leased, settled]) => ({ host, leased, settled }))),
+    throttled: replies.flatMap(([, throttled]) => throttled),
+    parked: replies.flatMap(([, , parked]) => parked),
+  };
+}
