@@ -17,7 +17,7 @@ async function waitingCrawl(storeFlags) {
   onTestFinished(() => store.close());
   await startCrawl({ store }, ['http://127.0.0.1:1/'], {}, crawl.name);
   const { frontier } = await store.open(crawl.name);
-  const keepAlive = (...members) => Promise.all(members.map((member) => frontier.sweep(member, 0)));
+  const keepAlive = (...members) => Promise.all(members.map((member) => frontier.attend(member)));
   return { crawl, keepAlive };
 }
 

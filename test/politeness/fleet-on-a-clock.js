@@ -1,6 +1,7 @@
 import { sleep } from '@trawl/core';
 import { progressOf } from '@trawl/reporter';
 import { createWorker, workOn } from '@trawl/worker';
+import { withSeams } from '../stores/seams.js';
 import { seedCrawl } from './stores.js';
 import { TestClock } from './test-clock.js';
 
@@ -106,18 +107,9 @@ export async function fleetOnAClock(openStore, options) {
     }),
   );
 
-  async function work({ crawl, plan, signal = new AbortController().signal, through = (frontier) => frontier }) {
-    const turns = localTurns();
-    const [frontier, pacer] = [clock.instant(crawl.frontier), clock.instant(crawl.pacer)];
-    const timeless = {
-      name: crawl.name,
-      id: crawl.id,
-      frontier: through(frontier),
-      pacer,
-      cookies: crawl.cookies,
-      blocklist: clock.instant(crawl.blocklist),
-      turns: async () => turns,
-    };
+  async function work({ crawl, plan, signal = new AbortController().signal, through = (seam) => seam }) {
+    const timeless = withSeams(crawl, (seam) => through(clock.instant(seam)), localTurns());
+    const { frontier } = timeless;
     await frontier.start(plan);
     await Promise.all(machines.map((worker) => workOn(timeless, worker, signal)));
     return progressOf(crawl.name, plan, await frontier.snapshot()).report;
@@ -127,7 +119,7 @@ export async function fleetOnAClock(openStore, options) {
     seed: (options, urls = [HOME]) => seedCrawl(store, urls, options),
     /**
      * One run of each crawl, side by side. Gives their reports. A crawl may carry a `signal` that stops its workers,
-     * and `through`, which wraps the frontier that they see.
+     * and `through`, which wraps each seam to the store that they see.
      */
     run: (...crawls) => clock.run(Promise.all(crawls.map(work))),
     crawl: async (options, urls) => (await fleet.run(await fleet.seed(options, urls)))[0],

@@ -33,7 +33,7 @@ export async function ownSentinel() {
 }
 
 /** Three masters that share the slots. */
-export async function ownCluster() {
+export async function ownCluster(flags = []) {
   const nodes = [];
   for (const slots of [
     [0, 5460],
@@ -41,7 +41,7 @@ export async function ownCluster() {
     [10_923, 16_383],
   ]) {
     const busPort = await freePort();
-    const node = await ownRedis(['--cluster-enabled', 'yes', '--cluster-port', busPort]);
+    const node = await ownRedis(['--cluster-enabled', 'yes', '--cluster-port', busPort, ...flags]);
     await node.call('CLUSTER', 'ADDSLOTSRANGE', ...slots);
     for (const other of nodes) await other.call('CLUSTER', 'MEET', '127.0.0.1', node.port, busPort);
     nodes.push(node);

@@ -25,6 +25,9 @@ export async function startRedis(flags = []) {
         server.done.then(({ stdout, stderr }) => reject(new Error(`Redis did not start:\n${stdout}${stderr}`)));
       });
     },
+    get process() {
+      return server;
+    },
     async kill() {
       server.kill('SIGKILL');
       await server.done;

@@ -5,13 +5,16 @@ import { type CrawlFacts, explainUrl, PageIndex, progressOf, type Why } from '@t
 import { collectUnlessBusy } from './results.ts';
 import { type Context, noSuchCrawl, withStore } from './stores.ts';
 
-export async function crawlFactsOf({ name, frontier }: StoredCrawl): Promise<CrawlFacts> {
+export async function crawlFactsOf({ name, frontier, shards }: StoredCrawl): Promise<CrawlFacts> {
   const plan = await frontier.plan();
   const scope = new Scope(plan.settings, await siteRule(plan.settings.scope));
-  for (;;) {
-    const roots = await frontier.roots(scope.rootCount);
-    if (roots.length === 0) break;
-    for (const root of roots) scope.addRoot(root);
+  for (const { queues } of shards) {
+    for (let from = 0; ; ) {
+      const roots = await queues.roots(from);
+      if (roots.length === 0) break;
+      for (const root of roots) scope.addRoot(root);
+      from += roots.length;
+    }
   }
   const { report } = progressOf(name, plan, await frontier.snapshot());
   return { plan, scope, report, hosts: await frontier.hosts() };

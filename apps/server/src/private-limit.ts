@@ -52,14 +52,17 @@ export function checkSeedsFor(plan: Plan, urls: Url[], limit: PrivateLevel): voi
 }
 
 /** The hosts of the crawl's seeds, up to one more than can be looked up. */
-async function namedHostsOf({ frontier }: StoredCrawl): Promise<string[]> {
+async function namedHostsOf({ shards }: StoredCrawl): Promise<string[]> {
   const hosts = new Set<string>();
-  let read = 0;
-  while (hosts.size <= MAX_LOOKUPS) {
-    const roots = await frontier.roots(read);
-    if (roots.length === 0) break;
-    read += roots.length;
-    for (const root of roots) if (root.startsWith('+')) hosts.add(hostOf(root.slice(1) as Url));
+  for (const { queues } of shards) {
+    let read = 0;
+    while (hosts.size <= MAX_LOOKUPS) {
+      const roots = await queues.roots(read);
+      if (roots.length === 0) break;
+      read += roots.length;
+      // A root that a redirect gave names no host.
+      for (const root of roots) if (!root.startsWith('>')) hosts.add(hostOf(root.slice(1) as Url));
+    }
   }
   return [...hosts];
 }

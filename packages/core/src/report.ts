@@ -85,6 +85,8 @@ export interface Progress {
   heldUp?: HeldUp;
   /** How many more URLs the run will request, as far as is known. */
   left: number;
+  /** How long until `--max-time` ends the run. */
+  maxTimeLeftMs?: number;
   /** Known only to the process that writes the crawl's folder. */
   symptoms?: Symptoms;
   /** Redis's memory; `limitBytes` is 0 without a `maxmemory`. */

@@ -73,7 +73,7 @@ export const SETTINGS = {
   maxTimeMs: value('--max-time <TIME>', 'changeable', read.orNone(read.timeMs('3650d')), 'none', 'Stop this run after a time such as 2h.'),
   maxFrontier: value('--max-frontier <N>', 'changeable', limit, 'none', 'Most URLs waiting; links past it are dropped and counted.'),
   order: value('--order <O>', 'changeable', read.oneOf('strict', 'fast'), 'strict', 'strict finishes each depth of a site first; fast runs past slow pages.'),
-  shards: optional('--shards <N>', 'fixed', read.whole(1, 1024), 'Parts of the frontier in Redis; by default 1, and 4 for each master of a Cluster.'),
+  shards: optional('--shards <N>', 'fixed', read.whole(1, 256), 'Parts of the frontier in Redis; by default 1, and 4 for each master of a Cluster.'),
 
   scope: value('--scope <S>', 'fixed', read.oneOf('site', 'path', 'domain', 'all'), 'site', 'Which links to follow: site, path, domain or all.'),
   include: list('--include <RE>', 'fixed', read.pattern, 'Follow only URLs that match.'),

@@ -109,7 +109,7 @@ export class Reporter {
     signal.addEventListener('abort', () => this.lookNow(), { once: true });
     try {
       for (let tick = 0; !signal.aborted; tick++) {
-        if (tick % TICKS_A_SWEEP === 0) await frontier.sweep(member, 0);
+        if (tick % TICKS_A_SWEEP === 0) await frontier.attend(member);
         const snapshot = await this.collect();
         if (sealed && !snapshot.sealed) throw new SeedsLostError(this.#crawl.name);
         if (snapshot.ended) break;

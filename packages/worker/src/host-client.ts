@@ -36,6 +36,8 @@ const OVERLOAD_WAIT_MS = 250;
  * that answers in 200 ms was settled two pages at a time, for 2.6 times the Redis time.
  */
 const LOOKAHEAD_MS = 200;
+/** A paced host takes its leases a second's worth at a time, since each exchange costs the store far more than a lease. */
+const PACED_CLAIM_MS = 1000;
 /** How long after its pause a host is still listed as throttled, since its pace is still climbing back. */
 const SLOWED_MS = 20_000;
 /** A host that gets requests further apart is listed as throttled, so that alerts can tell it from a stall. */
@@ -194,7 +196,8 @@ export class HostClient {
     if (this.#limiter.isDraining) return 0;
     const { maxOpen, intervalMs } = this.#limits;
     const open = intervalMs === 0 ? maxOpen : Math.min(maxOpen, this.#limiter.open + 1);
-    const toFetch = open + this.#lookahead() - (held.total - held.fetched);
+    const ahead = Math.max(this.#lookahead(), intervalMs === 0 ? 0 : Math.ceil(PACED_CLAIM_MS / intervalMs));
+    const toFetch = open + ahead - (held.total - held.fetched);
     return Math.max(0, Math.min(toFetch, 2 * maxOpen - held.total));
   }
 

@@ -1,18 +1,11 @@
 import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
-import {
-  type Baseline,
-  conditionalHeaders,
-  type Lease,
-  type Member,
-  type Plan,
-  type StoredCrawl,
-  Wakeup,
-} from '@trawl/core';
+import { type Baseline, conditionalHeaders, type Lease, type Member, type Plan, type StoredCrawl } from '@trawl/core';
 import { BlockedHosts } from './blocked-hosts.ts';
 import { CrawlView } from './crawl-view.ts';
 import { decline, lacksHandler } from './decline.ts';
 import { Downloader } from './downloader.ts';
+import { Exchanger } from './exchanger.ts';
 import { runHeartbeat } from './heartbeat.ts';
 import { HostClients } from './host-clients.ts';
 import { Pipeline } from './pipeline.ts';
@@ -20,7 +13,7 @@ import { Share } from './pool.ts';
 import { Rendering } from './rendering.ts';
 import { RobotsCache } from './robots-cache.ts';
 import { Scheduler } from './scheduler.ts';
-import { runSweeper } from './sweeper.ts';
+import { Sweeper } from './sweeper.ts';
 import { Turn } from './turn.ts';
 import type { Earlier } from './visit.ts';
 import type { Worker } from './worker.ts';
@@ -65,7 +58,7 @@ async function lookUp(baseline: Baseline, lease: Lease, plan: Plan): Promise<Ear
 
 /** Puts a crawl's parts together, runs them, and takes them down in order. The first fault stops it and is thrown. */
 async function work(crawl: StoredCrawl, plan: Plan, worker: Worker, signal: AbortSignal): Promise<void> {
-  const { name, frontier } = crawl;
+  const { name, frontier, shards } = crawl;
   const { clock, log, pool } = worker;
   const renderer = plan.settings.render === 'off' ? undefined : await worker.openRenderer?.();
   const [view, turns] = await Promise.all([CrawlView.open(crawl, plan, worker), crawl.turns()]);
@@ -76,14 +69,12 @@ async function work(crawl: StoredCrawl, plan: Plan, worker: Worker, signal: Abor
   const member: Member = { id: worker.id, role: 'worker' };
   const runId = randomUUID().slice(0, 8);
   const share = new Share();
-  const sweepWakeup = new Wakeup(clock);
   const stopper = new AbortController();
   setMaxListeners(0, stopper.signal);
   const faults: unknown[] = [];
 
   function stop(): void {
     stopper.abort();
-    sweepWakeup.wake();
     clients.closeAll();
   }
   function onFault(error: unknown): void {
@@ -93,7 +84,7 @@ async function work(crawl: StoredCrawl, plan: Plan, worker: Worker, signal: Abor
 
   const pipeline = new Pipeline({ processor, sink, pool, share, clock, observer, onFault });
   const downloader = new Downloader(view, worker, observer);
-  const robots = new RobotsCache({ runId, frontier, rules: view, memory: worker.robotsMemory, clock, log });
+  const robots = new RobotsCache({ runId, shards, rules: view, memory: worker.robotsMemory, clock, log });
   const clients: HostClients = new HostClients({
     view,
     worker,
@@ -106,6 +97,19 @@ async function work(crawl: StoredCrawl, plan: Plan, worker: Worker, signal: Abor
   });
   const rendering =
     renderer && new Rendering({ renderer, pipeline, clients, robots, rules: view, clock, log, onFault });
+  const sweeper = new Sweeper({
+    view,
+    turns,
+    member,
+    clock,
+    log,
+    observer,
+    signal: stopper.signal,
+    hasRoom: () => scheduler.hasRoom && !rendering?.isBackedUp,
+    turnCount: () => scheduler.turnCount,
+    onFault,
+  });
+  const exchanger = new Exchanger({ view, clock, observer, sweepSoon: (shard) => sweeper.wake(shard) });
   const scheduler: Scheduler = new Scheduler({
     clients,
     pool,
@@ -123,10 +127,9 @@ async function work(crawl: StoredCrawl, plan: Plan, worker: Worker, signal: Abor
         lookUp: baseline && ((lease) => lookUp(baseline, lease, view.plan)),
         clock,
         log,
-        observer,
+        exchanger,
         isCrowded: () => scheduler.isCrowded,
         isBackedUp: () => pool.isBackedUp(share) || rendering?.isBackedUp === true,
-        sweepSoon: () => sweepWakeup.wake(),
         onFault,
       }),
   });
@@ -140,28 +143,14 @@ async function work(crawl: StoredCrawl, plan: Plan, worker: Worker, signal: Abor
     if (rendering) await rendering.untilRoom(stopper.signal);
     return scheduler.begin(host);
   }
-  async function sweep(): Promise<void> {
-    await view.refresh();
-    await runSweeper({
-      crawl: name,
-      frontier,
-      turns,
-      member,
-      wakeup: sweepWakeup,
-      log,
-      observer,
-      hasRoom: () => scheduler.hasRoom && !rendering?.isBackedUp,
-      isDone: () => stopper.signal.aborted || view.declined,
-    });
-  }
 
   const settled = new AbortController();
-  const beating = runHeartbeat({ frontier, clock, turns: () => scheduler.turns, onBeat, onFault }, settled.signal);
+  const beating = runHeartbeat({ shards, clock, turns: () => scheduler.turns, onBeat, onFault }, settled.signal);
   const watchingBlocks = blocked.follow(clock, stopper.signal).catch(onFault);
   signal.addEventListener('abort', stop);
   if (signal.aborted) stop();
   const serving = turns.serve(beginTurn, stopper.signal).catch(onFault);
-  await sweep().catch(onFault);
+  await sweeper.run();
 
   stop();
   signal.removeEventListener('abort', stop);
