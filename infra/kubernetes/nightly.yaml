@@ -49,6 +49,7 @@ spec:
                 - --refresh
                 - --max-time=6h
                 - --fail-on=errors:20%
+                - --fail-on=new-broken-links
               env:
                 - name: REDIS_PASSWORD
                   valueFrom:

@@ -391,7 +391,7 @@ tests:
       - { eval_time: 15m, alertname: TrawlLastRunErrors, exp_alerts: [] }
 
   - name: a night with under half the usual pages pages, until a good one; a dip, a past peak and a tiny site do not
-    interval: 1h
+    interval: 1m
     input_series:
       - series: trawl_last_run_ok_urls{job="trawl", crawl="fell"}
         values: 1000x47 30x23 990x23
@@ -402,11 +402,11 @@ tests:
       - series: trawl_last_run_ok_urls{job="trawl", crawl="tiny"}
         values: 5x47 1x47
     alert_rule_test:
-      - { eval_time: 47h, alertname: TrawlPagesFell, exp_alerts: [] }
-      - eval_time: 49h
+      - { eval_time: 47m, alertname: TrawlPagesFell, exp_alerts: [] }
+      - eval_time: 49m
         alertname: TrawlPagesFell
         exp_alerts:
           - exp_labels: { severity: page, crawl: fell }
             exp_annotations:
               summary: The last run of crawl fell read 3% of its usual pages.
-      - { eval_time: 73h, alertname: TrawlPagesFell, exp_alerts: [] }
+      - { eval_time: 73m, alertname: TrawlPagesFell, exp_alerts: [] }

@@ -7,7 +7,7 @@ import { freePort, scratch } from '../support/processes.js';
 import { ownRedis } from '../support/redis.js';
 import { redisProxy } from '../support/redis-proxy.js';
 import { sharedS3 } from '../support/s3.js';
-import { links, serveSite, typed } from '../support/site.js';
+import { LEAF, links, serveSite, typed } from '../support/site.js';
 import { startTrawl } from '../support/trawl.js';
 import { linesIn, recordAt } from './output-files.js';
 
@@ -100,6 +100,20 @@ test('a file of several parts is uploaded whole, and --fresh removes it', async 
 
   expectCalm(await start(['crawl', site.url, '--output', output.address, '--name', 'shop', '--fresh']).done);
   expect((await output.keys()).filter((key) => /warc|markdown|cdxj/.test(key))).toEqual([]);
+});
+
+test('the second night of a refreshed crawl, on an empty machine, is compared with the first', async () => {
+  const [redis, site, output] = [await ownRedis(), await serveSite({ '/': links('/a'), '*': LEAF }), s3.output('shop')];
+  const where = ['--redis', redis.url, '--output', output.address];
+  const night = () => start(['crawl', site.url, ...where, ...KEEP, '--refresh', '--trim-results']).done;
+  expectCalm(await night());
+  site.routes['/'] = links('/b');
+  expectCalm(await night());
+
+  await expectAllStored(output, 2);
+  expect((await output.keys()).filter((key) => /^next|\.md$/.test(key))).toHaveLength(2);
+  const changed = await start(['export', 'shop', ...where, '--format', 'urls', '--changed']).done;
+  expect(changed.stdout).toBe(`${site.url}\n${site.url}b\n`);
 });
 
 test.each([

@@ -119,10 +119,10 @@ describe('Kubernetes', () => {
     }
   });
 
-  test('a night with many errors fails its Job, and its results do not stay in Redis', () => {
+  test('a night with many errors or a new broken link fails its Job, and its results do not stay in Redis', () => {
     const [{ args, env }] = job.template.spec.containers;
     const rules = args.filter((word) => word.startsWith('--fail-on=')).map((word) => word.split('=')[1]);
-    expect(rules).toEqual(['errors:20%']);
+    expect(rules).toEqual(['errors:20%', 'new-broken-links']);
     for (const rule of rules) expect(SETTINGS.failOn.parse(rule)).toHaveLength(1);
     expect(SETTINGS.trimResults.parse(env.find(({ name }) => name === 'TRAWL_TRIM_RESULTS').value)).toBe(true);
   });
