@@ -151,7 +151,7 @@ function makeProfile(): string {
 }
 
 function cannotStart(path: string, stderr: string, error: unknown): TrawlError {
-  if (/sandbox|namespace/i.test(stderr)) {
+  if (/usable sandbox|SUID sandbox|new namespace/i.test(stderr)) {
     return new TrawlError(
       `${path} cannot start its sandbox here. Allow it user namespaces, or, for sites that you trust, ` +
         'give --browser-sandbox off.',
