@@ -9,14 +9,14 @@ import { type Recorded, visitOf } from './verdict.ts';
 export interface Patience {
   /** The longest that the host may pause, or make a request wait. */
   waitMs: number;
-  /** The longest that it may leave every request hanging. */
+  /** How long requests go on being sent while every one of them times out. */
   hangMs: number;
   /** Tries of one URL that answers 429. */
   throttles: number;
 }
 
 const ON_OWN_SITE: Patience = { waitMs: 60_000, hangMs: Number.POSITIVE_INFINITY, throttles: 5 };
-const ELSEWHERE: Patience = { waitMs: 10_000, hangMs: 45_000, throttles: 4 };
+const ELSEWHERE: Patience = { waitMs: 10_000, hangMs: 25_000, throttles: 4 };
 const MAX_TIMEOUTS_MS = 30_000;
 
 export function isOwnSite(url: Url, { scope }: Rules): boolean {

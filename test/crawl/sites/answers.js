@@ -23,6 +23,7 @@ export default {
     otherRequests: ['/vercel'],
     pages: { '/aws': { outcome: 'failed', reason: 'challenge', status: 202, markdown: undefined } },
     report: { byReason: { challenge: 3 } },
+    also: ({ read }) => expect(brokenPaths(read)).toEqual(['/gone']),
   }),
 
   'another site that asks for a long pause is not waited for, however many links lead there': ({ b }) => ({
