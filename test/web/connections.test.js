@@ -4,6 +4,7 @@ import { createServer } from 'node:https';
 import * as zlib from 'node:zlib';
 import { agentToken, isUnverifiable } from '@trawl/core';
 import { expect, test } from 'vitest';
+import { zstdStopsShort } from '../../packages/web/src/body/zstd-frame.ts';
 import { HTML, listen, openWeb, serve, serveBody } from './loopback.js';
 import { serveOldTls } from './old-tls.js';
 
@@ -114,6 +115,13 @@ test.each([false, true])(
     });
   },
 );
+
+test('a zstd frame that is cut anywhere is known to be short', () => {
+  // Six bytes in one segment: a block that repeats "a" four times, then a last block with "bc".
+  const frame = Buffer.from('28b52ffd2006220000611100006263', 'hex');
+  const shortLengths = [...frame.keys(), frame.length].filter((length) => zstdStopsShort(frame.subarray(0, length)));
+  expect(shortLengths).toEqual([...frame.keys()]);
+});
 
 test('a 304 is an answer, with its validators', async () => {
   const site = await serveBody('', { etag: '"1"', 'last-modified': 'then' }, 304);

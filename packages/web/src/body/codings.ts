@@ -2,6 +2,7 @@ import type { Transform } from 'node:stream';
 import * as zlib from 'node:zlib';
 import { codeOf } from '@trawl/core';
 import { Refusal } from '../net/transport.ts';
+import { zstdStopsShort } from './zstd-frame.ts';
 
 export type Format = 'gzip' | 'zlib' | 'raw' | 'br' | 'zstd';
 
@@ -88,6 +89,7 @@ function outputSizeOf(format: Format, body: Buffer, partial: boolean): number {
 }
 
 function undo(format: Format, body: Buffer, limit: number, partial: boolean): Buffer {
+  if (format === 'zstd' && !partial && zstdStopsShort(body)) throw new Error('unexpected end of file');
   const { BROTLI_OPERATION_FLUSH, Z_SYNC_FLUSH } = zlib.constants;
   const options: zlib.ZlibOptions = {
     maxOutputLength: Math.min(limit, 2 ** 31),
