@@ -60,6 +60,7 @@ export function progressPrinter(terminal: Terminal, settings: AllSettings): (pro
     if (progress.heldUp) heldUp = { note: heldUpNote(progress.heldUp), fetched: report.fetched, at: now };
     else if (heldUp && (now - heldUp.at > HELD_UP_FOR_MS || report.fetched > heldUp.fetched)) heldUp = undefined;
 
+    const secondsLeft = Math.min(left / pace, (progress.maxTimeLeftMs ?? Number.POSITIVE_INFINITY) / 1000);
     const line = [
       counted(report.fetched, 'page'),
       `${pace < 10 ? pace.toFixed(1) : grouped(pace)}/s`,
@@ -68,7 +69,7 @@ export function progressPrinter(terminal: Terminal, settings: AllSettings): (pro
       ...(throttledHosts > 0 ? [`${counted(throttledHosts, 'host')} throttled`] : []),
       ...(swamp ? [`swamped by ${swamp.pattern}`] : []),
       ...(heldUp ? [heldUp.note] : []),
-      ...(pace > 0 && left > 0 && !heldUp ? [`${duration(left / pace)} left at this pace`] : []),
+      ...(pace > 0 && left > 0 && !heldUp ? [`${duration(secondsLeft)} left at this pace`] : []),
     ].join(', ');
     if (terminal.isLive) terminal.showLive(line);
     else if (now - printedAt >= PLAIN_EVERY_MS) {
