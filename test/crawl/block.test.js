@@ -1,4 +1,4 @@
-import { isBlocked, parseHostPattern } from '@trawl/core';
+import { matchesHost, parseHostPattern } from '@trawl/core';
 import { describe, expect, test } from 'vitest';
 import { bothStores } from '../support/redis.js';
 import { serveSite, wide } from '../support/site.js';
@@ -13,7 +13,7 @@ test.each([
   ['*.example.com', 'badexample.com', false],
   ['bücher.example', 'xn--bcher-kva.example', true],
 ])('blocking %s and requesting %s: %s', (typed, host, blocked) => {
-  expect(isBlocked(new Set([parseHostPattern(typed)]), host)).toBe(blocked);
+  expect(matchesHost(new Set([parseHostPattern(typed)]), host)).toBe(blocked);
 });
 
 test.each(['*', 'a*.example.com', 'two words'])('"%s" is refused as a host to block', (typed) => {

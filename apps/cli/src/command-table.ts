@@ -12,13 +12,16 @@ export interface CommandSpec {
   /** Defaults that the command has instead of the settings table's, for its help. */
   presets?: Partial<Record<SettingKey, string>>;
   /** Flags that are not settings. */
-  own?: [flag: string, help: string][];
+  own?: [flag: string, help: string, kind?: 'repeatable'][];
   examples: string[];
   /** Each command loads only what it needs, which keeps `--help` and `status` quick. */
   load(): Promise<Run>;
 }
 
 const EVERYWHERE: SettingKey[] = ['redis', 'dir', 'output', 'quiet', 'verbose', 'logFormat'];
+const RESUMING = SETTING_KEYS.filter(
+  (key) => key !== 'name' && key !== 'seeds' && key !== 'fresh' && key !== 'refresh',
+);
 const METRICS: SettingKey[] = ['metricsPort', 'pushgateway', 'metricsFile', 'label'];
 
 /** A command is a row here and a file in commands/. Its flags, variables, config keys and help follow from the row. */
@@ -38,7 +41,7 @@ export const COMMANDS: CommandSpec[] = [
   {
     usage: 'resume <NAME>',
     summary: 'Carry on a stopped, killed or limited crawl.',
-    settings: SETTING_KEYS.filter((key) => key !== 'name' && key !== 'seeds' && key !== 'fresh' && key !== 'refresh'),
+    settings: RESUMING,
     examples: ['resume docs', 'resume docs --max-pages none --rate 20'],
     load: async () => (await import('./commands/crawl.ts')).resume,
   },
@@ -97,6 +100,25 @@ export const COMMANDS: CommandSpec[] = [
     load: async () => (await import('./commands/set.ts')).set,
   },
   {
+    usage: 'add <NAME> [URL...]',
+    summary: 'Add seeds to a running or ended crawl.',
+    settings: [...EVERYWHERE, 'seeds'],
+    examples: ['add docs https://example.com/new/', 'add nightly --seeds more.csv --redis redis://10.0.0.5'],
+    load: async () => (await import('./commands/add.ts')).add,
+  },
+  {
+    usage: 'retry <NAME>',
+    summary: 'Queue failed URLs again, and go on as resume does.',
+    settings: RESUMING,
+    own: [
+      ['--reason <R>', 'Only lines with this reason or outcome, or handler-error. Repeatable.', 'repeatable'],
+      ['--status <N>', 'Only lines with this status. Repeatable.', 'repeatable'],
+      ['--host <H>', 'Only URLs of this host. Repeatable.', 'repeatable'],
+    ],
+    examples: ['retry docs', 'retry docs --status 403 --host example.com', 'retry docs --reason blocked'],
+    load: async () => (await import('./commands/retry.ts')).retry,
+  },
+  {
     usage: 'block [HOST...]',
     summary: 'Keep every crawl in the store from requesting these hosts, or list them.',
     settings: [...EVERYWHERE, 'json'],
@@ -123,7 +145,7 @@ export const COMMANDS: CommandSpec[] = [
     summary: 'Write the results as JSONL, CSV, Parquet, a sitemap and more.',
     settings: EVERYWHERE,
     own: [
-      ['--format <F>', 'jsonl, csv, parquet, items, documents, urls, links or sitemap. (default: jsonl)'],
+      ['--format <F>', 'jsonl, csv, parquet, items, documents, urls, links, sitemap or waiting. (default: jsonl)'],
       ['--changed', 'Only what was added or changed since the baseline.'],
       ['-o <FILE>', 'Write to this file instead of stdout. So does an --output that is no folder or bucket.'],
     ],

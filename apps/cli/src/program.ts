@@ -8,11 +8,13 @@ import { Terminal } from './terminal/terminal.ts';
 const nameOf = ({ usage }: CommandSpec): string => usage.split(' ', 1)[0] as string;
 const examples = (lines: string[]): string => `\nExamples:\n${lines.map((line) => `  trawl ${line}`).join('\n')}`;
 
+const appended = (value: string, earlier: string[] = []): string[] => [...earlier, value];
+
 function optionOf({ flag, help, preset, repeatable }: Setting): Option {
   const option = new Option(flag, `${help}${repeatable ? ' Repeatable.' : ''}${preset ? ` (default: ${preset})` : ''}`);
   // Else commander would take `--no-cookie-jar` for the opposite of a `--cookie-jar`.
   option.negate = false;
-  return repeatable ? option.argParser((value, earlier: string[] = []) => [...earlier, value]) : option;
+  return repeatable ? option.argParser(appended) : option;
 }
 
 /** Each heading stands before the setting that it names, and covers those that follow it in the table. */
@@ -66,7 +68,10 @@ export async function runProgram(words: string[]): Promise<number> {
 
   for (const spec of COMMANDS) {
     const command = program.command(spec.usage).description(spec.summary).addHelpText('after', examples(spec.examples));
-    for (const [flag, help] of spec.own ?? []) command.option(flag, help);
+    for (const [flag, help, kind] of spec.own ?? []) {
+      const option = new Option(flag, help);
+      command.addOption(kind === 'repeatable' ? option.argParser(appended) : option);
+    }
     const isLong = spec.settings.length > MAX_FLAGS_WITHOUT_HEADINGS;
     for (const key of spec.settings) {
       const setting = { ...SETTINGS[key], preset: spec.presets?.[key] ?? SETTINGS[key].preset };

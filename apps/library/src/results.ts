@@ -86,6 +86,11 @@ export function reportCrawl(name: string, request: ReportRequest): Promise<Endin
 export async function collectUnlessBusy(crawl: StoredCrawl, store: Store, context: Context): Promise<void> {
   // Until a round has ended well, the crawl's results are the last round's.
   if ((await crawl.frontier.plan()).baseline?.staged) return fetchUnlessBusy(crawl.name, context);
+  return collectRound(crawl, store, context);
+}
+
+/** The same for the lines of the round that is under way. */
+export async function collectRound(crawl: StoredCrawl, store: Store, context: Context): Promise<void> {
   // A coordinator that trims would free lines in the store while they are being read from the output.
   if (context.settings.output !== null && (await trimsIntoOutput(crawl))) return fetchUnlessBusy(crawl.name, context);
   const request = { ...context, follow: false, readOnly: true };

@@ -1,4 +1,4 @@
 export { type CrawlRequest, laterPlan, newPlan } from './planning.ts';
 export { SeedList } from './seed-list.ts';
-export { nameFor, seed } from './seeding.ts';
+export { addSeeds, nameFor, seed } from './seeding.ts';
 export { type Adjustment, adjust, isLive } from './steering.ts';

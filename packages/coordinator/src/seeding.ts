@@ -1,14 +1,35 @@
-import { Fingerprints, type Frontier, hostOf, type Plan, rootOf, seedBatch, siteRule, type Url } from '@trawl/core';
+import {
+  type Batch,
+  Fingerprints,
+  type Frontier,
+  hostOf,
+  type Plan,
+  rootOf,
+  seedBatch,
+  siteRule,
+  type Url,
+} from '@trawl/core';
 import type { SeedList } from './seed-list.ts';
 
-/** Safe to repeat, so the same command finishes a seeding that a kill cut short. */
-export async function seed(frontier: Frontier, seeds: SeedList, { settings }: Plan): Promise<void> {
+async function* batchesOf(seeds: SeedList, { settings }: Plan, source: 'seed' | 'added'): AsyncGenerator<Batch> {
   const siteOf = await siteRule(settings.scope);
   const known = new Fingerprints();
   for (const urls of seeds.chunks()) {
-    const roots = urls.map((url) => rootOf(url, settings.scope, true)).filter((root) => known.add(root));
-    await frontier.seed(seedBatch(urls, roots, siteOf));
+    const roots = urls.map((url) => rootOf(url, settings.scope, source)).filter((root) => known.add(root));
+    yield seedBatch(urls, roots, siteOf);
   }
+}
+
+/** Safe to repeat, so the same command finishes a seeding that a kill cut short. */
+export async function seed(frontier: Frontier, seeds: SeedList, plan: Plan): Promise<void> {
+  for await (const batch of batchesOf(seeds, plan, 'seed')) await frontier.seed(batch);
+}
+
+/** Gives the number of seeds that were new. Safe to repeat too. */
+export async function addSeeds(frontier: Frontier, seeds: SeedList, plan: Plan): Promise<number> {
+  let added = 0;
+  for await (const batch of batchesOf(seeds, plan, 'added')) added += await frontier.add(batch);
+  return added;
 }
 
 /** `example.com-20260131-090000-123` */

@@ -2,7 +2,7 @@ import type { Report } from './report.ts';
 import type { Settings } from './settings.ts';
 
 /** The reasons of pages.jsonl in a site owner's words. The files keep the codes. */
-const REASONS: Record<string, string> = {
+export const REASONS: Record<string, string> = {
   dns: 'host not found',
   connect: 'no connection',
   tls: 'HTTPS failed',

@@ -75,10 +75,10 @@ export function judgeNotModified(
   const page = pageOf(earlier);
   const outcome: Answer = { kind: 'answer', status, bytes, page, assets: page ? undefined : assets };
   const recorded = judge(lease, { ...attempt, outcome }, undefined, rules);
-  const { depth, from, attempts, orphan } = visitOf(lease, 'ok', (lease.note.attempts ?? 0) + 1);
+  const { depth, from, attempts, retried, orphan } = visitOf(lease, 'ok', (lease.note.attempts ?? 0) + 1);
   // Another crawl's WARC files are not here, which leaves the revisit record.
   const warc = earlier.warc ?? kept?.warc;
-  return { ...recorded, visit: { ...earlier, depth, from, attempts, orphan, warc, notModified: true } };
+  return { ...recorded, visit: { ...earlier, depth, from, attempts, retried, orphan, warc, notModified: true } };
 }
 
 function pageOf({ url, links, title = '', hash = '', assets = [], ...line }: Visit): Page | undefined {

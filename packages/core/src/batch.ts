@@ -6,7 +6,7 @@ import type { Counts, Lease } from './lease.ts';
 import type { SiteOf } from './scope.ts';
 import { hostOf, type Url } from './url.ts';
 import type { Found, Verdict } from './verdict.ts';
-import { lineOf } from './visit.ts';
+import { lineOf, type Visit } from './visit.ts';
 
 export { KnownLinks };
 
@@ -67,6 +67,16 @@ export function seedBatch(seeds: Url[], roots: string[], siteOf: SiteOf): Batch 
   return builder.finish();
 }
 
+/** The counters that a line adds one to. */
+export function countersOf({ outcome, depth, reason, status, handlerError }: Visit): string[] {
+  const counters: string[] = [outcome];
+  if (outcome !== 'skipped') counters.push(`depth:${depth ?? 'none'}`);
+  if (reason !== undefined) counters.push(`reason:${reason}`);
+  else if (status !== undefined) counters.push(`status:${status}`);
+  if (handlerError !== undefined) counters.push('handlerErrors');
+  return counters;
+}
+
 class BatchBuilder {
   readonly #known: KnownLinks;
   readonly #siteOf: SiteOf;
@@ -112,11 +122,7 @@ class BatchBuilder {
       if (!lease.sitemap) this.#count('known', -1);
     } else {
       this.#lines += lineOf(visit);
-      this.#count(visit.outcome, 1);
-      if (visit.outcome !== 'skipped') this.#count(`depth:${visit.depth ?? 'none'}`, 1);
-      if (visit.reason !== undefined) this.#count(`reason:${visit.reason}`, 1);
-      else if (visit.status !== undefined) this.#count(`status:${visit.status}`, 1);
-      if (visit.handlerError !== undefined) this.#count('handlerErrors', 1);
+      for (const name of countersOf(visit)) this.#count(name, 1);
     }
     if (verdict.root !== undefined) this.addRoot(verdict.root);
     for (const found of verdict.found) this.add(found);

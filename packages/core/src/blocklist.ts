@@ -20,7 +20,7 @@ export function parseHostPattern(typed: string): string {
   return wildcard + host;
 }
 
-export function isBlocked(patterns: ReadonlySet<string>, host: string): boolean {
+export function matchesHost(patterns: ReadonlySet<string>, host: string): boolean {
   if (patterns.size === 0) return false;
   const name = host.replace(/\.$/, '');
   if (patterns.has(name)) return true;

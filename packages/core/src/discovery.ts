@@ -97,7 +97,7 @@ export function fromRedirect(lease: Lease, { to, cookies }: Redirect, rules: Rul
   if (seed)
     return {
       found: [{ ...target, counted: true }],
-      root: scope.isSeeded(to) ? undefined : rootOf(to, settings.scope, false),
+      root: scope.isSeeded(to) ? undefined : rootOf(to, settings.scope, 'redirect'),
     };
   if (lease.sitemap) return { found: [target] };
   if (filter.excludes(to)) return { found: [] };

@@ -36,6 +36,8 @@ export interface Note {
   skip?: 'calendar' | 'logout';
   /** How many sitemap indexes, or style sheets, lie above. */
   nesting?: number;
+  /** How often `trawl retry` has queued it again. */
+  retried?: number;
   attempts?: number;
   throttles?: number;
   /** The host's `recoveries` when this URL was first throttled. */

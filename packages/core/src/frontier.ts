@@ -4,6 +4,7 @@ import type { Counts, Lease } from './lease.ts';
 import type { FailReason } from './outcome.ts';
 import type { Plan } from './plan.ts';
 import type { HeldUp } from './report.ts';
+import type { Requeue } from './requeue.ts';
 import type { RobotsRules } from './robots.ts';
 
 export type { Counts, Lease };
@@ -83,6 +84,12 @@ export interface HostsView {
 export interface Frontier {
   /** Nothing is claimed until `start` seals the seeding. */
   seed(batch: Batch): Promise<void>;
+  /** Queues more seeds in a sealed crawl, and says how many were new. */
+  add(batch: Batch): Promise<number>;
+  /** Queues settled URLs again and withdraws their lines. Says how many: a line is only ever taken back once. */
+  requeue(requeues: Requeue[]): Promise<number>;
+  /** The URLs that are known and not settled. It is no atomic step, so while workers run it may miss or repeat some. */
+  waiting(): AsyncIterable<Entry>;
   /** Begins a run under `plan`: seals, lifts a stop, unparks hosts and looks at every site again. */
   start(plan: Plan): Promise<void>;
   /**

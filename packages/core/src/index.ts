@@ -33,6 +33,7 @@ export * from './render.ts';
 export * from './render-rules.ts';
 export * from './report.ts';
 export * from './requests.ts';
+export * from './requeue.ts';
 export * from './retry-policy.ts';
 export * from './robots.ts';
 export * from './robots-fetch.ts';

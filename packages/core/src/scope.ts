@@ -11,10 +11,13 @@ export async function siteRule(scope: Settings['scope']): Promise<SiteOf> {
   return (host) => getDomain(host, { allowPrivateDomains: true }) ?? withoutWww(host);
 }
 
-/** What a seed (`named`), or the target of its redirect, adds to the scope, as the store keeps it. */
-export function rootOf(url: Url, scope: Settings['scope'], named: boolean): string {
+/** A root's first character says where it came from: a seed, a seed of `trawl add`, or a seed's redirect. */
+const ROOT_MARKS = { seed: '+', added: '*', redirect: '>' };
+
+/** What a seed, or the target of its redirect, adds to the scope, as the store keeps it. */
+export function rootOf(url: Url, scope: Settings['scope'], source: keyof typeof ROOT_MARKS): string {
   const path = pathOf(url).split('?', 1)[0] as string;
-  return `${named ? '+' : '>'}${originOf(url)}${scope === 'path' ? path.slice(0, path.lastIndexOf('/') + 1) : '/'}`;
+  return `${ROOT_MARKS[source]}${originOf(url)}${scope === 'path' ? path.slice(0, path.lastIndexOf('/') + 1) : '/'}`;
 }
 
 const INSIDE = 1;
@@ -41,10 +44,11 @@ export class Scope {
 
   addRoot(root: string): void {
     const url = root.slice(1) as Url;
-    const isNamed = root[0] === '+';
+    const isNamed = root[0] !== ROOT_MARKS.redirect;
     this.#mark(this.#keyOf(url) + (this.#kind === 'path' ? pathOf(url) : ''), isNamed ? INSIDE | SEEDED : INSIDE);
     if (!isNamed) return;
     this.#mark(withoutWww(hostOf(url)), NAMED_HOST);
+    if (root[0] === ROOT_MARKS.added) return;
     this.#mark(withoutWww(authorityOf(url)), isHttps(url) ? TRUSTS_HTTPS : TRUSTS_HTTPS | TRUSTS_HTTP);
   }
 

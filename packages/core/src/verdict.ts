@@ -34,6 +34,7 @@ export function visitDepth({ rank }: Entry): number | null {
 
 export function visitOf(lease: Lease, outcome: VisitOutcome, attempts: number): Visit {
   const visit: Visit = { url: lease.url, depth: visitDepth(lease), from: lease.from, outcome, attempts };
+  if (lease.note.retried !== undefined) visit.retried = lease.note.retried;
   const tier = tierOf(lease.rank);
   if (tier === Tier.asset) visit.asset = true;
   else if (tier === Tier.external) visit.external = true;

@@ -38,6 +38,8 @@ export interface Visit extends RenderFacts {
   /** What went wrong, in the system's words. */
   detail?: string;
   attempts: number;
+  /** How often `trawl retry` queued the URL again. `attempts` counts from the last time. */
+  retried?: number;
   contentType?: string;
   bytes?: number;
   ms?: number;

@@ -1,5 +1,5 @@
 import { type Batch, type Counts, FIRST_RANK_PAST_SEEDS, type Group, placeIn, rankText } from '@trawl/core';
-import { padded } from './database.ts';
+import { type Database, padded } from './database.ts';
 import type { Order } from './order.ts';
 
 /** About the most that a batch adds: each URL is stored three times, in pages that may be half empty. */
@@ -14,13 +14,15 @@ export function enqueue(order: Order, batch: Batch): Group[] {
   const { db, state } = order;
   const changed = batch.groups.filter((group) => enqueueGroup(order, group, batch.counts));
   for (const root of batch.roots) db.put(`root ${padded(state.rootCount++)}`, root.text);
-  if (batch.visits !== undefined) {
-    const length = Number(db.get('visits') ?? 0);
-    db.visits.putSync(length, batch.visits, { append: true });
-    db.put('visits', String(length + 1));
-  }
+  if (batch.visits !== undefined) appendVisits(db, batch.visits);
   for (const [name, amount] of Object.entries(batch.counts)) order.addCount(name, amount);
   return changed;
+}
+
+export function appendVisits(db: Database, batch: Buffer): void {
+  const length = Number(db.get('visits') ?? 0);
+  db.visits.putSync(length, batch, { append: true });
+  db.put('visits', String(length + 1));
 }
 
 /** Wakes the hosts that can claim what `groups` added, and the next step of those `sites` that have settled one. */

@@ -7,22 +7,30 @@ import {
   type Frontier,
   HOSTS_VIEWED,
   type HostsView,
+  leaseOf,
   limitsOf,
   type Member,
   type Plan,
   RANK_LENGTH,
+  type Requeue,
   type Snapshot,
   STATE_VERSION,
   snapshotOf,
 } from '@trawl/core';
 import type { Database } from './database.ts';
-import { bytesFor, enqueue } from './enqueue.ts';
+import { bytesFor, enqueue, wake } from './enqueue.ts';
 import { heldUp } from './held-up.ts';
 import { type Host, Order, readState, type Turn } from './order.ts';
+import { requeue } from './requeue.ts';
 import { readPlan } from './site-queues.ts';
 import { applySweep, expireLeases, liveMembers } from './sweep.ts';
 
 const PAGE = 2000;
+
+/** Format 1 is read as it is, but a run or a change to its URLs writes what its readers would not keep up. */
+function markFormat(db: Database): void {
+  db.put('meta', JSON.stringify({ ...db.json<object>('meta'), version: STATE_VERSION }));
+}
 
 export class EmbeddedFrontier implements Frontier {
   readonly #db: Database;
@@ -37,12 +45,35 @@ export class EmbeddedFrontier implements Frontier {
     }, bytesFor(batch));
   }
 
+  add(batch: Batch): Promise<number> {
+    return this.#change((order) => {
+      markFormat(order.db);
+      wake(order, enqueue(order, batch), []);
+      return batch.counts.known ?? 0;
+    }, bytesFor(batch));
+  }
+
+  requeue(requeues: Requeue[]): Promise<number> {
+    const bytes = requeues.reduce((sum, { entry }) => sum + 8 * entry.length, 0);
+    return this.#change((order) => {
+      markFormat(order.db);
+      return requeue(order, requeues);
+    }, bytes);
+  }
+
+  async *waiting(): AsyncGenerator<Entry> {
+    for await (const turn of this.#valuesUnder('turn ')) {
+      yield* Object.values((JSON.parse(turn) as Turn).leases).map((lease) => leaseOf(lease, ''));
+    }
+    for await (const lease of this.#valuesUnder('again ')) yield leaseOf(lease, '');
+    for await (const entry of this.#valuesUnder('queue ')) yield decodeEntry(entry);
+  }
+
   start(plan: Plan): Promise<void> {
     return this.#change((order) => {
       const { db, state, now } = order;
       db.put('plan', JSON.stringify(plan));
-      // Format 1 is read as it is, but a run writes what its readers would not keep up.
-      db.put('meta', JSON.stringify({ ...db.json<object>('meta'), version: STATE_VERSION }));
+      markFormat(db);
       // A cancel that came during the seeding is meant for this run.
       if (state.sealed) Object.assign(state, { stop: '', spentMs: state.spentMs + state.aliveAt - state.startedAt });
       const revision = Math.max(state.revision + 1, now);
@@ -157,6 +188,16 @@ export class EmbeddedFrontier implements Frontier {
       throttled: this.#throttled().slice(0, HOSTS_VIEWED),
       parked: db.rows('parked ', HOSTS_VIEWED).map(({ key }) => key),
     }));
+  }
+
+  async *#valuesUnder(prefix: string): AsyncGenerator<string> {
+    let from = '';
+    for (;;) {
+      const rows = await this.#db.read(() => this.#db.rows(prefix, PAGE, from));
+      yield* rows.map(({ value }) => value);
+      if (rows.length < PAGE) return;
+      from = `${rows.at(-1)?.key} `;
+    }
   }
 
   #throttled(): string[] {

@@ -21,6 +21,11 @@ export function putRobots(db: Database, { origin, record, freshMs }: FetchedRobo
   db.remove(`robots-owner ${origin}`);
 }
 
+/** A robots.txt that could not be fetched is asked for again at the next lookup. */
+export function forgetFailedRobots(db: Database, origin: string): void {
+  if (db.json<StoredRobots>(`robots ${origin}`)?.record.kind !== 'rules') db.remove(`robots ${origin}`);
+}
+
 export function embeddedRobots(db: Database): RobotsStore {
   return {
     lookUp: (origin, token) => db.write(() => lookUpRobots(db, origin, token)),

@@ -6,11 +6,16 @@ import {
   type Entry,
   type Frontier,
   type HostsView,
+  leaseOf,
   type Member,
   type Plan,
+  packWithdrawals,
   parsePlan,
+  type Requeue,
+  rankText,
   type SiteQueues,
   type Snapshot,
+  shardOf,
 } from '@trawl/core';
 import { enqueueArguments } from './enqueue-arguments.ts';
 import { parcelsOf } from './parcels.ts';
@@ -18,8 +23,7 @@ import { adoptPlan, readPlan, startRun } from './runs.ts';
 import { REGISTRY, type ShardKeys } from './shard-keys.ts';
 import type { Shards } from './shard-layout.ts';
 import { readHosts, readSnapshot } from './snapshot.ts';
-
-const PAGE = 2000;
+import { heldIn, waitingIn } from './waiting.ts';
 
 export class RedisFrontier implements Frontier {
   readonly #shards: Shards;
@@ -35,6 +39,34 @@ export class RedisFrontier implements Frontier {
   async seed(batch: Batch): Promise<void> {
     const parcels = [...parcelsOf(batch, this.#shards.length)];
     await Promise.all(parcels.map(([shard, parcel]) => this.#shards[shard]?.run('seed', ...enqueueArguments(parcel))));
+  }
+
+  async add(batch: Batch): Promise<number> {
+    let added = 0;
+    for (const [index, parcel] of parcelsOf(batch, this.#shards.length)) {
+      added += await (this.#shards[index] as ShardKeys).run<number>('add', ...enqueueArguments(parcel));
+    }
+    return added;
+  }
+
+  async requeue(requeues: Requeue[]): Promise<number> {
+    let queued = 0;
+    for (const [index, shard] of this.#shards.entries()) {
+      const own = requeues.filter(({ site }) => shardOf(site, this.#shards.length) === index);
+      if (own.length === 0) continue;
+      const named = { requeues: own.map((requeue) => ({ ...requeue, rank: rankText(requeue.rank) })) };
+      queued += await shard.run<number>('requeue', named, [packWithdrawals(own)]);
+    }
+    return queued;
+  }
+
+  async *waiting(): AsyncGenerator<Entry> {
+    // Links that are still in an outbox are known too.
+    await this.#crossShard?.relay([...this.#shards.keys()]);
+    for (const shard of this.#shards) {
+      for await (const lease of heldIn(shard)) yield leaseOf(lease, '');
+      for await (const { entries } of waitingIn(shard)) yield* entries.map(decodeEntry);
+    }
   }
 
   async start(plan: Plan): Promise<void> {
@@ -113,25 +145,5 @@ export class RedisFrontier implements Frontier {
   async #standInForWorkers(): Promise<void> {
     await this.#crossShard?.relay([...this.#shards.keys()]);
     await this.#crossShard?.balance();
-  }
-}
-
-/** A shard's waiting entries, a page of one site at a time. */
-async function* waitingIn(shard: ShardKeys): AsyncGenerator<{ site: string; entries: string[] }> {
-  for await (const sites of pagesOf(shard, 'sites')) {
-    for (const site of sites) {
-      for await (const entries of pagesOf(shard, `queue:${site}`)) yield { site, entries };
-    }
-  }
-}
-
-async function* pagesOf(shard: ShardKeys, suffix: string): AsyncGenerator<string[]> {
-  for (let from = '-'; ; ) {
-    const page = await shard.connection.call((client) =>
-      client.zrangebylex(shard.key(suffix), from, '+', 'LIMIT', 0, PAGE),
-    );
-    yield page;
-    if (page.length < PAGE) return;
-    from = `(${page.at(-1)}`;
   }
 }

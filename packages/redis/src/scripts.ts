@@ -19,6 +19,7 @@ import {
   SLOW_LEASE_MS,
   STATE_VERSION,
 } from '@trawl/core';
+import add from './lua/add.lua';
 import adopt from './lua/adopt.lua';
 import balance from './lua/balance.lua';
 import cancel from './lua/cancel.lua';
@@ -43,6 +44,7 @@ import readOutbox from './lua/read-outbox.lua';
 import readPlan from './lua/read-plan.lua';
 import readVisits from './lua/read-visits.lua';
 import renew from './lua/renew.lua';
+import requeue from './lua/requeue.lua';
 import revise from './lua/revise.lua';
 import seed from './lua/seed.lua';
 import snapshot from './lua/snapshot.lua';
@@ -105,6 +107,7 @@ function lookUp<T>(table: Record<string, T>, name: string): T {
 }
 
 export const SCRIPTS = {
+  add: link(add),
   adopt: link(adopt),
   balance: link(balance),
   cancel: link(cancel),
@@ -120,6 +123,7 @@ export const SCRIPTS = {
   readPlan: link(readPlan),
   readVisits: link(readVisits),
   renew: link(renew),
+  requeue: link(requeue),
   revise: link(revise),
   seed: link(seed),
   snapshot: link(snapshot),

@@ -14,12 +14,15 @@ import {
   TrawlError,
   unpackBatch,
   type VisitLog,
+  type Withdrawals,
+  withdrawalsIn,
 } from '@trawl/core';
 import { type Checkpoint, Cursor, readCursor, START } from './cursor.ts';
 import type { FolderLock } from './folder-lock.ts';
 import { IndexWriter } from './page-index/index.ts';
 import { setResultsAside } from './result-files.ts';
 import { type ByteRange, removeTail, restoreTail, saveTail, writeAt } from './splice.ts';
+import { findWithdrawn, rangesBetween, withoutRanges } from './withdrawals.ts';
 
 const BATCHES_A_READ = 64;
 const TAIL_BYTES = 256;
@@ -131,12 +134,15 @@ export class Collector {
     if (batches > 0) await this.#logOf(shard).trim(batches, lastId, keptIn);
   }
 
+  /** Appends the batches' lines, and takes out those that they withdraw. */
   async #append(reads: ShardRead[], durably: boolean): Promise<void> {
     this.#lock.check();
+    let withdrawn: ByteRange[];
     try {
       let { bytes } = this;
+      const withdrawals: Withdrawals = new Map();
       const checkpoints = reads.map(({ shard, batches }): Checkpoint => {
-        const lines = Buffer.concat(batches.map(unpackBatch));
+        const lines = linesOf(batches, withdrawals);
         writeAt(this.#file, lines, bytes);
         bytes += lines.length;
         return {
@@ -147,12 +153,21 @@ export class Collector {
           tail: this.#tailAt(bytes),
         };
       });
-      if (durably) await promisify(fdatasync)(this.#file);
-      this.#cursor.add(checkpoints, durably);
+      withdrawn = withdrawals.size === 0 ? [] : await findWithdrawn(this.#folder, withdrawals);
+      if (durably || withdrawn.length > 0) await promisify(fdatasync)(this.#file);
+      if (withdrawn.length === 0) return this.#cursor.add(checkpoints, durably);
+      saveTail(this.#folder, this.#file, rangesBetween(withdrawn, bytes));
+      this.#cursor.replace(
+        withoutRanges([...this.#cursor.checkpoints, ...checkpoints], withdrawn),
+        withdrawn[0]?.start,
+      );
     } catch (error) {
       ftruncateSync(this.#file, this.bytes);
       throw cannotWrite(this.#path, error);
     }
+    const cutAt = withdrawn[0]?.start ?? 0;
+    this.#finishSplice(cutAt);
+    this.onCut?.(cutAt);
   }
 
   /** Takes out of pages.jsonl whatever the file or a shard does not bear out. */
@@ -195,10 +210,10 @@ export class Collector {
     const byShard = this.#crawl.shards.map(async ({ visits }, shard) => {
       const own = checkpoints.filter((checkpoint) => (checkpoint.shard ?? 0) === shard);
       for (;;) {
-        const { batches, lastId } = own.at(-1) ?? START;
+        const { batches, lastId, hasGaps } = own.at(-1) ?? START;
         const { previousId, trimmed, trimmedTo } = await visits.read(batches, 0);
         if (batches < trimmed) throw trimmedAway(this.#crawl, trimmedTo);
-        if (previousId === lastId) return own;
+        if (previousId === lastId && !hasGaps) return own;
         own.pop();
       }
     });
@@ -210,7 +225,7 @@ export class Collector {
     this.#index.cutBack(position);
     const { checkpoints } = this.#cursor;
     this.#cursor.replace(
-      checkpoints.map((one) => (one.bytes > position ? { ...one, tail: this.#tailAt(one.bytes) } : one)),
+      checkpoints.map((one) => (one.bytes >= position ? { ...one, tail: this.#tailAt(one.bytes) } : one)),
     );
     removeTail(this.#folder);
   }
@@ -227,6 +242,17 @@ export class Collector {
     const tail = Buffer.alloc(Math.min(bytes, TAIL_BYTES));
     return bytes === 0 ? 0 : crc32(tail.subarray(0, readSync(this.#file, tail, 0, tail.length, bytes - tail.length)));
   }
+}
+
+/** The lines in `batches`. Those that are withdrawals are added to `withdrawals` instead. */
+function linesOf(batches: Buffer[], withdrawals: Withdrawals): Buffer {
+  const lines: Buffer[] = [];
+  for (const batch of batches.map(unpackBatch)) {
+    const withdrawn = withdrawalsIn(batch);
+    if (withdrawn === undefined) lines.push(batch);
+    for (const [url, retried] of withdrawn ?? []) withdrawals.set(url, Math.max(retried, withdrawals.get(url) ?? 0));
+  }
+  return Buffer.concat(lines);
 }
 
 function trimmedAway({ name }: StoredCrawl, folder: string): TrawlError {

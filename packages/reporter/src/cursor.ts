@@ -19,6 +19,8 @@ export interface Checkpoint {
   tail: number;
   /** It stands for checkpoints that were forgotten, so the file cannot be cut back past it. */
   isOldest?: true;
+  /** A later batch withdrew some of its lines, so the file cannot be cut back to it. */
+  hasGaps?: boolean;
 }
 
 export interface StoredCursor {

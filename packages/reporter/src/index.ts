@@ -2,6 +2,7 @@ export { type FindingList, type FindingSummary, listFinding, summarizeFindings }
 export { readCursor, removeCursor } from './cursor.ts';
 export { checkFailRules, type Ending, warningsOf } from './ending.ts';
 export { EXPORT_FORMATS, type ExportFormat, type ExportTarget, exportPages } from './export/index.ts';
+export { exportWaiting } from './export/waiting.ts';
 export { FolderBusyError, FolderLock } from './folder-lock.ts';
 export { claimOutput, clearOutput, ownerOf } from './output/claim.ts';
 export { restoreCursor, restorePages, restoreReports } from './output/restore.ts';

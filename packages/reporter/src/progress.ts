@@ -15,22 +15,29 @@ function countsUnder(counts: Counts, prefix: string): Record<string, number> {
   return Object.fromEntries(names.sort().map((name) => [name.slice(prefix.length), counts[name] as number]));
 }
 
+/** `add` or `retry` queued URLs after the end, and they wait for the next run. */
+function wasSteered({ ended, fetchable, budgetSpent, parkedHosts }: Snapshot): boolean {
+  return ended && fetchable > 0 && !budgetSpent && parkedHosts === 0;
+}
+
 function stoppedByOf(snapshot: Snapshot, remaining: number): StoppedBy | null {
   const { sealed, stop, waiting, busy, parkedHosts, counts } = snapshot;
   if (stop !== '' && (!sealed || remaining + waiting + busy > 0)) return stop;
   if (!snapshot.ended) return null;
   if (remaining > 0 && snapshot.budgetSpent) return 'max-pages';
   if (remaining > 0 && parkedHosts > 0) return 'host-down';
+  if (wasSteered(snapshot)) return null;
   if (counts.dropped) return 'max-frontier';
   if (remaining === 0) return null;
   return snapshot.siteBudgetSpent ? 'max-pages-per-site' : 'depth';
 }
 
-function stateOf({ ended, members }: Snapshot, stoppedBy: StoppedBy | null): CrawlState {
+function stateOf(snapshot: Snapshot, stoppedBy: StoppedBy | null): CrawlState {
+  const { ended, members } = snapshot;
   if (!ended && members.some(({ role }) => role !== 'declined')) return 'running';
   if (stoppedBy === 'cancel') return 'cancelled';
   if (stoppedBy !== null) return 'limited';
-  return ended ? 'finished' : 'interrupted';
+  return ended && !wasSteered(snapshot) ? 'finished' : 'interrupted';
 }
 
 /** Aggregates the store's counters. It reads no visit, so it is as quick for a billion pages as for ten. */

@@ -1,4 +1,4 @@
-import { type Blocklist, type Clock, isBlocked, sleep } from '@trawl/core';
+import { type Blocklist, type Clock, matchesHost, sleep } from '@trawl/core';
 
 /** With the list's own cache, a block takes effect within a second. */
 const POLL_MS = 500;
@@ -18,7 +18,7 @@ export class BlockedHosts {
   }
 
   has(host: string): boolean {
-    return isBlocked(this.#patterns, host);
+    return matchesHost(this.#patterns, host);
   }
 
   /** Keeps the copy fresh until `signal` aborts. */

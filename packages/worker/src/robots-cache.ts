@@ -108,7 +108,10 @@ export class RobotsCache {
     }
     const freshUntil = clock.now() + freshMs;
     // The store gives no time of fetching, but what is left of the freshness dates it.
-    const known = { record, freshUntil, fetchedAt: freshUntil - ROBOTS_FRESH_MS };
+    const fetchedAt = freshUntil - ROBOTS_FRESH_MS;
+    // `trawl retry` drops a failure from the store, so a worker's own copy of one does not last.
+    const usableUntil = record.kind === 'rules' ? freshUntil : Math.min(freshUntil, clock.now() + STALE_USE_MS);
+    const known = { record, freshUntil: usableUntil, fetchedAt };
     memory.set(runId, origin, known);
     return known;
   }

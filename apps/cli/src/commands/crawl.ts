@@ -1,7 +1,8 @@
-import { SeedList } from '@trawl/coordinator';
-import { checkName, counted, parseSeed, UsageError } from '@trawl/core';
+import type { SeedList } from '@trawl/coordinator';
+import { checkName, counted, UsageError } from '@trawl/core';
 import { detachCrawl, type RunRequest, runCrawl } from '@trawl/library/run';
 import { handlerAt } from '@trawl/library/worker';
+import { readSeeds } from '../input/seeds.ts';
 import type { Invocation } from '../invocation.ts';
 import { monitored } from '../monitoring.ts';
 import { tuneForCrawling } from '../runtime.ts';
@@ -11,15 +12,8 @@ import { commandFor, showEnding } from '../terminal/summary.ts';
 
 export async function crawl(invocation: Invocation): Promise<number> {
   const { args, configSeeds, settings, log } = invocation;
-  const seeds = new SeedList();
   const urlOptions = { routes: settings.render !== 'off' };
-  for (const typed of args.length > 0 ? args : configSeeds) seeds.add(parseSeed(typed, urlOptions));
-  if (settings.seeds !== null) {
-    const { readSeedFile } = await import('../input/seed-file.ts');
-    for await (const batch of readSeedFile(settings.seeds, (message) => log('warn', message), urlOptions)) {
-      for (const seed of batch) seeds.add(seed);
-    }
-  }
+  const seeds = await readSeeds(args.length > 0 ? args : configSeeds, settings.seeds, log, urlOptions);
   if (seeds.summary.count === 0) throw new UsageError('A crawl needs somewhere to start. Give a URL, or --seeds FILE.');
   const [first = ''] = seeds.summary.first;
   if (settings.scope === 'path' && /^https?:\/\/[^/]+\/[^/.?]+$/.test(first))

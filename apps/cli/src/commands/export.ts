@@ -1,23 +1,28 @@
 import { existsSync, statSync } from 'node:fs';
-import { bucketOf, checkName, oneOf, parseValue } from '@trawl/core';
+import { bucketOf, checkName, oneOf, parseValue, UsageError } from '@trawl/core';
 import { exportCrawl } from '@trawl/library/results';
+import { exportWaitingUrls } from '@trawl/library/steering';
 import { EXPORT_FORMATS } from '@trawl/reporter';
 import type { Invocation } from '../invocation.ts';
 import { brief } from './brief.ts';
 
 export async function exportResults(invocation: Invocation): Promise<number> {
   const { args, options, log } = invocation;
-  const format = parseValue('--format', String(options.format ?? 'jsonl'), oneOf(...EXPORT_FORMATS));
+  const format = parseValue('--format', String(options.format ?? 'jsonl'), oneOf(...EXPORT_FORMATS, 'waiting'));
   // `--output` is also the long form of `-o`, and a bucket or a folder is never the file to write.
   const { output } = invocation.typed;
   const namesFile = output && options.o === undefined && !isPlaceOfResults(output);
   const path = namesFile ? output : options.o;
   const target = path === undefined || path === '-' ? { stream: process.stdout } : { file: String(path) };
   const context = brief(namesFile ? { ...invocation, settings: { ...invocation.settings, output: null } } : invocation);
-  for (const file of await exportCrawl(checkName(args[0] ?? ''), format, target, context, {
-    changed: options.changed === true,
-  }))
-    log('info', `Wrote ${file}.`);
+  const name = checkName(args[0] ?? '');
+  const changed = options.changed === true;
+  if (format === 'waiting' && changed)
+    throw new UsageError('A waiting URL has not been compared yet. Leave out --changed.');
+  const files = await (format === 'waiting'
+    ? exportWaitingUrls(name, target, context)
+    : exportCrawl(name, format, target, context, { changed }));
+  for (const file of files) log('info', `Wrote ${file}.`);
   return 0;
 }
 

@@ -23,11 +23,20 @@ export function signInWarning({ url, pages, of, hasCredentials }: NonNullable<Sy
   return `${share} ${what}. ${cure}`;
 }
 
+/** Errors that are no answer about the page: no answer at all, 408 or 5xx. Challenges have a warning of their own. */
+function passingFailures({ errors, byStatus, byReason }: Progress['report']): number {
+  const lasting = Object.entries(byStatus).filter(
+    ([status]) => /^4/.test(status) && status !== '408' && status !== '429',
+  );
+  return errors - lasting.reduce((sum, [, count]) => sum + count, 0) - (byReason.challenge ?? 0);
+}
+
 /** For the summary. `retry` is the command that queues this crawl's failed URLs again. */
 export function siteWarnings({ report, symptoms = {} }: Progress, retry: string): string[] {
   const { swamp, signIn, shells } = symptoms;
   const { trap, challenge, 'robots-unreachable': withoutRobots } = report.byReason;
   const example = shells?.url === undefined ? '' : `, such as ${shown(shells.url)},`;
+  const failures = passingFailures(report);
   const warnings = [
     signIn && signInWarning(signIn),
     swamp && swampWarning(swamp, report),
@@ -42,6 +51,7 @@ export function siteWarnings({ report, symptoms = {} }: Progress, retry: string)
     trap &&
       `The crawl cut ${counted(trap, 'URL')} as traps: see reason "trap" in pages.jsonl. ` +
         '--no-trap-rules follows calendars and growing queries.',
+    failures > 0 && `${counted(failures, 'URL')} failed in a way that may pass. To try again, run: ${retry}`,
     report.throttled > 0 &&
       `${counted(report.throttled, 'URL')} went unchecked on hosts that refused or were slow. Later, run: ${retry}`,
   ];

@@ -22,4 +22,10 @@ function robots.put(fetched)
   redis.call('HDEL', OWNERS, fetched.origin)
 end
 
+-- A robots.txt that could not be fetched is asked for again at the next lookup.
+function robots.forgetFailure(origin)
+  local stored = redis.call('HGET', RECORDS, origin)
+  if stored and not string.find(stored, '"kind":"rules"', 1, true) then redis.call('HDEL', RECORDS, origin) end
+end
+
 return robots

@@ -1,0 +1,23 @@
+import { checkName, counted, UsageError } from '@trawl/core';
+import { addSeeds } from '@trawl/library/steering';
+import { withCrawl } from '@trawl/library/stores';
+import { readSeeds } from '../input/seeds.ts';
+import type { Invocation } from '../invocation.ts';
+import { commandFor } from '../terminal/summary.ts';
+import { brief } from './brief.ts';
+
+/** Only `--seeds` as a flag counts: a variable or a config file that is meant for `crawl` adds nothing on the side. */
+export async function add(invocation: Invocation): Promise<number> {
+  const { args, typed, log } = invocation;
+  const [first = '', ...urls] = args;
+  const name = checkName(first);
+  const { settings } = await withCrawl(brief(invocation), name, ({ frontier }) => frontier.plan());
+  const seeds = await readSeeds(urls, typed.seeds ?? null, log, { routes: settings.render !== 'off' });
+  const { count } = seeds.summary;
+  if (count === 0) throw new UsageError('Say what to add, with a URL or --seeds FILE.');
+  const { queued, isRunning } = await addSeeds(name, seeds, brief(invocation));
+  const known = queued < count ? ` It already knew ${counted(count - queued, 'other')}.` : '';
+  const advice = queued > 0 && !isRunning ? ` Go on with: ${commandFor('resume', name, invocation)}` : '';
+  log('info', `Added ${counted(queued, 'seed')} to "${name}".${known}${advice}`);
+  return 0;
+}

@@ -1,0 +1,101 @@
+import { join } from 'node:path';
+import { addSeeds as addToFrontier, type SeedList } from '@trawl/coordinator';
+import {
+  matchesRetry,
+  placeOfResults,
+  type RetryFilter,
+  requeueOf,
+  type Store,
+  type StoredCrawl,
+  siteRule,
+  UsageError,
+  type Visit,
+} from '@trawl/core';
+import { type ExportTarget, exportWaiting, hasResults, PageIndex } from '@trawl/reporter';
+import { collectRound } from './results.ts';
+import { type Context, withCrawl } from './stores.ts';
+
+const REQUEUES_AT_ONCE = 2000;
+
+export interface Steered {
+  /** How many URLs were queued. */
+  queued: number;
+  /** Workers or a coordinator are on the crawl now, and will take them. Otherwise they wait for `resume`. */
+  isRunning: boolean;
+}
+
+/** Adds seeds to a running or ended crawl. One that was only checked, as an external link or an asset, is crawled anew. */
+export function addSeeds(name: string, seeds: SeedList, context: Context): Promise<Steered> {
+  if (Object.keys(seeds.users).length > 0) {
+    throw new UsageError('An added seed gets no credentials. Leave the name and password out of its URL.');
+  }
+  return withCrawl(context, name, async (crawl, store) => {
+    await checkSeeded(crawl);
+    const plan = await crawl.frontier.plan();
+    let queued = await addToFrontier(crawl.frontier, seeds, plan);
+    const mayHaveChecks = plan.settings.checkExternal || plan.settings.assets;
+    if (mayHaveChecks && queued < seeds.summary.count) {
+      queued += await requeueLines(crawl, store, context, { asSeed: true }, function* (index) {
+        for (const urls of seeds.chunks()) {
+          yield* urls.flatMap((url) => index.findHead(url) ?? []).filter(({ external, asset }) => external || asset);
+        }
+      });
+    }
+    return { queued, isRunning: await isRunning(crawl) };
+  });
+}
+
+/** Queues the URLs of the lines that `filter` picks again, and takes those lines out of the results. */
+export function retryCrawl(name: string, filter: RetryFilter, context: Context): Promise<Steered> {
+  return withCrawl(context, name, async (crawl, store) => {
+    await checkSeeded(crawl);
+    const queued = await requeueLines(crawl, store, context, { asSeed: false }, function* (index) {
+      for (let line = 0; line < index.count; line++) {
+        const visit = index.head(line);
+        if (matchesRetry(visit, filter)) yield visit;
+      }
+    });
+    return { queued, isRunning: await isRunning(crawl) };
+  });
+}
+
+/** Writes the URLs that are known and have no line, and gives the files written. */
+export function exportWaitingUrls(name: string, target: ExportTarget, context: Context): Promise<string[]> {
+  const folder = join(context.settings.dir, name);
+  return withCrawl(context, name, ({ frontier }) => exportWaiting(frontier.waiting(), folder, target));
+}
+
+async function requeueLines(
+  crawl: StoredCrawl,
+  store: Store,
+  context: Context,
+  how: { asSeed: boolean },
+  pick: (index: PageIndex) => Iterable<Visit>,
+): Promise<number> {
+  const plan = await crawl.frontier.plan();
+  const siteOf = await siteRule(plan.settings.scope);
+  const folder = join(context.settings.dir, placeOfResults(crawl.name, plan));
+  await collectRound(crawl, store, context);
+  if (!hasResults(folder)) return 0;
+  // All are read first, since a coordinator rewrites the file as soon as one is queued.
+  const requeues = await PageIndex.read(folder, (index) =>
+    Array.from(pick(index), (visit) => requeueOf(visit, siteOf, how)),
+  );
+  let queued = 0;
+  for (let from = 0; from < requeues.length; from += REQUEUES_AT_ONCE) {
+    queued += await crawl.frontier.requeue(requeues.slice(from, from + REQUEUES_AT_ONCE));
+  }
+  return queued;
+}
+
+async function checkSeeded({ name, frontier }: StoredCrawl): Promise<void> {
+  if ((await frontier.snapshot()).sealed) return;
+  throw new UsageError(
+    `Crawl "${name}" is still storing its seeds. Wait for that, or run its "trawl crawl" command again.`,
+  );
+}
+
+async function isRunning({ frontier }: StoredCrawl): Promise<boolean> {
+  const { ended, stop, members } = await frontier.snapshot();
+  return !ended && stop === '' && members.some(({ role }) => role === 'coordinator');
+}
