@@ -66,6 +66,15 @@ test('inlinks and click paths say how each URL leads to the next', async () => {
   expect(clickPathOf(index, at('/lone')).map(({ via }) => via)).toEqual(['start', 'sitemap']);
 });
 
+test('a link is found whatever its length and spelling, and URLs that differ little keep apart', async () => {
+  const tails = ['', 'a', 'ab', 'abc', 'abcd', 'abce', 'bacd', '{"u', 'é', 'abcdé', '日本語の', 'a\\', 'abcd\\e'];
+  const urls = tails.flatMap((tail) => [at(`/${tail}`), at(`/x${tail}`)]);
+  const index = await open(crawlFolder(urls.map((url, n) => visit(`/source/${n}`, { links: ['/first', url] }))));
+  for (const [n, url] of urls.entries()) {
+    expect(inlinksOf(index, url), url).toMatchObject({ total: 1, items: [{ url: at(`/source/${n}`), text: url }] });
+  }
+});
+
 test('an open index follows a file that grows, is cut back, is edited or is replaced', async () => {
   const folder = crawlFolder(PAGES.slice(0, 8000));
   const path = join(folder, 'pages.jsonl');

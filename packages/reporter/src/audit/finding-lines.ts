@@ -80,16 +80,25 @@ export function splitByLinked(index: PageIndex, result: number): { linked: numbe
 /** The pages that share a value with another. */
 export function linesSharing(index: PageIndex, { column }: SharedValue): number[] {
   const keys = index.column(column);
-  if (!keys.some((key) => key !== 0)) return [];
-  // Pages with the same text are listed only if their bodies differ, or they would be listed twice.
-  const bodies = column === 'text' ? index.column('body') : undefined;
-  const table = new KeyTable(keys);
-  const isShared = new Uint8Array(index.count);
-  for (let line = 0; line < index.count; line++) {
-    const last = table.positionOf(keys[line] as number);
-    if (last >= 0 && last !== line && (bodies === undefined || bodies[line] !== bodies[last])) isShared[last] = 1;
-  }
-  return linesWhere(index, (line) => isShared[table.positionOf(keys[line] as number)] === 1);
+  let bodies: ArrayLike<number> | undefined;
+  const hasOtherBody = (line: number, earlier: number): boolean => {
+    bodies ??= index.column('body');
+    return bodies[line] !== bodies[earlier];
+  };
+  const sharedKeys = new Set<number>();
+  new KeyTable(keys, (line, earlier) => {
+    // Pages with the same text are listed only if their bodies differ, or they would be listed twice.
+    if (column !== 'text' || hasOtherBody(line, earlier)) sharedKeys.add(keys[line] as number);
+  });
+  return sharedKeys.size === 0 ? [] : linesWhere(index, (line) => sharedKeys.has(keys[line] as number));
+}
+
+/** The lines that have any finding of `FINDING_BITS`, and each line's bits. */
+function flaggedLines(index: PageIndex): { lines: number[]; bits: ArrayLike<number> } {
+  return index.memo('flagged lines', () => {
+    const bits = index.column('findings');
+    return { lines: linesWhere(index, (line) => bits[line] !== 0), bits };
+  });
 }
 
 export function chainStarts(index: PageIndex): number[] {
@@ -103,9 +112,9 @@ export function chainStarts(index: PageIndex): number[] {
  */
 export function linesWithFinding(index: PageIndex, id: FindingId): number[] | undefined {
   if (FINDING_BITS.includes(id)) {
-    const findings = index.column('findings');
+    const { lines, bits } = flaggedLines(index);
     const bit = 1 << FINDING_BITS.indexOf(id);
-    return linesWhere(index, (line) => ((findings[line] as number) & bit) !== 0);
+    return lines.filter((line) => ((bits[line] as number) & bit) !== 0);
   }
   const shared = SHARED_VALUES.find((value) => value.id === id);
   if (shared !== undefined) return linesSharing(index, shared);

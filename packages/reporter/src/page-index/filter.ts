@@ -1,4 +1,4 @@
-import { FINDING_IDS, hostOf, type Url, UsageError } from '@trawl/core';
+import { FINDING_IDS, hostOf, originOf, type Url, UsageError } from '@trawl/core';
 import { linesWithFinding } from '../audit/finding-lines.ts';
 import { savedPagesWith } from '../audit/saved-findings.ts';
 import { CHANGES, type ColumnName, decodedUrl, OUTCOMES } from './columns.ts';
@@ -85,12 +85,21 @@ function keepMatchingText(index: PageIndex, filter: PageFilter, matches: Uint8Ar
     const rows = matches.subarray(firstLine, firstLine + segment.rows);
     if (!rows.includes(1)) continue;
     const urls = segment.texts('urls');
-    const titles = words.length > 0 ? segment.texts('titles') : [];
+    let titles: string[] | undefined;
+    let originOnHost = '-';
     for (let row = 0; row < rows.length; row++) {
       if (rows[row] === 0) continue;
       const url = urls[row] as Url;
-      if (host && hostOf(url) !== host) rows[row] = 0;
-      for (const word of words) if (!url.includes(word) && !titles[row]?.includes(word)) rows[row] = 0;
+      // Most URLs share the origin of the one before.
+      if (host && !url.startsWith(originOnHost)) {
+        if (hostOf(url) === host) originOnHost = `${originOf(url)}/`;
+        else rows[row] = 0;
+      }
+      for (const word of words) {
+        if (url.includes(word)) continue;
+        titles ??= segment.texts('titles');
+        if (!titles[row]?.includes(word)) rows[row] = 0;
+      }
     }
   }
 }

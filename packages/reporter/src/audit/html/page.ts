@@ -124,8 +124,8 @@ function navigation({ report, settings, findings }: ReportView, sections: Sectio
     else clean.push(html`<span class="note clear is-clean">${title}</span>`);
   }
   return html`${links}
-${clean.length > 0 && html`<h3 class="is-clean">${coverage === 'whole' ? 'None found' : 'None in what was fetched'}</h3>${clean}`}
-${unchecked.length > 0 && html`<h3>Not checked</h3>${unchecked}`}`;
+${unchecked.length > 0 && html`<h3>Not checked</h3>${unchecked}`}
+${clean.length > 0 && html`<h3 class="is-clean">${coverage === 'whole' ? 'None found' : 'None in what was fetched'}</h3>${clean}`}`;
 }
 
 /** Shown while searching, so that "0 matches" is never taken for more than it is. */
