@@ -1,3 +1,5 @@
+import { readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { SETTINGS } from '../../packages/core/src/setting-table.ts';
 import { links, redirect, serveSite } from '../support/site.js';
@@ -47,10 +49,14 @@ test('a crawl that the API starts can be listed, searched, downloaded, explained
   expect(await server.json('/crawls/shop/findings')).toContainEqual(
     expect.objectContaining({ id: 'broken-links', total: 1 }),
   );
-  expect((await server.get('/crawls/shop/findings/broken-links?format=csv')).text).toContain(at('/teas'));
   expect((await server.json('/crawls/shop/pace')).steps.reduce((sum, { fetched }) => sum + fetched, 0)).toBe(4);
 
   expect((await server.call('DELETE', '/api/crawls/shop')).status).toBe(204);
+  const reported = join(server.dir, 'shop', 'broken-links.csv');
+  const brokenLinks = async () => (await server.get('/crawls/shop/findings/broken-links?format=csv')).text;
+  expect(await brokenLinks()).toBe(readFileSync(reported, 'utf8'));
+  rmSync(reported);
+  expect(await brokenLinks()).toContain(`${at('/gone')},404,1,${at('/teas')}`);
   expect((await server.get('/crawls/shop')).status).toBe(404);
   expect(await paths('status=404')).toEqual([at('/gone')]);
 });

@@ -4,6 +4,7 @@ import {
   flagName,
   type Given,
   give,
+  type Plan,
   SETTING_KEYS,
   SETTINGS,
   type Setting,
@@ -81,6 +82,21 @@ export function readSettings(record: Record<string, unknown>): Given {
 export function settingBlamedBy(message: string): string | undefined {
   const [named] = /--[a-z-]+/.exec(message) ?? [];
   return API_SETTINGS.find(({ flag }) => flag === named)?.name;
+}
+
+/** The form's fields for the same crawl. `private` is left to the server. */
+export function asTyped({ seeds, settings, addedExcludes }: Plan): Record<string, string> {
+  const { private: _, ...visible } = visibleSettings({ ...settings, exclude: [...settings.exclude, ...addedExcludes] });
+  const textOf = (key: string, value: unknown): string => {
+    if (Array.isArray(value)) return value.join('\n');
+    return key.endsWith('Ms') && value !== null ? `${value}ms` : String(value ?? 'none');
+  };
+  const typed: Record<string, string> = { urls: seeds.first.join('\n') };
+  for (const [key, value] of Object.entries(visible)) {
+    const text = textOf(key, value);
+    if (text !== textOf(key, SETTINGS[key as SettingKey].fallback)) typed[optionName(key)] = text;
+  }
+  return typed;
 }
 
 /** A crawl's stored settings, less those that the API does not take. Credentials are never among them. */

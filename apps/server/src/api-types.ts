@@ -1,6 +1,6 @@
 // The shapes that the API sends and the UI reads.
 import type { HeldUp, SettingKind, Settings, Visit } from '@trawl/core';
-import type { StatusJson } from '@trawl/library/status-json';
+import type { statusJson } from '@trawl/library/manage';
 import type { Why } from '@trawl/reporter';
 
 export type { Report, Visit } from '@trawl/core';
@@ -36,12 +36,17 @@ export interface Notice {
   message: string;
 }
 
+/** As `trawl status --json` prints it. */
+export type StatusJson = ReturnType<typeof statusJson>;
+
 /** One event of `/events`: the status, and what else a screen needs beside it. */
 export interface CrawlView extends StatusJson {
   /** How many more URLs the run will request, as far as is known. */
   left: number;
   heldUp?: HeldUp;
   settings: Partial<Settings>;
+  /** The seeds and the settings that differ from their defaults, as they are typed. Missing if there are many seeds. */
+  typed?: Record<string, string>;
   /** The store does not keep the crawl's credentials, so each run must be given them. */
   needsCredentials: boolean;
   /** The words for each key of `byReason`. */

@@ -1,9 +1,8 @@
 import { nameFor, SeedList } from '@trawl/coordinator';
-import { type Given, inWords, messageOf, type Plan, type Seed } from '@trawl/core';
-import { removeCrawl, type Status, statusOf } from '@trawl/library/manage';
-import { statusJson } from '@trawl/library/status-json';
+import { type Given, inWords, messageOf, type Seed } from '@trawl/core';
+import { removeCrawl, type Status, statusJson, statusOf } from '@trawl/library/manage';
 import { type Context, noSuchCrawl, withCrawl } from '@trawl/library/stores';
-import { visibleSettings } from './api-settings.ts';
+import { asTyped, visibleSettings } from './api-settings.ts';
 import type { CrawlView } from './api-types.ts';
 import { HttpError } from './http-error.ts';
 import { checkLevel, checkSeeds, checkSeedsFor, checkStoredCrawl, type PrivateLevel } from './private-limit.ts';
@@ -12,18 +11,13 @@ import type { Runs } from './runs.ts';
 /** However many people watch a running crawl, the store is asked about this often. */
 const STATUS_MS = 900;
 
-export interface CrawlStatus extends Status {
-  /** It may hold credentials, so it is never sent whole. */
-  plan: Plan;
-}
-
 /** The stored crawls, whoever started them, and the rules for starting runs of them. */
 export class Crawls {
   /** For calls that take a moment: they do not wait long for a Redis that goes away. */
   readonly context: Context;
   readonly privateLimit: PrivateLevel;
   readonly #runs: Runs;
-  readonly #recent = new Map<string, Promise<CrawlStatus | undefined>>();
+  readonly #recent = new Map<string, Promise<Status | undefined>>();
 
   constructor(context: Context, runs: Runs, privateLimit: PrivateLevel) {
     this.context = { ...context, signal: AbortSignal.abort() };
@@ -32,17 +26,16 @@ export class Crawls {
   }
 
   /** Gives nothing for a crawl that the store does not have. */
-  async find(name: string): Promise<CrawlStatus | undefined> {
+  async find(name: string): Promise<Status | undefined> {
     try {
-      const plan = await withCrawl(this.context, name, ({ frontier }) => frontier.plan());
-      return { ...(await statusOf(name, this.context)), plan };
+      return await statusOf(name, this.context);
     } catch (error) {
       if (messageOf(error) === noSuchCrawl(name, this.context.settings).message) return undefined;
       throw error;
     }
   }
 
-  async get(name: string): Promise<CrawlStatus> {
+  async get(name: string): Promise<Status> {
     return (await this.find(name)) ?? this.notFound(name);
   }
 
@@ -51,7 +44,7 @@ export class Crawls {
   }
 
   /** As `find`, but a running crawl's status is shared between callers for a moment. */
-  findRecent(name: string): Promise<CrawlStatus | undefined> {
+  findRecent(name: string): Promise<Status | undefined> {
     let status = this.#recent.get(name);
     if (status === undefined) {
       status = this.find(name);
@@ -62,13 +55,15 @@ export class Crawls {
     return status;
   }
 
-  viewOf(status: CrawlStatus): CrawlView {
+  /** A status holds the plan, which may hold credentials. Only what is picked here is sent. */
+  viewOf(status: Status): CrawlView {
     const { report, left, heldUp, plan } = status;
     return {
       ...statusJson(status),
       left,
       heldUp,
       settings: visibleSettings(plan.settings),
+      typed: plan.seeds.count === plan.seeds.first.length ? asTyped(plan) : undefined,
       needsCredentials: plan.credentials === undefined && plan.credentialFlags.length > 0,
       reasons: Object.fromEntries(Object.keys(report.byReason).map((reason) => [reason, inWords(reason)])),
       notices: this.#runs.noticesOf(report.name),
@@ -85,7 +80,8 @@ export class Crawls {
     const earlier = await this.find(name);
     if (earlier !== undefined) await this.#whenStopped(earlier);
     let level = limit;
-    if (earlier !== undefined && !given.fresh) {
+    const isNew = given.fresh || (given.refresh && earlier?.report.state === 'finished');
+    if (earlier !== undefined && !isNew) {
       await this.#checkStored(name);
       checkSeedsFor(earlier.plan, urls, limit);
       level = earlier.plan.settings.private;

@@ -1,7 +1,9 @@
 // Whole lists as files. Each opens an index of its own, so that a slow reader holds up nobody and sees no update.
+import { createReadStream, statSync } from 'node:fs';
+import { join } from 'node:path';
 import { setImmediate } from 'node:timers/promises';
-import type { Visit } from '@trawl/core';
-import { csvRow, listFinding, matchingLines, PageIndex, type PageQuery } from '@trawl/reporter';
+import type { FindingId, Visit } from '@trawl/core';
+import { csvNameOf, csvRow, listFinding, matchingLines, PageIndex, type PageQuery } from '@trawl/reporter';
 
 const ROWS_A_CHUNK = 500;
 const COLUMNS = [
@@ -69,7 +71,14 @@ export function* pageChunks(index: PageIndex, query: PageQuery, format: 'csv' | 
       .join('');
 }
 
-export function* findingChunks(index: PageIndex, id: string): Iterable<string> {
+/** The report's file names every page that has the finding, so it is the better one while no line is newer. */
+export function findingCsv({ folder, pages }: PageIndex, id: FindingId): ReadableStream<Uint8Array> {
+  const path = join(folder, csvNameOf(id));
+  const isCurrent = (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0) >= pages.modifiedMs;
+  return isCurrent ? ReadableStream.from(createReadStream(path)) : streamOf(folder, (own) => findingChunks(own, id));
+}
+
+function* findingChunks(index: PageIndex, id: string): Iterable<string> {
   const { total, columns, related } = listFinding(index, id, { limit: 0 });
   yield csvRow(['URL', ...Object.keys(columns), ...(related ? [`${related[0]} (the first few)`] : [])]);
   for (let offset = 0; offset < total; offset += ROWS_A_CHUNK) {

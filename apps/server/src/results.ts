@@ -2,10 +2,11 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { placeOfResults } from '@trawl/core';
+import type { Status } from '@trawl/library/manage';
 import { collectUnlessBusy } from '@trawl/library/results';
 import { withCrawl } from '@trawl/library/stores';
 import { PageIndex } from '@trawl/reporter';
-import type { CrawlStatus, Crawls } from './crawls.ts';
+import type { Crawls } from './crawls.ts';
 import { HttpError } from './http-error.ts';
 import type { Runs } from './runs.ts';
 
@@ -38,14 +39,14 @@ export class Results {
   }
 
   /** With a status, the folder of a `--refresh` round that has not yet taken the last one's place. */
-  folderOf(name: string, status?: CrawlStatus): string {
+  folderOf(name: string, status?: Status): string {
     const { dir } = this.#crawls.context.settings;
     const round = status && join(dir, placeOfResults(name, status.plan));
     return round !== undefined && hasPages(round) ? round : join(dir, name);
   }
 
   /** `status` is missing when only the results folder is left of the crawl. */
-  async read<T>(name: string, use: (index: PageIndex, status: CrawlStatus | undefined) => T | Promise<T>): Promise<T> {
+  async read<T>(name: string, use: (index: PageIndex, status: Status | undefined) => T | Promise<T>): Promise<T> {
     const status = await this.#crawls.findRecent(name);
     if (status === undefined && !hasPages(this.folderOf(name))) this.#crawls.notFound(name);
     const results = this.#entryOf(name);
@@ -78,7 +79,7 @@ export class Results {
     await results?.index?.close().catch(() => {});
   }
 
-  async #indexOf(name: string, results: OpenResults, status: CrawlStatus | undefined): Promise<PageIndex> {
+  async #indexOf(name: string, results: OpenResults, status: Status | undefined): Promise<PageIndex> {
     const startedAt = performance.now();
     const isResting = status?.report.state === 'running' && startedAt < results.updateAt;
     if (isResting && results.index?.folder === this.folderOf(name, status)) return results.index;
@@ -106,7 +107,7 @@ export class Results {
   }
 
   /** Gets the lines that the store has and the folder lacks. False if there is nothing to wait for. */
-  async #catchUp({ report: { name, state }, plan }: CrawlStatus): Promise<boolean> {
+  async #catchUp({ report: { name, state }, plan }: Status): Promise<boolean> {
     const { context } = this.#crawls;
     const isWrittenHere = this.#runs.has(name) || context.settings.redis === null;
     if (state === 'running' && isWrittenHere) return false;

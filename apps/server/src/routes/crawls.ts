@@ -1,12 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { adjust } from '@trawl/coordinator';
 import { type Given, hostName, messageOf, parseValue } from '@trawl/core';
-import { cancelCrawl, listCrawls } from '@trawl/library/manage';
-import { type StatusJson, statusJson } from '@trawl/library/status-json';
+import { cancelCrawl, listCrawls, statusJson } from '@trawl/library/manage';
 import { withCrawl } from '@trawl/library/stores';
 import { Hono } from 'hono';
 import { streamSSE } from 'hono/streaming';
 import { readSettings } from '../api-settings.ts';
+import type { StatusJson } from '../api-types.ts';
 import type { Crawls } from '../crawls.ts';
 import { HttpError, inField } from '../http-error.ts';
 import { bodyOf, fieldsOf, nameIn, seedsOf } from '../requests.ts';

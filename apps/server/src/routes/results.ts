@@ -1,4 +1,4 @@
-import { isBlobKey, placeOfResults } from '@trawl/core';
+import { type FindingId, isBlobKey, placeOfResults } from '@trawl/core';
 import { withStorage } from '@trawl/library/storage';
 import { withCrawl } from '@trawl/library/stores';
 import { crawlFactsOf } from '@trawl/library/why';
@@ -14,7 +14,7 @@ import {
 import { Hono, type HonoRequest } from 'hono';
 import { changesCsv, listChanges, readChanges } from '../changes.ts';
 import type { Crawls } from '../crawls.ts';
-import { findingChunks, pageChunks, streamOf } from '../downloads.ts';
+import { findingCsv, pageChunks, streamOf } from '../downloads.ts';
 import { HttpError } from '../http-error.ts';
 import { paceOf } from '../pace.ts';
 import { pageDetailOf } from '../page-detail.ts';
@@ -115,12 +115,12 @@ export function resultRoutes(crawls: Crawls, results: Results): Hono {
   routes.get('/:name/findings/:id', async (c) => {
     const id = c.req.param('id');
     const range = rangeIn(c.req);
-    const { list, folder } = await results.read(nameIn(c.req), (index) => {
-      return { list: listFinding(index, id, range), folder: index.folder };
+    return results.read(nameIn(c.req), (index) => {
+      // This refuses an id that is not a finding's.
+      const list = listFinding(index, id, range);
+      if (c.req.query('format') !== 'csv') return c.json(list);
+      return c.body(findingCsv(index, id as FindingId), 200, attachment(id, 'csv'));
     });
-    if (c.req.query('format') !== 'csv') return c.json(list);
-    const body = streamOf(folder, (index) => findingChunks(index, id));
-    return c.body(body, 200, attachment(id, 'csv'));
   });
 
   routes.get('/:name/changes', async (c) => {

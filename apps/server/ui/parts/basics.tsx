@@ -37,6 +37,7 @@ export function PageLink({ crawl, url }: { crawl: string; url: string }): JSX.El
   return (
     <a class="url" href={pagePath(crawl, url)}>
       <span>{origin}</span>
+      <wbr />
       {readableUrl(rest)}
     </a>
   );

@@ -69,20 +69,29 @@ interface FieldProps {
   initial?: string;
 }
 
+/** `selected` as a property would be set again at each render, and undo the user's choice. */
+function selectOnce(option: HTMLOptionElement | null): void {
+  if (option) option.defaultSelected = true;
+}
+
 function Control({ id, wrong, field }: { id: string; wrong: boolean; field: FieldProps }): JSX.Element {
   const { name, kind = 'text', choices, placeholder, initial } = field;
   const shared = { id, name, 'aria-describedby': `${id}-help`, 'aria-invalid': wrong };
   const typed = { ...shared, placeholder, defaultValue: initial, spellcheck: false, autocapitalize: 'off' as const };
-  if (kind === 'toggle') return <input {...shared} type="checkbox" value="true" />;
+  if (kind === 'toggle') return <input {...shared} type="checkbox" value="true" defaultChecked={initial === 'true'} />;
   if (kind === 'lines') return <textarea {...typed} rows={2} />;
   if (kind === 'password') return <input {...typed} type="password" autocomplete="off" />;
   if (choices === undefined) return <input {...typed} type="text" autocomplete="off" />;
   // The default is sent as nothing, so that a stored crawl keeps its own value.
-  const ordered = choices.toSorted((a, b) => Number(b === initial) - Number(a === initial));
+  const ordered = choices.toSorted((a, b) => Number(b === placeholder) - Number(a === placeholder));
   return (
     <select {...shared}>
       {ordered.map((choice) => (
-        <option key={choice} value={choice === initial ? '' : choice}>
+        <option
+          key={choice}
+          value={choice === placeholder ? '' : choice}
+          ref={choice === initial ? selectOnce : undefined}
+        >
           {choice}
         </option>
       ))}
@@ -127,7 +136,7 @@ export function SettingField({ setting, initial }: { setting: SettingInfo; initi
       kind={kindOf(setting)}
       choices={choices}
       placeholder={preset ?? setting.placeholder?.toLowerCase().replace(/^(n|re|name|text|header)$/, '')}
-      initial={choices ? preset : initial}
+      initial={initial}
     />
   );
 }

@@ -123,6 +123,8 @@ export function Actions({ view, server }: { view: CrawlView; server: ServerInfo 
   const [done, setDone] = useState('');
   const stopping = view.state === 'running' ? [cancel(view)] : whenStopped(view, server);
   const actions = [...steering(view, server), ...stopping];
+  const crawlAgain = (): void =>
+    navigate('/new', 'push', { typed: { ...view.typed, name: view.name, refresh: 'true' } });
   const choose = (action: Action): void => {
     setDone('');
     setOpen(action);
@@ -134,6 +136,11 @@ export function Actions({ view, server }: { view: CrawlView; server: ServerInfo 
           {action.label}
         </button>
       ))}
+      {view.typed && (view.state === 'finished' || view.state === 'limited') && (
+        <button type="button" onClick={crawlAgain}>
+          Crawl again
+        </button>
+      )}
       <div role="status" class="toasts">
         {done && <p class="toast">{done}</p>}
       </div>

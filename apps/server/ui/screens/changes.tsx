@@ -22,8 +22,8 @@ export function Changes({ name, view, query }: TabProps): JSX.Element {
       <div class="card welcome">
         <h2>Nothing to compare yet</h2>
         <p class="note">
-          Start this crawl again under its name with Refresh (<code>--refresh</code>). When that round ends, what was
-          added, changed and removed is listed here.
+          Choose “Crawl again”, or run the crawl with <code>--refresh</code>. When that round ends, what was added,
+          changed and removed is listed here.
         </p>
       </div>
     );

@@ -38,7 +38,7 @@ function Related({
             <PageLink crawl={crawl} url={url} /> {text && <span class="note">{text}</span>}
           </li>
         ))}
-        {count > kept.length && <li class="note">and {grouped(count - kept.length)} more</li>}
+        {count > kept.length && <li class="note">and {grouped(count - kept.length)} more, in the download</li>}
       </ul>
     </details>
   );

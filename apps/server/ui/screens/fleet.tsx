@@ -13,7 +13,7 @@ interface Row {
   note?: string;
 }
 
-function Rows({ rows, empty }: { rows: Row[]; empty: string }): JSX.Element {
+function Rows({ rows, empty }: { rows: Row[]; empty?: string }): JSX.Element {
   if (rows.length === 0) return <p class="empty">{empty}</p>;
   return (
     <ul class="rows wrapping">
@@ -41,24 +41,33 @@ export function Hosts({ view: { name, run } }: { view: CrawlView }): JSX.Element
   return (
     <Card title="Hosts" aside={`${grouped(throttled.length)} throttled, ${grouped(down.length)} down`}>
       <Rows rows={busy} empty="No host is being crawled now." />
-      {throttled.length > 0 && <Rows rows={throttled} empty="" />}
-      {down.length > 0 && <Rows rows={down} empty="" />}
+      {throttled.length > 0 && <Rows rows={throttled} />}
+      {down.length > 0 && <Rows rows={down} />}
     </Card>
   );
 }
 
+/** The longest queue first, since that shard sets the end. */
+function shardRows(shards: CrawlView['run']['live']['shards']): Row[] {
+  return shards
+    .map((shard, number) => ({ ...shard, name: `Shard ${number}` }))
+    .sort((a, b) => b.waiting - a.waiting)
+    .map(({ name, leased, waiting }) => ({ name, note: `${grouped(leased)} in work, ${grouped(waiting)} waiting` }));
+}
+
 export function Workers({ view, server }: { view: CrawlView; server: ServerInfo }): JSX.Element {
-  const { workers, lackingHandler, faults } = view.run.live;
+  const { workers, lackingHandler, faults, shards } = view.run.live;
   const rows = [
     ...faults.map(({ worker, fault }): Row => ({ name: worker, badge: ['bad', 'fault'], note: fault })),
     ...lackingHandler.map((name): Row => ({ name, badge: ['warn', 'lacks the handler'] })),
     ...workers.map((name): Row => ({ name, badge: ['good', 'working'] })),
   ];
   const needsWorker = view.state === 'running' && server.store === 'redis';
-  const store = server.store === 'redis' ? `Redis, ${counted(view.settings.shards ?? 1, 'shard')}` : 'embedded store';
+  const store = server.store === 'redis' ? `Redis, ${counted(shards.length, 'shard')}` : 'embedded store';
   return (
     <Card title="Workers" aside={store}>
       <Rows rows={rows} empty={needsWorker ? 'None yet. Start one with "trawl worker".' : 'None is working now.'} />
+      {shards.length > 1 && <Rows rows={shardRows(shards)} />}
     </Card>
   );
 }

@@ -2,6 +2,7 @@ import type { JSX } from 'preact';
 import type { Report, ServerInfo, SettingInfo } from '../../src/api-types.ts';
 import { send } from '../api.ts';
 import { useTitle } from '../hooks.ts';
+import { Callout } from '../parts/basics.tsx';
 import { Field, Form, linesOf, SettingField, settingsIn } from '../parts/form.tsx';
 import { crawlPath, navigate } from '../router.ts';
 
@@ -27,11 +28,11 @@ function uncommonByHeading(settings: SettingInfo[]): [heading: string, settings:
 }
 
 /** Values first, then switches, each in the order of the settings table. */
-function SettingGroup({ settings }: { settings: SettingInfo[] }): JSX.Element {
+function SettingGroup({ settings, typed }: { settings: SettingInfo[]; typed: Record<string, string> }): JSX.Element {
   const fieldsOf = (some: SettingInfo[]): JSX.Element => (
     <div class="fields">
       {some.map((setting) => (
-        <SettingField key={setting.name} setting={setting} />
+        <SettingField key={setting.name} setting={setting} initial={typed[setting.name]} />
       ))}
     </div>
   );
@@ -45,7 +46,10 @@ function SettingGroup({ settings }: { settings: SettingInfo[] }): JSX.Element {
 }
 
 export function NewCrawl({ server }: { server: ServerInfo }): JSX.Element {
-  useTitle('New crawl');
+  // "Crawl again" fills the form in through the history entry. In the address, any link could do that.
+  const typed: Record<string, string> = history.state?.typed ?? {};
+  const title = typed.name ? `Crawl ${typed.name} again` : 'New crawl';
+  useTitle(title);
   const settings = server.settings.map((setting) =>
     setting.name === 'private' ? { ...setting, preset: server.private } : setting,
   );
@@ -56,23 +60,30 @@ export function NewCrawl({ server }: { server: ServerInfo }): JSX.Element {
   return (
     <div class="narrow">
       <div class="heading">
-        <h1>New crawl</h1>
+        <h1>{title}</h1>
       </div>
-      <div class="card roomy">
+      <div class="card roomy" key={title}>
         <Form submit="Start crawl" onSubmit={start}>
+          {typed.name && (
+            <Callout tone="info">
+              This round is compared with the last. Credentials, and what only the command line takes, are not filled
+              in.
+            </Callout>
+          )}
           <Field
             name="urls"
             label="Start from"
             kind="lines"
+            initial={typed.urls}
             placeholder="https://example.com/"
             help="One URL a line. Everything below is optional."
           />
-          <SettingGroup settings={settings.filter(({ name }) => COMMON.includes(name))} />
+          <SettingGroup settings={settings.filter(({ name }) => COMMON.includes(name))} typed={typed} />
           <div>
             {uncommonByHeading(settings).map(([heading, group]) => (
-              <details key={heading}>
+              <details key={heading} open={group.some(({ name }) => name in typed) || undefined}>
                 <summary>{heading}</summary>
-                <SettingGroup settings={group} />
+                <SettingGroup settings={group} typed={typed} />
               </details>
             ))}
           </div>

@@ -72,7 +72,7 @@ function Figures({ view, pace }: { view: CrawlView; pace: number | undefined }):
       <Figure
         label={running ? 'Pages a second' : 'Mean pages a second'}
         value={shownPace === undefined ? '–' : rate(shownPace)}
-        note={settings.rate ? `up to ${Number(settings.rate.toPrecision(3))} for each host` : 'no limit'}
+        note={settings.rate ? `up to ${Number(settings.rate.toPrecision(3))} a host` : 'no limit'}
       />
       {running ? (
         <Figure

@@ -136,7 +136,7 @@ function PageRow({ name, view, page }: Omit<TabProps, 'query'> & { page: Visit }
         {depth ?? '–'}
       </td>
       <td class="number">{ms !== undefined && milliseconds(ms)}</td>
-      <td class="number">{bytes !== undefined && size(bytes)}</td>
+      <td class="number">{bytes ? size(bytes) : ''}</td>
     </tr>
   );
 }

@@ -1,0 +1,54 @@
+import { expect, test } from 'vitest';
+import { ownRedis } from '../support/redis.js';
+import { links, serveSite } from '../support/site.js';
+import { button, checkScreen, heading, sharedBrowser } from './browser.js';
+import { gate, openServer } from './server.js';
+
+const open = sharedBrowser();
+
+test('"Crawl again" keeps the settings, shows the new round with its shards, and lists what changed', async () => {
+  const [site, redis] = await Promise.all([
+    serveSite({ '/': links('/kept', '/old,removed,page', '/secret'), '*': '<title>One</title>' }),
+    ownRedis(),
+  ]);
+  const server = await openServer(['--redis', redis.url]);
+  await server.crawl('nightly', site, { exclude: '/secret', shards: 2, timeout: '20s', order: 'fast' });
+  const held = gate('<title>New</title>');
+  Object.assign(site.routes, { '/': links('/kept', '/new', '/secret', '/gone'), '/new': held.route });
+  site.routes['/gone'] = { status: 404 };
+  const { page, faults } = await open(server, 'crawls/nightly/changes');
+  await heading(page, 'Nothing to compare yet');
+
+  await button(page, 'Crawl again').click();
+  expect(await page.getByLabel('Order').inputValue()).toBe('fast');
+  await checkScreen(page, 'again');
+  await button(page, 'Start crawl').click();
+  await page.getByText('Shard 1').waitFor();
+  await page.getByRole('link', { name: /gone$/ }).waitFor();
+  await checkScreen(page, 'shards');
+  held.open();
+
+  await page.getByRole('link', { name: 'Changes' }).click();
+  await heading(page, '4 URLs since the last round');
+  await checkScreen(page, 'changes');
+  await page.getByRole('link', { name: /^Removed/ }).click();
+  await heading(page, '1 URL since');
+  await page.getByRole('link', { name: /old,removed,page/ }).waitFor();
+  expect((await server.json('/crawls/nightly/pages?change=added')).total).toBe(2);
+  expect(site.paths()).not.toContain('/secret');
+  expect(faults).toEqual([]);
+});
+
+test("a rendered page's screenshot is shown, behind the token too", async () => {
+  const site = await serveSite({
+    '/': '<title>Drawn</title><body><script>document.body.append("By a script")</script>',
+  });
+  const server = await openServer([], { token: 'the-token' });
+  await server.crawl('drawn', site, { render: 'always', screenshot: true });
+  const { page, faults } = await open(server, `crawls/drawn/page?url=${site.url}`);
+  await page.getByLabel('Token').fill('the-token');
+  await page.keyboard.press('Enter');
+  const picture = page.getByAltText('The page as it was rendered');
+  await expect.poll(() => picture.evaluate((image) => image.naturalWidth)).toBeGreaterThan(300);
+  expect(faults).toEqual([]);
+});
