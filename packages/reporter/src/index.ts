@@ -1,3 +1,4 @@
+export { csvNameOf } from './audit/listing.ts';
 export { type FindingList, type FindingSummary, listFinding, summarizeFindings } from './audit/live-findings.ts';
 export { readCursor, removeCursor } from './cursor.ts';
 export { checkFailRules, type Ending, warningsOf } from './ending.ts';
