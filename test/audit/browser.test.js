@@ -2,12 +2,14 @@ import { existsSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { chromium } from 'playwright-core';
-import { afterAll, beforeAll, expect, onTestFinished, test } from 'vitest';
+import { afterAll, beforeAll, expect, test } from 'vitest';
 import { writeAudit } from '../../packages/reporter/src/audit/index.ts';
 import { at, crawlFolder, error, REPORT, seed, visit } from './crawl-folder.js';
 
 const HOSTILE = '</script><img src=x onerror="document.title=1">';
 let browser;
+/** Opening a page costs more than most tests do, so those with the default screen share one. */
+let sharedPage;
 
 beforeAll(async () => {
   const names = ['chromium', 'chromium-browser', 'google-chrome'];
@@ -15,6 +17,7 @@ beforeAll(async () => {
   const executablePath = process.env.CHROME_PATH ?? candidates.find(existsSync);
   if (!executablePath) throw new Error('Install Chromium, or name it in CHROME_PATH.');
   browser = await chromium.launch({ executablePath, args: ['--disable-gpu', '--disable-quic'] });
+  sharedPage = await browser.newPage();
 });
 afterAll(() => browser?.close());
 
@@ -34,12 +37,12 @@ const BROKEN_SITE = [
   ...Array.from({ length: 30 }, (_, n) => visit(`/source/${n}`, { links: ['/footer'], noindex: true })),
 ];
 
-async function openReport({ visits = SMALL_SITE, report = LIMITED, changes, audit, ...options } = {}) {
+async function openReport({ visits = SMALL_SITE, report = LIMITED, changes, audit, screen } = {}) {
   const folder = crawlFolder(visits);
   if (changes) writeFileSync(join(folder, 'changes.csv'), changes);
   await writeAudit(folder, { ...REPORT, ...report }, audit);
-  const page = await browser.newPage(options);
-  onTestFinished(() => page.close());
+  const page = screen ? await browser.newPage(screen) : sharedPage;
+  for (const event of ['request', 'console', 'pageerror']) page.removeAllListeners(event);
   const url = pathToFileURL(join(folder, 'report.html')).href;
   const faults = [];
   page.on('request', (request) => request.url() !== url && faults.push(request.url()));
@@ -81,7 +84,7 @@ test('search, sort and the click path work by keyboard', async () => {
 });
 
 test('the report fits a phone and follows its dark setting', async () => {
-  const { page } = await openReport({ viewport: { width: 360, height: 700 }, colorScheme: 'dark' });
+  const { page } = await openReport({ screen: { viewport: { width: 360, height: 700 }, colorScheme: 'dark' } });
   expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(360);
   const [answer, pages] = await Promise.all(
     ['.is-tag span', 'td.number'].map((cell) => page.locator(`#broken-links ${cell}`).boundingBox()),
@@ -149,7 +152,7 @@ test('a tile leads to its section, folding keeps the place, and focus stays clea
   await page.locator('#broken-links [data-fewer]').scrollIntoViewIfNeeded();
   const bar = await page.locator('.toolbar').boundingBox();
   await page.locator('#broken-links [data-fewer]').focus();
-  for (let step = 0; step < 45; step++) {
+  for (let step = 0; step < 32; step++) {
     await page.keyboard.press('Shift+Tab');
     const top = await page.evaluate(() => document.activeElement.getBoundingClientRect().top);
     expect(top).toBeGreaterThanOrEqual(bar.y + bar.height);

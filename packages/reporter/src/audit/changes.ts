@@ -21,7 +21,7 @@ export async function readChanges(folder: string): Promise<Section> {
   const builder = new SectionBuilder('changes');
   await pipeline(createReadStream(path), parse({ fromLine: 2 }), async (records: AsyncIterable<string[]>) => {
     for await (const [url = '', change = '', what = ''] of records) {
-      builder.add({ url, weight: WEIGHTS[change] ?? 0, cells: [change, what] });
+      builder.add({ url, weight: WEIGHTS[change] ?? 0, cells: [change, what.replace(/,? /g, ', ')] });
     }
   }).catch((error: unknown) => {
     throw new TrawlError(`Cannot read ${path} (${fileFault(error)}). Rebuild it with trawl report.`);

@@ -1,9 +1,10 @@
-import { FINDING_IDS, hostOf, originOf, type Url, UsageError } from '@trawl/core';
+import { FINDING_IDS, hostOf, type Url, UsageError } from '@trawl/core';
 import { linesWithFinding } from '../audit/finding-lines.ts';
 import { savedPagesWith } from '../audit/saved-findings.ts';
 import { CHANGES, type ColumnName, decodedUrl, OUTCOMES } from './columns.ts';
 import type { PageIndex } from './page-index.ts';
 import { searchText } from './segment-builder.ts';
+import type { TextColumn } from './text-column.ts';
 
 /** Values are as they come from a query string. A line must pass all that are given. */
 export interface PageFilter {
@@ -84,22 +85,19 @@ function keepMatchingText(index: PageIndex, filter: PageFilter, matches: Uint8Ar
   for (const { segment, firstLine } of index.segments) {
     const rows = matches.subarray(firstLine, firstLine + segment.rows);
     if (!rows.includes(1)) continue;
-    const urls = segment.texts('urls');
-    let titles: string[] | undefined;
-    let originOnHost = '-';
-    for (let row = 0; row < rows.length; row++) {
-      if (rows[row] === 0) continue;
-      const url = urls[row] as Url;
-      // Most URLs share the origin of the one before.
-      if (host && !url.startsWith(originOnHost)) {
-        if (hostOf(url) === host) originOnHost = `${originOf(url)}/`;
-        else rows[row] = 0;
-      }
-      for (const word of words) {
-        if (url.includes(word)) continue;
-        titles ??= segment.texts('titles');
-        if (!titles[row]?.includes(word)) rows[row] = 0;
-      }
+    const urls = segment.textColumn('urls');
+    for (const word of words) {
+      const found = new Uint8Array(rows.length);
+      urls.markRowsWith(word, found);
+      if (found.includes(0)) segment.textColumn('titles').markRowsWith(word, found);
+      for (let row = 0; row < rows.length; row++) (rows[row] as number) &= found[row] as number;
     }
+    if (host) keepOnHost(urls, host, rows);
+  }
+}
+
+function keepOnHost(urls: TextColumn, host: string, rows: Uint8Array): void {
+  for (let row = 0; row < rows.length; row++) {
+    if (rows[row] === 1 && hostOf(urls.at(row) as Url) !== host) rows[row] = 0;
   }
 }

@@ -1,6 +1,7 @@
 import { closeSync, openSync, readSync } from 'node:fs';
 import { fileFault, TrawlError } from '@trawl/core';
 import { COLUMN_NAMES, COLUMNS, type ColumnName, type ColumnValues } from './columns.ts';
+import { TextColumn } from './text-column.ts';
 
 /**
  * A segment indexes one stretch of pages.jsonl and never changes. Its sections, in the machine's byte order:
@@ -58,9 +59,12 @@ export class Segment {
 
   /** One text for each row, as UTF-8 bytes read as Latin-1, which is many times faster to make and sorts alike. */
   texts(name: 'urls' | 'titles'): string[] {
-    return this.#read(this.#startOf(name), Buffer.allocUnsafe(this.#lengthOf(name)))
-      .toString('latin1')
-      .split('\n');
+    return this.#textOf(name).split('\n');
+  }
+
+  /** The same, for searching. */
+  textColumn(name: 'urls' | 'titles'): TextColumn {
+    return new TextColumn(this.#textOf(name), this.rows);
   }
 
   /** The rows that link to the key, embed it or, if those are wanted, redirect to it. In order. */
@@ -87,6 +91,10 @@ export class Segment {
       this.#read(this.#startOf('targets'), new Int32Array(edges)),
       this.#read(this.#startOf('sources'), new Uint16Array(edges)),
     );
+  }
+
+  #textOf(name: SectionName): string {
+    return this.#read(this.#startOf(name), Buffer.allocUnsafe(this.#lengthOf(name))).toString('latin1');
   }
 
   #startOf(name: SectionName): number {

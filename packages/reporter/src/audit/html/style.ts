@@ -34,7 +34,7 @@ code { font: 13px/1.5 ui-monospace, monospace; background: var(--page); border-r
 .figures dt { color: var(--soft); font-size: 13px; }
 .figures dt + dd { font-size: 26px; font-weight: 650; letter-spacing: -.02em; line-height: 1.3; }
 .figures :is(.bad, .good) dt + dd { color: var(--tone); }
-figcaption { display: flex; flex-wrap: wrap; justify-content: space-between; align-items: baseline; margin-bottom: 10px; }
+figcaption { display: flex; flex-wrap: wrap; gap: 0 8px; justify-content: space-between; align-items: baseline; margin-bottom: 10px; }
 svg { display: block; width: 100%; fill: var(--tone); }
 .bars { display: grid; grid-template-columns: auto minmax(0, 1fr) auto; gap: 2px 10px; align-items: center; font-size: 13px; }
 .bars dt { color: var(--soft); } .bars dd { text-align: right; } .bars svg { height: 10px; }
