@@ -96,7 +96,7 @@ async function watch(crawl, signal) {
   const times = [];
   while (!signal.aborted) {
     times.push(await millisecondsOf(`${crawl}/pace`));
-    times.push(await millisecondsOf(`${crawl}/pages?outcome=error&sort=-line&limit=8`));
+    times.push(await millisecondsOf(`${crawl}/pages?outcome=error&sort=-line&limit=6`));
     await sleep(2000, undefined, { signal }).catch(() => {});
   }
   return times;

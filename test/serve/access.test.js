@@ -123,7 +123,15 @@ test("the API does not carry on a command line's crawl of a private host beyond 
   const crawl = project();
   const [server] = await Promise.all([startServer([], { dir: crawl.dir }), crawl.crawl(site.url, '--max-pages', 1)]);
   expect(await server.json('/crawls')).toMatchObject([{ name: crawl.name, state: 'limited' }]);
-  const answers = [await server.post(`/crawls/${crawl.name}/resume`, { settings: { maxPages: 'none' } })];
+  const settings = { maxPages: 'none' };
+  const answers = [
+    await server.post(`/crawls/${crawl.name}/resume`, { settings }),
+    await server.post(`/crawls/${crawl.name}/retry`, { settings }),
+    await server.post(`/crawls/${crawl.name}/seeds`, { urls: [`${site.url}b`] }),
+    // A name is refused unseen, since what it resolves to may change.
+    await server.post(`/crawls/${crawl.name}/seeds`, { urls: ['http://intranet.invalid/'] }),
+  ];
   for (const { status, text } of answers) expect([status, text]).toEqual([400, expect.stringContaining('--private')]);
   expect(site.paths()).toEqual(['/']);
+  expect((await server.json(`/crawls/${crawl.name}`)).remaining).toBe(1);
 });

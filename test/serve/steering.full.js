@@ -45,6 +45,22 @@ describe.each(bothStores())('on the %s store', (_, storeFlags) => {
     expect((await server.json('/crawls/steered/pages')).total).toBe(site.paths().length);
     expect(JSON.stringify(events())).not.toContain('hush');
   });
+
+  test('failures are retried and seeds are added, and each URL ends with one line', async () => {
+    const [site, server] = await Promise.all([serveSite(wide(4, { status: 500 })), openServer(storeFlags())]);
+    await server.crawl('mended', site, { retries: 0 });
+    expect((await server.json('/crawls/mended/pages?status=500')).total).toBe(3);
+    site.routes['*'] = LEAF;
+    expect((await server.post('/crawls/mended/retry', { status: 'bad' })).body.field).toBe('status');
+    expect((await server.post('/crawls/mended/retry', { status: 500 })).body.queued).toBe(3);
+    await server.reaches('mended', { state: 'finished', ok: 4, errors: 0 });
+    expect((await server.json('/crawls/mended/pages')).items.map(({ status }) => status)).toEqual([200, 200, 200, 200]);
+
+    expect((await server.post('/crawls/mended/seeds', { urls: [`${site.url}extra`] })).body.queued).toBe(1);
+    await server.post('/crawls/mended/resume');
+    await server.reaches('mended', { state: 'finished', ok: 5 });
+    expect((await server.json('/crawls/mended/pages')).total).toBe(5);
+  });
 });
 
 test.each(['SIGTERM', 'SIGKILL'])('after %s, the next server resumes a crawl on the embedded store', async (signal) => {

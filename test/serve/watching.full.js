@@ -57,12 +57,20 @@ test('a crawl is started from the form, watched and steered, after the token is 
   await checkScreen(page, 'dialog');
   await page.keyboard.press('Escape');
   await act(page, 'Resume');
+  await heading(page, 'live Running');
+  await act(page, 'Add seeds', { URLs: `${site.url}extra` });
+  await page.getByText('Added 1 seed.').waitFor();
   await act(page, 'Change rate', { Rate: 'unlimited' });
   await heading(page, 'live Finished');
   expect(site.paths().length).toBeLessThan(300);
+  expect(site.paths()).toContain('/extra');
+  site.routes['*'] = LEAF;
+  await act(page, 'Retry failures', { 'Only this status': '404' });
+  await page.getByText('No errors so far.').waitFor();
+  await heading(page, 'live Finished');
 
   await page.getByRole('link', { name: 'Crawls' }).click();
-  await page.getByText(`${site.paths().length} pages`).waitFor();
+  await page.getByText(`${new Set(site.paths()).size} pages`).waitFor();
   await checkScreen(page, 'crawls');
   await page.getByRole('link', { name: 'live' }).click();
   await act(page, 'Remove', {}, 'Remove the crawl');

@@ -89,7 +89,7 @@ export function asTyped({ seeds, settings, addedExcludes }: Plan): Record<string
   const { private: _, ...visible } = visibleSettings({ ...settings, exclude: [...settings.exclude, ...addedExcludes] });
   const textOf = (key: string, value: unknown): string => {
     if (Array.isArray(value)) return value.join('\n');
-    return key.endsWith('Ms') && value !== null ? `${value}ms` : String(value ?? 'none');
+    return key.endsWith('Ms') && value !== null ? `${Number(value) / 1000}s` : String(value ?? 'none');
   };
   const typed: Record<string, string> = { urls: seeds.first.join('\n') };
   for (const [key, value] of Object.entries(visible)) {

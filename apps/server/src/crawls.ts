@@ -1,12 +1,14 @@
-import { nameFor, SeedList } from '@trawl/coordinator';
-import { type Given, inWords, messageOf, type Seed } from '@trawl/core';
+import { nameFor } from '@trawl/coordinator';
+import { type Given, inWords, messageOf, type RetryFilter, type Seed } from '@trawl/core';
 import { removeCrawl, type Status, statusJson, statusOf } from '@trawl/library/manage';
+import { addSeeds, retryCrawl } from '@trawl/library/steering';
 import { type Context, noSuchCrawl, withCrawl } from '@trawl/library/stores';
 import { asTyped, visibleSettings } from './api-settings.ts';
 import type { CrawlView } from './api-types.ts';
 import { HttpError } from './http-error.ts';
 import { checkLevel, checkSeeds, checkSeedsFor, checkStoredCrawl, type PrivateLevel } from './private-limit.ts';
 import type { Runs } from './runs.ts';
+import { seedListOf } from './seed-list.ts';
 
 /** However many people watch a running crawl, the store is asked about this often. */
 const STATUS_MS = 900;
@@ -76,7 +78,7 @@ export class Crawls {
     const urls = seeds.map(({ url }) => url);
     if (given.private !== undefined) checkLevel(given.private, limit);
     await checkSeeds(urls, limit);
-    const name = given.name ?? defaultName(seeds);
+    const name = given.name ?? nameFor(seedListOf(seeds));
     const earlier = await this.find(name);
     if (earlier !== undefined) await this.#whenStopped(earlier);
     let level = limit;
@@ -94,6 +96,29 @@ export class Crawls {
     await this.#whenStopped(await this.get(name));
     await this.#checkStored(name);
     await this.#runs.start(name, { given });
+  }
+
+  /** Gives how many URLs were queued. An ended crawl fetches them at its next `resume`. */
+  async addSeeds(name: string, seeds: Seed[]): Promise<number> {
+    const status = await this.get(name);
+    const urls = seeds.map(({ url }) => url);
+    checkSeedsFor(status.plan, urls, this.privateLimit);
+    await checkSeeds(urls, this.privateLimit);
+    if (status.report.state !== 'running') await this.#runs.ended(name);
+    return (await addSeeds(name, seedListOf(seeds), this.context)).queued;
+  }
+
+  /** Gives how many URLs were queued again, and resumes the crawl unless it is running. */
+  async retry(name: string, filter: RetryFilter, given: Given): Promise<number> {
+    const { report } = await this.get(name);
+    await this.#checkStored(name);
+    if (report.state !== 'running') await this.#runs.ended(name);
+    const { queued, isRunning } = await retryCrawl(name, filter, this.context);
+    if (!isRunning) {
+      await this.#runs.ended(name);
+      await this.#runs.start(name, { given });
+    }
+    return queued;
   }
 
   async remove(name: string): Promise<void> {
@@ -130,10 +155,4 @@ export class Crawls {
     }
     await this.#runs.ended(report.name);
   }
-}
-
-function defaultName(seeds: Seed[]): string {
-  const list = new SeedList();
-  for (const seed of seeds.slice(0, 1)) list.add(seed);
-  return nameFor(list);
 }

@@ -113,6 +113,8 @@ const OPERATIONS: Operation[] = [
   { method: 'delete', path: CRAWL, id: 'removeCrawl', summary: 'As trawl rm: the result files are kept.', status: 204 },
   { method: 'post', path: `${CRAWL}/cancel`, id: 'cancelCrawl', summary: 'As trawl cancel.', answer: report },
   { method: 'post', path: `${CRAWL}/resume`, id: 'resumeCrawl', summary: 'As trawl resume.', body: object({ settings }), answer: report },
+  { method: 'post', path: `${CRAWL}/retry`, id: 'retryCrawl', summary: 'As trawl retry.', body: object({ reason: text, status: { type: ['integer', 'string'] }, host: text, settings }), answer: report },
+  { method: 'post', path: `${CRAWL}/seeds`, id: 'addSeeds', summary: 'As trawl add.', body: object({ urls }, ['urls']), answer: report },
   { method: 'get', path: `${CRAWL}/events`, id: 'watchCrawl', summary: 'The status each second while it changes, with what is left, the settings and warnings.', answer: 'text/event-stream' },
   { method: 'get', path: `${CRAWL}/pace`, id: 'getPace', summary: 'Fetched URLs and errors over time.', answer: object({ stepMs: count, steps: listOf(object({ at: count, fetched: count, errors: count })) }) },
   { method: 'get', path: `${CRAWL}/pages`, id: 'listPages', summary: 'Lines of pages.jsonl, without their links.', parameters: [...FILTERS, LIMIT, query('cursor', 'The next of the answer before.')], answer: object({ total: count, items: listOf(ref('Page')), next: { type: ['string', 'null'] } }) },

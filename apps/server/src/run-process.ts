@@ -1,9 +1,9 @@
 // The entry point of the process that runs one crawl for the server, so that no crawl can hold up the API.
 import { setFlagsFromString } from 'node:v8';
-import { SeedList } from '@trawl/coordinator';
 import { type Log, TrawlError } from '@trawl/core';
 import { type RunRequest, runCrawl } from '@trawl/library/run';
 import type { FromRun, Job } from './runs.ts';
+import { seedListOf } from './seed-list.ts';
 
 /** How long requests under way may take to end. Past it the process exits, and their leases expire. */
 const MAX_LEAVING_MS = 5000;
@@ -18,19 +18,12 @@ function leave(): void {
   setTimeout(() => process.exit(0), MAX_LEAVING_MS);
 }
 
-function seedListOf({ seeds }: Job): SeedList | undefined {
-  if (seeds === undefined) return undefined;
-  const list = new SeedList();
-  for (const seed of seeds) list.add(seed);
-  return list;
-}
-
 async function run(job: Job): Promise<void> {
   let isAnnounced = false;
   const request: RunRequest = {
     given: job.given,
     settings: job.settings,
-    seeds: seedListOf(job),
+    seeds: job.seeds && seedListOf(job.seeds),
     log,
     // A cancel comes through the store, as it does from `trawl cancel`.
     signal: new AbortController().signal,

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { adjust } from '@trawl/coordinator';
-import { type Given, hostName, messageOf, parseValue } from '@trawl/core';
+import { type Given, hostName, messageOf, parseRetryFilter, parseValue } from '@trawl/core';
 import { cancelCrawl, listCrawls, statusJson } from '@trawl/library/manage';
 import { withCrawl } from '@trawl/library/stores';
 import { Hono } from 'hono';
@@ -15,6 +15,7 @@ import type { Results } from '../results.ts';
 const EVENT_MS = 1000;
 /** Proxies close a stream that is silent for long. */
 const MAX_SILENT_EVENTS = 15;
+const RETRY_FILTERS = ['reason', 'status', 'host'];
 
 const settingsOf = (settings: unknown): Given => readSettings(fieldsOf(settings ?? {}, '"settings"', 'settings'));
 
@@ -81,6 +82,23 @@ export function crawlRoutes(crawls: Crawls, results: Results): Hono {
     await results.idle(name);
     await crawls.resume(name, given);
     return c.json(await reportOf(name));
+  });
+
+  routes.post('/:name/retry', async (c) => {
+    const name = nameIn(c.req);
+    const body = await bodyOf(c.req, [...RETRY_FILTERS, 'settings']);
+    const typed = Object.fromEntries(RETRY_FILTERS.map((key) => [key, [body[key] ?? []].flat().map(String)]));
+    for (const key of RETRY_FILTERS) inField(key, () => parseRetryFilter({ [key]: typed[key] }));
+    await results.idle(name);
+    const queued = await crawls.retry(name, parseRetryFilter(typed), resumeSettingsOf(body.settings));
+    return c.json({ ...(await reportOf(name)), queued });
+  });
+
+  routes.post('/:name/seeds', async (c) => {
+    const name = nameIn(c.req);
+    const seeds = seedsOf((await bodyOf(c.req, ['urls'])).urls);
+    const queued = await crawls.addSeeds(name, seeds);
+    return c.json({ ...(await reportOf(name)), queued });
   });
 
   routes.get('/:name/events', async (c) => {

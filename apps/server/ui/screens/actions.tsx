@@ -63,6 +63,19 @@ function steering(view: CrawlView, { settings }: ServerInfo): Action[] {
   return view.remaining > 0 || view.state === 'running' ? [changeRate, exclude] : [];
 }
 
+function addSeeds({ name, state }: CrawlView): Action {
+  return {
+    label: 'Add seeds',
+    fields: <Field name="urls" label="URLs" kind="lines" help="One a line. They widen the crawl's scope." />,
+    async run(values) {
+      const body = { urls: linesOf(values, 'urls') };
+      const { queued } = await send<{ queued: number }>('POST', `${crawlPath(name)}/seeds`, body);
+      if (queued === 0) return 'The crawl knows these URLs already.';
+      return `Added ${counted(queued, 'seed')}.${state === 'running' ? '' : ' Resume the crawl to fetch them.'}`;
+    },
+  };
+}
+
 function cancel({ name }: CrawlView): Action {
   return {
     label: 'Cancel',
@@ -76,18 +89,49 @@ function cancel({ name }: CrawlView): Action {
   };
 }
 
+function credentialsFor(view: CrawlView, { settings }: ServerInfo): SettingInfo[] {
+  return view.needsCredentials && view.state !== 'running' ? settings.filter(({ kind }) => kind === 'credential') : [];
+}
+
+function Credentials({ settings }: { settings: SettingInfo[] }): JSX.Element {
+  return (
+    <>
+      {settings.length > 0 && <p>Credentials are never written to disk, so give them again.</p>}
+      {settings.map((setting) => (
+        <SettingField key={setting.name} setting={setting} />
+      ))}
+    </>
+  );
+}
+
+function retry(view: CrawlView, server: ServerInfo): Action {
+  const credentials = credentialsFor(view, server);
+  return {
+    label: 'Retry failures',
+    fields: (
+      <>
+        <p>Tries again what may work now: no answer, 408, 5xx, throttling and failed processing.</p>
+        <Field name="status" label="Only this status" placeholder="such as 404" />
+        <Field name="host" label="Only this host" placeholder="every host" />
+        <Credentials settings={credentials} />
+      </>
+    ),
+    async run(values) {
+      const [status] = linesOf(values, 'status');
+      const [host] = linesOf(values, 'host');
+      const body = { status, host, settings: settingsIn(values, credentials) };
+      const { queued } = await send<{ queued: number }>('POST', `${crawlPath(view.name)}/retry`, body);
+      return queued === 0 ? 'No failure matches, so nothing was queued.' : `Queued ${counted(queued, 'URL')} again.`;
+    },
+  };
+}
+
 function whenStopped(view: CrawlView, server: ServerInfo): Action[] {
   const path = crawlPath(view.name);
   const limits = server.settings.filter(({ name }) =>
     LIMITS.some((key) => key === name && view.settings[key] !== null),
   );
-  const credentials = view.needsCredentials ? server.settings.filter(({ kind }) => kind === 'credential') : [];
-  const again = credentials.length > 0 && (
-    <>
-      <p>Credentials are never written to disk, so give them again.</p>
-      {fieldsOf(credentials, view)}
-    </>
-  );
+  const credentials = credentialsFor(view, server);
   const resume: Action = {
     label: 'Resume',
     primary: true,
@@ -95,7 +139,7 @@ function whenStopped(view: CrawlView, server: ServerInfo): Action[] {
       <>
         <p>The crawl goes on where it stopped.{limits.length > 0 && ' Raise a limit to go further, or write none.'}</p>
         {fieldsOf(limits, view)}
-        {again}
+        <Credentials settings={credentials} />
       </>
     ),
     async run(values) {
@@ -122,7 +166,13 @@ export function Actions({ view, server }: { view: CrawlView; server: ServerInfo 
   const [open, setOpen] = useState<Action>();
   const [done, setDone] = useState('');
   const stopping = view.state === 'running' ? [cancel(view)] : whenStopped(view, server);
-  const actions = [...steering(view, server), ...stopping];
+  const hasFailures = view.errors + view.throttled + view.handlerErrors > 0 || 'robots-unreachable' in view.byReason;
+  const actions = [
+    ...steering(view, server),
+    addSeeds(view),
+    ...(hasFailures ? [retry(view, server)] : []),
+    ...stopping,
+  ];
   const crawlAgain = (): void =>
     navigate('/new', 'push', { typed: { ...view.typed, name: view.name, refresh: 'true' } });
   const choose = (action: Action): void => {

@@ -128,7 +128,7 @@ function depthBars({ name, byDepth }: CrawlView): Bar[] {
 
 function LatestErrors({ view, version }: { view: CrawlView; version: string }): JSX.Element {
   const { name, reasons } = view;
-  const path = withQuery(`${crawlPath(name)}/pages`, { outcome: 'error', sort: '-line', limit: 8 });
+  const path = withQuery(`${crawlPath(name)}/pages`, { outcome: 'error', sort: '-line', limit: 6 });
   const { data, error } = useApi<PageList>(path, version);
   if (!data) return <Pending error={error} />;
   return (
