@@ -41,7 +41,9 @@ export class Resolver {
   resolveWithRoute(reference: string): Url | undefined {
     const url = this.resolve(reference);
     const fragment = reference.indexOf('#');
-    if (url === undefined || fragment < 0) return url;
+    // Most fragments are anchors, which are not worth a second parse.
+    const mark = reference[fragment + 1];
+    if (url === undefined || fragment < 0 || (mark !== '/' && mark !== '!')) return url;
     return parseUrl(reference.slice(fragment, fragment + MAX_HREF_LENGTH), url, { routes: true });
   }
 
