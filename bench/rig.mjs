@@ -1,24 +1,15 @@
 // Starts sites, Redis and crawlers, and measures them. It reads /proc, so it needs Linux.
 import { fork, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
-import { createServer } from 'node:net';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { readFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
-import { Redis } from 'ioredis';
+import { withFolder } from './folder.mjs';
+
+export { withRedis } from './redis.mjs';
+export { withFolder };
 
 export const TRAWL = [process.execPath, fileURLToPath(new URL('../dist/cli.js', import.meta.url))];
 export const median = (numbers) => numbers.toSorted((a, b) => a - b)[Math.floor(numbers.length / 2)];
-
-export async function withFolder(use) {
-  const folder = mkdtempSync(join(tmpdir(), 'trawl-bench-'));
-  try {
-    return await use(folder);
-  } finally {
-    rmSync(folder, { recursive: true, force: true });
-  }
-}
 
 /** `site.seen()` gives what the server saw since the last call. */
 export async function withSite(shape, use) {
@@ -30,36 +21,6 @@ export async function withSite(shape, use) {
   } finally {
     server.kill();
   }
-}
-
-/** A Redis with an append-only file, as the docs recommend. */
-export function withRedis(use) {
-  return withFolder(async (dir) => {
-    const probe = createServer().listen(0, '127.0.0.1');
-    await once(probe, 'listening');
-    const { port } = probe.address();
-    await once(probe.close(), 'close');
-    const flags = ['--port', port, '--bind', '127.0.0.1', '--dir', dir, '--save', '', '--appendonly', 'yes'];
-    const server = spawn('redis-server', flags.map(String), { stdio: 'ignore' });
-    const client = new Redis({ port, host: '127.0.0.1', protocol: 2 }).on('error', () => {});
-    const info = async (...names) => {
-      const text = await client.info();
-      return names.reduce((sum, name) => sum + Number(new RegExp(`^${name}:(\\S+)`, 'm').exec(text)[1]), 0);
-    };
-    try {
-      await client.ping();
-      const cpuSeconds = () => info('used_cpu_sys', 'used_cpu_user');
-      return await use({
-        flags: ['--redis', `redis://127.0.0.1:${port}`],
-        cpuSeconds,
-        bytes: () => info('used_memory'),
-      });
-    } finally {
-      client.disconnect();
-      server.kill('SIGKILL');
-      await once(server, 'exit');
-    }
-  });
 }
 
 /** Starts a command. `done` gives its wall time, its CPU time and its peak private memory. */

@@ -1,4 +1,5 @@
 // usage: npm run bench -- [SCENARIO...] [--rounds N] [--full] [--pages FOLDER] [--modes links,warc,extract,markdown]
+//   [--against CLI.js] [--size PAGES]
 import { statSync } from 'node:fs';
 import { cpus } from 'node:os';
 import { resolve } from 'node:path';
@@ -18,18 +19,32 @@ const { values, positionals } = parseArgs({
     rounds: { type: 'string', default: '3' },
     full: { type: 'boolean' },
     pages: { type: 'string' },
+    against: { type: 'string' },
+    size: { type: 'string', default: '2000000' },
     modes: { type: 'string', default: Object.keys(MODES).join(',') },
   },
   allowPositionals: true,
 });
 // npm runs scripts in the project's root, and INIT_CWD is where the command was typed.
 const pages = values.pages && resolve(process.env.INIT_CWD ?? '.', values.pages);
-const options = { rounds: Number(values.rounds), full: values.full, pages, modes: values.modes.split(',') };
-const names = positionals.length > 0 ? positionals : Object.keys(SCENARIOS).filter((name) => pages || name !== 'real');
+const against = values.against && resolve(process.env.INIT_CWD ?? '.', values.against);
+const options = {
+  against,
+  size: Number(values.size),
+  rounds: Number(values.rounds),
+  full: values.full,
+  pages,
+  modes: values.modes.split(','),
+};
+const names =
+  positionals.length > 0
+    ? positionals
+    : Object.keys(SCENARIOS).filter((name) => name !== 'endurance' && (pages || name !== 'real'));
 
 if (names.some((name) => !(name in SCENARIOS)) || !(options.rounds >= 1)) {
   refuse(`Name any of ${Object.keys(SCENARIOS).join(', ')}, and give --rounds a number of 1 or more.`);
 }
+if (!(options.size >= 10_000 && options.size <= 10_000_000)) refuse('Give --size from 10000 to 10000000 pages.');
 if (options.modes.some((mode) => !(mode in MODES))) {
   refuse(`Give --modes any of ${Object.keys(MODES).join(', ')}, with commas between them.`);
 }

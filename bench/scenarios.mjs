@@ -3,10 +3,12 @@ import { readFileSync } from 'node:fs';
 import { get } from 'node:http';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { broad, collect, endurance } from './broad.mjs';
 import { crawlee, fromDebian, scrapy, wget2 } from './peers.mjs';
 import { real } from './real.mjs';
 import { crawl, flatOut, inTurn, start, TRAWL, withFolder, withRedis, withSite } from './rig.mjs';
 import { atLeast, atMost, figure, pace, round } from './rows.mjs';
+import { serve, watching } from './serve.mjs';
 
 const SITE = { pages: 40_000 };
 
@@ -103,7 +105,7 @@ function polite() {
       const run = await crawl(site, [...TRAWL, 'crawl', ...site.seeds, '-q', ...redis.flags]);
       return [
         pace('100 hosts, Redis', run),
-        figure('Redis time a page', ((await redis.cpuSeconds()) * 1e6) / run.pages, 'µs'),
+        atMost('Redis time a page', ((await redis.cpuSeconds()) * 1e6) / run.pages, 80, 'µs'),
         atMost('private memory', run.megabytes, 160, 'MB'),
       ];
     }),
@@ -231,6 +233,8 @@ export const SCENARIOS = {
   scaling,
   hosts,
   polite,
+  broad,
+  collect,
   chain,
   memory,
   startup,
@@ -238,4 +242,7 @@ export const SCENARIOS = {
   manual,
   large,
   paced,
+  serve,
+  watching,
+  endurance,
 };

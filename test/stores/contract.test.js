@@ -1,9 +1,10 @@
 import { join } from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { LEASE_MS, MEMBER_MS, SLOW_LEASE_MS } from '../../packages/core/src/index.ts';
+import { HOSTS_WOKEN_AT_ONCE, LEASE_MS, MEMBER_MS, SLOW_LEASE_MS } from '../../packages/core/src/index.ts';
 import { Database } from '../../packages/embedded/src/database.ts';
+import { progressOf } from '../../packages/reporter/src/progress.ts';
 import { sharedRedis } from '../support/redis.js';
-import { openStore, page, redirectTo, SKIPPED, startCrawl, status } from './rig.js';
+import { openStore, page, playOn, redirectTo, SKIPPED, startCrawl, status } from './rig.js';
 
 const redis = sharedRedis();
 const at = (...paths) => paths.map((path) => `http://a.test/${path}`);
@@ -121,6 +122,52 @@ describe.each(['embedded', 'redis'])('the %s store', (kind) => {
     await run.drain();
     expect(await run.paths()).toEqual(['', 'a', 'b', 'c']);
     expect(await run.report()).toMatchObject({ stoppedBy: 'max-frontier', dropped: 2, remaining: 0 });
+  });
+
+  test('gives the room of --max-frontier to URLs that can be fetched, not to those of a site at its limit', async () => {
+    const run = await crawlOf({}, { maxFrontier: 10, maxPagesPerSite: 1, scope: 'all' });
+    const ownLinks = (url) => Array.from({ length: 8 }, (_, n) => `${url}${n}`);
+    const nextSite = (url) => (url.length < 30 ? [url.replace('//', '//x')] : []);
+    await playOn(run.crawl, run.clock).then(({ drain }) =>
+      drain(({ url }) => page(...ownLinks(url), ...nextSite(url))),
+    );
+    expect(await run.report()).toMatchObject({ fetched: 17, remaining: 10 });
+  });
+
+  test.each([
+    [{}, 5],
+    [{ depth: 1 }, 2],
+    [{ maxPagesPerSite: 3 }, 1],
+    [{ maxPages: 5 }, 3],
+  ])('counts as left only what %o lets through', async (given, left) => {
+    const run = await crawlOf({ '': ['a', 'b', 'c'], a: ['x', 'y', 'z'] }, given);
+    await run.sweep(0);
+    await run.pastRoot();
+    const turn = run.turn();
+    await turn.call({ want: 1 });
+    await turn.call({ want: 1 });
+    expect(progressOf('', run.plan, await run.frontier.snapshot()).left).toBe(left);
+  });
+
+  test("wakes a site's many hosts a few at a time, until all have had a turn", async () => {
+    const hosts = Array.from({ length: 2 * HOSTS_WOKEN_AT_ONCE + 5 }, (_, n) => `http://h${n}.a.test/`);
+    const run = await crawlOf({ '': page(...hosts) }, { scope: 'domain' });
+    await run.sweep(0);
+    await run.pastRoot();
+    expect((await run.sweep(1000)).offers).toHaveLength(2 * HOSTS_WOKEN_AT_ONCE);
+    expect((await run.sweep(1000)).offers).toHaveLength(5);
+  });
+
+  test('settles several turns in one call, and applies the rest when one has lost its leases', async () => {
+    const run = await crawlOf({ '': page(...at('a'), 'http://www.a.test/') });
+    await run.pastRoot();
+    const [lost, live] = [run.turn(), (await playOn(run.crawl, run.clock)).turn('www.a.test', () => page())];
+    await lost.call();
+    await run.expire();
+    await live.call();
+    const { claims } = await run.queues.exchange([lost.next(), live.next()], run.siteOf);
+    expect(claims.map(({ result }) => result)).toEqual(['lost', 'applied']);
+    expect((await run.visits()).map(({ url }) => url)).toEqual([...at(''), 'http://www.a.test/']);
   });
 
   test('keeps the URLs of a parked host for the next run', async () => {

@@ -2,28 +2,13 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { LEASE_MS, MAX_LOSSES } from '../../packages/core/src/index.ts';
 import { sharedRedis } from '../support/redis.js';
+import { graphOf, limit, nodes, RUNS, webOf, weighted } from './graphs.js';
 import { search, targetsOf } from './model.js';
-import { openStore, page, redirectTo, SKIPPED, startCrawl, status } from './rig.js';
+import { openStore, startCrawl } from './rig.js';
 
-// A failure prints its seed; SIMULATION_SEED plays it again, and SIMULATION_SHRINK=1 takes minutes to make it small.
-const RUNS = {
-  numRuns: Number(process.env.SIMULATION_RUNS ?? 30),
-  seed: Number(process.env.SIMULATION_SEED ?? 1),
-  endOnFailure: process.env.SIMULATION_SHRINK === undefined,
-};
 const redis = sharedRedis();
 
-const weighted = (weights) => fc.constantFrom(...Object.entries(weights).flatMap(([name, n]) => Array(n).fill(name)));
-const limit = (most) => fc.option(fc.integer({ min: 1, max: most }), { freq: 2 });
 const orders = fc.constantFrom('strict', 'fast');
-const nodes = fc.array(
-  fc.record({
-    host: fc.nat(2),
-    kind: weighted({ page: 8, redirect: 3, flaky: 1, missing: 1, skipped: 2 }),
-    links: fc.array(fc.nat(999), { minLength: 1, maxLength: 6 }),
-  }),
-  { minLength: 3, maxLength: 20, size: 'max' },
-);
 const events = fc.array(
   fc.record({
     kind: weighted({
@@ -43,19 +28,6 @@ const events = fc.array(
   }),
   { maxLength: 120, size: 'max' },
 );
-
-function graphOf(list, hosts) {
-  const urls = list.map(({ host }, index) => `http://${hosts[host]}/${index}`);
-  const linked = (links) => [...new Set(links.map((link) => urls[link % urls.length]))];
-  return new Map(list.map(({ kind, links }, index) => [urls[index], { kind, links: linked(links) }]));
-}
-
-const webOf = (graph) => (lease) => {
-  const { kind, links } = graph.get(lease.url);
-  if (kind === 'redirect') return redirectTo(links[0]);
-  if (kind === 'flaky' && !lease.note.attempts) return status(500);
-  return { missing: status(404), skipped: SKIPPED }[kind] ?? page(...links);
-};
 
 /** Three workers, each with its own cache of known links, suffer `script`. Then a faultless one ends the crawl. */
 async function simulate(opened, graph, seeds, given, script) {

@@ -17,7 +17,11 @@ export interface ShardView {
 
 const sum = (numbers: number[]): number => numbers.reduce((total, number) => total + number, 0);
 const unspentOf = ({ state }: ShardView): number => Math.max(0, state.allowance - state.paid);
-const wantsPages = ({ state, hasDueHosts }: ShardView): boolean => state.busy > 0 || state.starved || hasDueHosts;
+
+function wantsPages({ state, hasDueHosts }: ShardView): boolean {
+  // `fetchable` may be too low until every site has been looked at.
+  return state.busy > 0 || hasDueHosts || (state.starved && (state.fetchable > 0 || state.rescanning));
+}
 
 /**
  * Each shard's next allowance: how many pages it may have paid for in all. No ledger is kept, since one could be lost

@@ -37,7 +37,7 @@ export function newClient(address: RedisAddress, { patient }: { patient: boolean
       clusterRetryStrategy: () => RECONNECT_MS,
       // A certificate names the host, not its address.
       ...(tls && { dnsLookup: (host, done) => done(null, host) }),
-    });
+    }).on('+node', handleAskingFailures);
   }
   const single: RedisOptions = {
     ...common,
@@ -64,6 +64,15 @@ export function newClient(address: RedisAddress, { patient }: { patient: boolean
     sentinelPassword: address.sentinelPassword,
     ...(tls && { enableTLSForSentinelMode: true, sentinelTLS: tls }),
   });
+}
+
+/**
+ * While a slot is being moved, ioredis sends ASKING and ignores its promise. It also drops its connection to a node that
+ * owns no slot yet, and that rejection would end the process. The command that follows ASKING fails too, and is retried.
+ */
+function handleAskingFailures(node: Redis): void {
+  const asking = node.asking.bind(node);
+  node.asking = () => asking().catch(() => 'OK');
 }
 
 /** Connects, or says within seconds why it cannot. */

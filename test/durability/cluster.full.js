@@ -1,0 +1,100 @@
+import { expect, test } from 'vitest';
+import { ownCluster } from '../support/redis-groups.js';
+import { project } from '../support/trawl.js';
+import { expectCalm, freeze, lineCount, until } from './checks.js';
+import { addMaster, masterOf, moveSlot, replicate } from './cluster.js';
+import { linkedSites } from './linked-sites.js';
+
+const BROAD = ['--scope', 'all', '--private', 'allow'];
+
+async function metaKeysOn(node) {
+  return (await node.call('KEYS', 'trawl:{*}:meta')).sort();
+}
+
+test('every master holds as many shards, and status, set, cancel, resume and rm cover them all', async () => {
+  const [{ nodes, url }, web] = [await ownCluster(), await linkedSites({ sites: 24, pages: 12, stopAfter: 100 })];
+  const crawl = project(['--redis', url]);
+  const run = crawl.start(web.seed, ...BROAD);
+  await web.held();
+  const perNode = await Promise.all(nodes.map(async (node) => (await metaKeysOn(node)).length));
+  expect(new Set(perNode).size).toBe(1);
+  const { live } = JSON.parse((await crawl.run('status', '--json')).stdout).run;
+  expect(live.shards).toHaveLength(3 * perNode[0]);
+
+  expectCalm(await crawl.run('set', '--rate', 500));
+  const cancelling = crawl.run('cancel');
+  await until(async () => (await crawl.run('status', '--json')).stdout.includes('"stoppedBy": "cancel"'));
+  web.goOn();
+  expectCalm(await cancelling);
+  await run.done;
+  expect(crawl.report()).toMatchObject({ state: 'cancelled', fetched: crawl.pages().length });
+
+  expectCalm(await crawl.run('resume', '--max-pages', 250));
+  expect(crawl.report()).toMatchObject({ stoppedBy: 'max-pages', fetched: 250 });
+  expect(web.requests).toHaveLength(250);
+  expectCalm(await crawl.run('resume', '--max-pages', 'none'));
+  web.expectWhole(crawl);
+  expect(crawl.report().duplicates).toBe(web.duplicates);
+  expectCalm(await crawl.run('rm'));
+  for (const node of nodes) expect(await node.call('KEYS', `*${crawl.name}*`)).toEqual([]);
+});
+
+test('slots that are moved slowly, to a node that is added in mid-crawl, only delay it', async () => {
+  const [{ nodes, url }, web] = [await ownCluster(), await linkedSites({ sites: 24, pages: 12, stopAfter: 60 })];
+  const crawl = project(['--redis', url]);
+  const run = crawl.start(web.seed, ...BROAD, '--shards', 3);
+  const added = await addMaster(nodes);
+  await web.held();
+  const moves = nodes.map(async (node) => {
+    const [key] = await metaKeysOn(node);
+    // The meta key goes last, so that a script that asked only for that one would start, and miss the others.
+    await moveSlot(key, { from: node, to: added, nodes, halfWay: () => web.goOn(), msAKey: 60 });
+  });
+  await Promise.all(moves);
+  expect(await metaKeysOn(added)).toHaveLength(3);
+  expectCalm(await run.done);
+  web.expectWhole(crawl);
+  expect(crawl.report().duplicates).toBe(web.duplicates);
+});
+
+test.each([
+  ['gives every page once', [], 24 * 30],
+  ['stops exactly at --max-pages', ['--max-pages', 500], 500],
+])('a replica that takes over without the last writes of its master %s', async (_, limit, pages) => {
+  const { nodes, url } = await ownCluster(['--cluster-node-timeout', 1500]);
+  const web = await linkedSites({ sites: 24, pages: 30, stopAfter: 120 });
+  const crawl = project(['--redis', url]);
+  const master = await masterOf(nodes, `trawl:{${crawl.name}}:meta`);
+  const replica = await replicate(master, nodes, ['--cluster-node-timeout', 1500]);
+  const run = crawl.start(web.seed, ...BROAD, '--trim-results', '--workers', 2, ...limit);
+  await web.held();
+  await until(() => lineCount(crawl) === 120);
+  await replica.cutOff();
+  web.goOn(250);
+  await until(() => lineCount(crawl) >= 200);
+  await master.kill();
+  web.goOn();
+
+  expectCalm(await run.done);
+  expect(new Set(web.requests).size).toBeLessThan(web.requests.length);
+  expect(crawl.report()).toMatchObject({ fetched: pages, ok: pages });
+  expect(crawl.pages()).toHaveLength(pages);
+  expect(new Set(crawl.pages().map((page) => page.url)).size).toBe(pages);
+});
+
+test('a node that hangs does not hold up the sites of the others', async () => {
+  const { nodes, url } = await ownCluster(['--cluster-node-timeout', 60_000]);
+  const web = await linkedSites({ sites: 24, pages: 30, stopAfter: 120 });
+  const crawl = project(['--redis', url]);
+  const run = crawl.start(web.seed, ...BROAD);
+  await web.held();
+  const first = await masterOf(nodes, `trawl:{${crawl.name}}:meta`);
+  const thaw = freeze(first.process);
+  const before = web.requests.length;
+  web.goOn();
+  // More than the leases that were held, so they were claimed while the node hung.
+  await until(() => web.requests.length > before + 24 * 8);
+  thaw();
+  expectCalm(await run.done);
+  web.expectWhole(crawl);
+});
