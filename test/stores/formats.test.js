@@ -1,4 +1,4 @@
-// format-1/ holds one crawl, cut short with a retry and a lease under way, as each store kept it. Never write it
+// Each format-N/ holds one crawl, cut short with a retry and a lease under way, as each store kept it. Never write one
 // again: a change that cannot read it needs a new STATE_VERSION, and a new folder from WRITE_FORMAT=1.
 import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -86,33 +86,79 @@ async function collect({ crawl, plan }, folder, clock) {
   lock.release();
 }
 
-test.runIf(process.env.WRITE_FORMAT).each(['embedded', 'redis'])('writes the %s fixture', async (kind) => {
+/** The sharded crawl also has a link in an outbox, to a site of another shard. */
+const shardedWeb = (lease) =>
+  lease.url === at('a')[0] ? page('http://b.test/') : lease.url.includes('//b.') ? page() : web(lease);
+const FIXTURES = {
+  embedded: { kind: 'embedded', given: {}, web, more: [], duplicates: 21 },
+  redis: { kind: 'redis', given: {}, web, more: [], duplicates: 21 },
+  shards: {
+    kind: 'redis',
+    given: { shards: 3, scope: 'all' },
+    web: shardedWeb,
+    more: ['http://b.test/ 2 1'],
+    duplicates: 16,
+  },
+};
+
+test.runIf(process.env.WRITE_FORMAT).each(Object.keys(FIXTURES))('writes the %s fixture', async (name) => {
+  const { kind, given, web } = FIXTURES[name];
   const opened = await openStore(kind, redis);
-  const run = await startCrawl(opened, at(''), { trimResults: true }, 'old');
+  await redis.call('FLUSHALL');
+  const run = await startCrawl(opened, at(''), { trimResults: true, ...given }, 'old');
   const turn = run.turn('a.test', web);
-  for (const want of [1, 2, 1]) await turn.call({ want });
+  for (const want of [1, 2, 1]) await turn.call({ want, wantsRobots: true });
+  await run.robots.put({
+    origin: 'http://a.test',
+    record: { kind: 'rules', rules: { rules: [], sitemaps: [] } },
+    freshMs: 1e6,
+  });
   await collect(run, join(opened.dir, 'old'), opened.clock);
-  cpSync(join(opened.dir, 'old'), fixture(STATE_VERSION, kind), { recursive: true });
+  for (const file of ['pages.jsonl', '.cursor'])
+    cpSync(join(opened.dir, 'old', file), fixture(STATE_VERSION, name, file));
   await run.crawl.close();
   const rows = await FORMS[kind].dump(join(opened.dir, '.trawl', 'old'));
-  writeFileSync(fixture(STATE_VERSION, `${kind}.jsonl`), rows.map((row) => `${JSON.stringify(row)}\n`).join(''));
+  writeFileSync(fixture(STATE_VERSION, `${name}.jsonl`), rows.map((row) => `${JSON.stringify(row)}\n`).join(''));
 });
 
-test.each(['embedded', 'redis'])('a crawl that the %s store kept in format 1 can be finished', async (kind) => {
+async function load(version, name) {
+  const { kind } = FIXTURES[name];
   const opened = await openStore(kind, redis);
   const folder = join(opened.dir, 'old');
   await redis.call('FLUSHALL');
-  await FORMS[kind].load(join(opened.dir, '.trawl', 'old'), linesOf(fixture(1, `${kind}.jsonl`)));
-  cpSync(fixture(1, kind), folder, { recursive: true });
-
+  await FORMS[kind].load(join(opened.dir, '.trawl', 'old'), linesOf(fixture(version, `${name}.jsonl`)));
+  cpSync(fixture(version, name), folder, { recursive: true });
   const run = await playOn(await opened.store.open('old'), opened.clock);
   onTestFinished(() => run.crawl.close());
+  return { run, folder, clock: opened.clock };
+}
+
+test.each([
+  ['embedded', 1],
+  ['redis', 1],
+  ['embedded', 2],
+  ['redis', 2],
+  ['shards', 2],
+])('the %s crawl that was kept in format %i can be finished', async (name, version) => {
+  const { web, more, duplicates } = FIXTURES[name];
+  const { run, folder, clock } = await load(version, name);
   await run.resume();
   await run.drain(web);
-  await collect(run, folder, opened.clock);
+  await collect(run, folder, clock);
   const visits = linesOf(join(folder, 'pages.jsonl')).map(({ url, depth, attempts }) => `${url} ${depth} ${attempts}`);
-  expect(visits.sort()).toEqual(at(' 0 1', 'a 1 1', 'b 1 2', 'c 1 1', 'd 1 1'));
-  expect(await run.report()).toMatchObject({ state: 'finished', ok: 5, duplicates: 21, remaining: 0 });
+  expect(visits.sort()).toEqual([...at(' 0 1', 'a 1 1', 'b 1 2', 'c 1 1', 'd 1 1'), ...more]);
+  expect(await run.report()).toMatchObject({ state: 'finished', ok: visits.length, duplicates, remaining: 0 });
+});
+
+test('reading a crawl in Redis leaves it in format 1, and working on it takes away the id that its scripts need', async () => {
+  const { run } = await load(1, 'redis');
+  const meta = () => redis.call('HMGET', 'trawl:{old}:meta', 'version', 'id');
+  expect(await run.report()).toMatchObject({ fetched: 2, remaining: 3 });
+  expect((await run.frontier.hosts()).turns).toEqual([{ host: 'a.test', leased: 1, settled: 2 }]);
+  expect(await meta()).toEqual(['1', run.crawl.id]);
+  await run.drain(web);
+  expect(await meta()).toEqual(['2', null]);
+  expect(await run.report()).toMatchObject({ state: 'finished', ok: 5 });
 });
 
 test.each(['embedded', 'redis'])(

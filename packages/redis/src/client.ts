@@ -77,6 +77,7 @@ function handleAskingFailures(node: Redis): void {
 
 /** Connects, or says within seconds why it cannot. */
 export async function connect(address: RedisAddress): Promise<Client> {
+  if (address.topology === 'cluster' && address.db !== 0) throw cannotConnect(address, 'SELECT is not allowed');
   const client = newClient(address, { patient: false });
   let timer: NodeJS.Timeout | undefined;
   let nodeFault: unknown;
