@@ -163,7 +163,7 @@ export function judge(lease: Lease, attempt: Attempt, kept: Kept | undefined, ru
     return { kind: 'record', visit, found: fromStyleSheet(lease, assets, rules) };
   }
   if (outcome.page === undefined) return { kind: 'record', visit, found: [] };
-  const page = withCleanUrls({ ...outcome.page, links: kept?.links ?? outcome.page.links }, attempt, rules);
+  const page = withCleanUrls(kept?.links ? { ...outcome.page, links: kept.links } : outcome.page, attempt, rules);
   describePage(visit, page, kept);
   if (kept?.audit !== undefined) visit.audit = cleanFacts(kept.audit, rules.filter);
   if (page.shell && rules.settings.render === 'off') visit.shell = true;
@@ -180,7 +180,10 @@ function withCleanUrls(page: Page, { cookieValues }: Attempt, { filter }: Rules)
     assets = [...new Set(assets.map(clean))];
     canonical &&= clean(canonical);
   }
-  return { ...page, links: filter.cleanLinks(links), assets: filter.cleanAll(assets), canonical };
+  links = filter.cleanLinks(links);
+  assets = filter.cleanAll(assets);
+  const isClean = links === page.links && assets === page.assets && canonical === page.canonical;
+  return isClean ? page : { ...page, links, assets, canonical };
 }
 
 function outcomeOf(outcome: Answer | Redirect): Visit['outcome'] {

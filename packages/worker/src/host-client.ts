@@ -24,6 +24,7 @@ import type { Download, Downloader, Request } from './downloader.ts';
 import { HostLimiter } from './host-limiter.ts';
 import type { HostMemory } from './host-memory.ts';
 import { HostStatus } from './host-status.ts';
+import { LeaseDemand } from './lease-demand.ts';
 import { OutageWatch } from './outage-watch.ts';
 import { Permits } from './permits.ts';
 import type { Share } from './pool.ts';
@@ -31,13 +32,6 @@ import type { KnownRobots } from './robots-memory.ts';
 import type { Worker } from './worker.ts';
 
 const OVERLOAD_WAIT_MS = 250;
-/**
- * Enough leases are held ready to keep the host busy for this long, and for a few trips to the store. With 20 ms, a site
- * that answers in 200 ms was settled two pages at a time, for 2.6 times the Redis time.
- */
-const LOOKAHEAD_MS = 200;
-/** A paced host takes its leases a second's worth at a time, since each exchange costs the store far more than a lease. */
-const PACED_CLAIM_MS = 1000;
 /** How long after its pause a host is still listed as throttled, since its pace is still climbing back. */
 const SLOWED_MS = 20_000;
 /** A host that gets requests further apart is listed as throttled, so that alerts can tell it from a stall. */
@@ -71,6 +65,7 @@ export class HostClient {
   /** By `trawl block`. The client then sends nothing. */
   readonly isBlocked: () => boolean;
   readonly memory: HostMemory;
+  readonly demand: LeaseDemand;
   /** The frontier holds more of the host's URLs than the turn has claimed. */
   hasManyUrls = false;
   readonly #cookies: CookieJars;
@@ -113,6 +108,7 @@ export class HostClient {
     this.#limits = limits;
     this.#limiter = limiter;
     this.#status = new HostStatus({ host, permits, limits, clock, log });
+    this.demand = new LeaseDemand({ limiter, limits, permits, status: this.#status });
     this.#outages = new OutageWatch({ limiter, permits, failedUrls: memory.failedUrls, clock, probe, onFault });
   }
 
@@ -188,25 +184,6 @@ export class HostClient {
     if (delayMs > 0) this.#limiter.waitUntil(fetchedAt + delayMs);
   }
 
-  /**
-   * How many more leases keep the host busy, beside those that a turn holds. It never holds more than twice what may be
-   * open, which bounds what a killed worker leaves to be fetched again.
-   */
-  leasesWanted(held: { total: number; fetched: number }): number {
-    if (this.#limiter.isDraining) return 0;
-    const { maxOpen, intervalMs } = this.#limits;
-    const open = intervalMs === 0 ? maxOpen : Math.min(maxOpen, this.#limiter.open + 1);
-    const ahead = Math.max(this.#lookahead(), intervalMs === 0 ? 0 : Math.ceil(PACED_CLAIM_MS / intervalMs));
-    const toFetch = open + ahead - (held.total - held.fetched);
-    return Math.max(0, Math.min(toFetch, 2 * maxOpen - held.total));
-  }
-
-  /** Few requests are in line. In a full pool, a place that finds none goes to another host for a whole request. */
-  get runsLow(): boolean {
-    const { waiting, open, waitsForPool } = this.#limiter;
-    return waiting <= this.#lookahead() / 2 || (waiting <= open && waitsForPool);
-  }
-
   /** What has happened since this was last called. A host that is to be parked is drained. */
   takeNews(): HostNews {
     const park = this.hasAnswered && this.#status.shouldPark;
@@ -247,12 +224,6 @@ export class HostClient {
     return this.#limiter.release();
   }
 
-  #lookahead(): number {
-    const { maxOpen, intervalMs } = this.#limits;
-    const gapMs = Math.max(intervalMs, this.#status.meanMs / maxOpen);
-    return Math.min(maxOpen, Math.ceil((LOOKAHEAD_MS + 4 * this.#permits.roundTripMs) / gapMs));
-  }
-
   async #send(request: Request, how: { isFollowUp: boolean; wasThrottled: boolean }): Promise<Sent | undefined> {
     const askedAt = this.#clock.now();
     if (!(await this.#limiter.admit(how))) return undefined;
@@ -274,9 +245,10 @@ export class HostClient {
       return this.#send({ ...request, lenient: true }, { ...how, isFollowUp: true });
     }
     if (download.outcome.kind === 'failed' && download.outcome.tryNewConnection && !request.newConnection) {
+      download.release();
       return this.#send({ ...request, newConnection: true }, { ...how, isFollowUp: true });
     }
-    return { ...download, inOutage };
+    return Object.assign(download, { inOutage });
   }
 
   #learnFrom(request: Request, download: Download, how: { wasThrottled: boolean }): Promise<void> | undefined {

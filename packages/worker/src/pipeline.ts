@@ -147,9 +147,10 @@ export class Pipeline {
     const content = { markdown: processed.markdown, warc: processed.warc, screenshot: pass?.screenshot };
     const hasContent = (content.markdown ?? content.warc ?? content.screenshot) !== undefined;
     const stored = hasContent ? await sink.store(lease.url, content) : undefined;
-    return {
-      attempt: { ...attempt, outcome: outcome.kind === 'answer' ? { ...outcome, bytes, page } : { ...outcome, bytes } },
-      kept: { data, meta, audit, markdownHash, textHash, links, handlerError, ...stored, warc: warc ?? stored?.warc },
-    };
+    const kept: Kept = { data, meta, audit, markdownHash, textHash, links, handlerError, warc };
+    if (stored !== undefined) Object.assign(kept, stored, { warc: warc ?? stored.warc });
+    // Object.assign, since a spread that new keys follow takes V8's slow path.
+    const read = Object.assign({}, outcome, outcome.kind === 'answer' ? { bytes, page } : { bytes });
+    return { attempt: Object.assign({}, attempt, { outcome: read }), kept };
   }
 }

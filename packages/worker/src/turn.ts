@@ -201,13 +201,13 @@ export class Turn {
   #runsLow(): boolean {
     if (this.#visiting.total === 0) return true;
     if (this.#unsettled.length === 0 || !this.#frontierHasMore) return false;
-    return this.#options.client.runsLow && this.#leasesWanted() > 0;
+    return this.#options.client.demand.runsLow && this.#leasesWanted() > 0;
   }
 
   #leasesWanted(): number {
     const { client, isBackedUp } = this.#options;
     const isVisiting = this.#visiting.total > 0;
-    return isVisiting && (this.#holdsSuspect || isBackedUp()) ? 0 : client.leasesWanted(this.#visiting);
+    return isVisiting && (this.#holdsSuspect || isBackedUp()) ? 0 : client.demand.wanted(this.#visiting);
   }
 
   async #exchange(): Promise<Claim> {
