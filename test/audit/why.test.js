@@ -58,6 +58,28 @@ test.each([
   expect(await why('/c')).toMatchObject({ state, reason });
 });
 
+test('during a round of --refresh, why speaks of that round and not of the last', async () => {
+  let answer = () => LEAF;
+  const site = await serveSite({ '/': links('/a'), '/a': () => answer() });
+  const { name, dir, why } = await crawled(site, {});
+  let release;
+  const isHeld = new Promise((held) => {
+    answer = () =>
+      new Promise((resolve) => {
+        release = resolve;
+        held();
+      });
+  });
+  const round = (async () => {
+    for await (const _ of crawl(site.url, { name, dir, rate: 'unlimited', refresh: true }));
+  })();
+  await isHeld;
+  await expect.poll(() => why('/a')).toMatchObject({ state: 'waiting', reason: 'running' });
+  release(LEAF);
+  await round;
+  expect(await why('/a')).toMatchObject({ state: 'recorded', page: { change: 'unchanged' } });
+});
+
 test('trawl why prints the answer, also once the crawl is no longer stored', async () => {
   const site = await serveSite({ '/': '<a href="/gone">Terms</a>' });
   const { name, dir } = await crawled(site, {});

@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { parseSeed, Scope, type StoredCrawl, siteRule, TrawlError } from '@trawl/core';
+import { parseSeed, placeOfResults, Scope, type StoredCrawl, siteRule, TrawlError } from '@trawl/core';
 import { type CrawlFacts, explainUrl, PageIndex, progressOf, type Why } from '@trawl/reporter';
-import { collectUnlessBusy } from './results.ts';
+import { collectRound, fetchUnlessBusy } from './results.ts';
 import { type Context, noSuchCrawl, withStore } from './stores.ts';
 
 export async function crawlFactsOf({ name, frontier, shards }: StoredCrawl): Promise<CrawlFacts> {
@@ -23,19 +23,23 @@ export async function crawlFactsOf({ name, frontier, shards }: StoredCrawl): Pro
 /** What became of a URL, typed as a seed would be. Works from the folder alone when the crawl is no longer stored. */
 export async function whyOf(name: string, typedUrl: string, context: Context): Promise<Why> {
   const { url } = parseSeed(typedUrl);
-  const folder = join(context.settings.dir, name);
   const facts = await withStore(context, async (store) => {
     const crawl = await store.open(name);
-    if (crawl === undefined) return undefined;
+    if (crawl === undefined) {
+      await fetchUnlessBusy(name, context);
+      return undefined;
+    }
     try {
       // The counters come first, so that the file has every line that they count.
       const facts = await crawlFactsOf(crawl);
-      await collectUnlessBusy(crawl, store, context);
+      await collectRound(crawl, store, context);
       return facts;
     } finally {
       await crawl.close();
     }
   });
+  // The counters are those of the round that is under way, so the lines must be too.
+  const folder = join(context.settings.dir, facts ? placeOfResults(name, facts.plan) : name);
   if (!existsSync(join(folder, 'pages.jsonl'))) {
     throw facts ? new TrawlError(`Crawl "${name}" is only starting. Ask again.`) : noSuchCrawl(name, context.settings);
   }
