@@ -5,7 +5,8 @@ import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { Redis } from 'ioredis';
 import { expect, onTestFinished, test } from 'vitest';
-import { STATE_VERSION, storedSettings } from '../../packages/core/src/index.ts';
+import { addSeeds, SeedList } from '../../packages/coordinator/src/index.ts';
+import { requeueOf, STATE_VERSION, storedSettings } from '../../packages/core/src/index.ts';
 import { Database } from '../../packages/embedded/src/database.ts';
 import { FolderLock, Reporter } from '../../packages/reporter/src/index.ts';
 import { sharedRedis } from '../support/redis.js';
@@ -86,19 +87,13 @@ async function collect({ crawl, plan }, folder, clock) {
   lock.release();
 }
 
-/** The sharded crawl also has a link in an outbox, to a site of another shard. */
+/** From format 2 on, a seed has been added and a URL queued again. The sharded crawl also has a link in an outbox. */
 const shardedWeb = (lease) =>
   lease.url === at('a')[0] ? page('http://b.test/') : lease.url.includes('//b.') ? page() : web(lease);
 const FIXTURES = {
-  embedded: { kind: 'embedded', given: {}, web, more: [], duplicates: 21 },
-  redis: { kind: 'redis', given: {}, web, more: [], duplicates: 21 },
-  shards: {
-    kind: 'redis',
-    given: { shards: 3, scope: 'all' },
-    web: shardedWeb,
-    more: ['http://b.test/ 2 1'],
-    duplicates: 16,
-  },
+  embedded: { kind: 'embedded', given: {}, web },
+  redis: { kind: 'redis', given: {}, web },
+  shards: { kind: 'redis', given: { shards: 3, scope: 'all' }, web: shardedWeb },
 };
 
 test.runIf(process.env.WRITE_FORMAT).each(Object.keys(FIXTURES))('writes the %s fixture', async (name) => {
@@ -116,6 +111,10 @@ test.runIf(process.env.WRITE_FORMAT).each(Object.keys(FIXTURES))('writes the %s 
   await collect(run, join(opened.dir, 'old'), opened.clock);
   for (const file of ['pages.jsonl', '.cursor'])
     cpSync(join(opened.dir, 'old', file), fixture(STATE_VERSION, name, file));
+  const seeds = new SeedList();
+  seeds.add({ url: at('added')[0] });
+  await addSeeds(run.frontier, seeds, run.plan);
+  await run.frontier.requeue([requeueOf(linesOf(join(opened.dir, 'old', 'pages.jsonl'))[1], run.siteOf)]);
   await run.crawl.close();
   const rows = await FORMS[kind].dump(join(opened.dir, '.trawl', 'old'));
   writeFileSync(fixture(STATE_VERSION, `${name}.jsonl`), rows.map((row) => `${JSON.stringify(row)}\n`).join(''));
@@ -134,19 +133,19 @@ async function load(version, name) {
 }
 
 test.each([
-  ['embedded', 1],
-  ['redis', 1],
-  ['embedded', 2],
-  ['redis', 2],
-  ['shards', 2],
-])('the %s crawl that was kept in format %i can be finished', async (name, version) => {
-  const { web, more, duplicates } = FIXTURES[name];
+  ['embedded', 1, [], 21],
+  ['redis', 1, [], 21],
+  ['embedded', 2, at('added 0 1'), 31],
+  ['redis', 2, at('added 0 1'), 31],
+  ['shards', 2, [...at('added 0 1'), 'http://b.test/ 2 1'], 22],
+])('the %s crawl that was kept in format %i can be finished', async (name, version, more, duplicates) => {
+  const { web } = FIXTURES[name];
   const { run, folder, clock } = await load(version, name);
   await run.resume();
   await run.drain(web);
   await collect(run, folder, clock);
   const visits = linesOf(join(folder, 'pages.jsonl')).map(({ url, depth, attempts }) => `${url} ${depth} ${attempts}`);
-  expect(visits.sort()).toEqual([...at(' 0 1', 'a 1 1', 'b 1 2', 'c 1 1', 'd 1 1'), ...more]);
+  expect(visits.sort()).toEqual([...at(' 0 1', 'a 1 1', 'b 1 2', 'c 1 1', 'd 1 1'), ...more].sort());
   expect(await run.report()).toMatchObject({ state: 'finished', ok: visits.length, duplicates, remaining: 0 });
 });
 

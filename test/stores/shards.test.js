@@ -3,7 +3,7 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import slotOf from 'cluster-key-slot';
 import { expect, onTestFinished, test } from 'vitest';
-import { OUTBOX_KEPT_MS, RETURNED_PAGES_HELD_MS } from '../../packages/core/src/index.ts';
+import { OUTBOX_KEPT_MS, RETURNED_PAGES_HELD_MS, seedBatch } from '../../packages/core/src/index.ts';
 import { chooseTags } from '../../packages/redis/src/shard-layout.ts';
 import { Collector } from '../../packages/reporter/src/collector.ts';
 import { FolderLock } from '../../packages/reporter/src/index.ts';
@@ -89,6 +89,18 @@ test('shards that had ended go on when another gets its work back in a failover'
   await run.drain(leaf);
   await run.failOver(0);
   await run.drain(({ url }) => (url.includes(A) ? page(...on(B, '')) : page()));
+  expect(await run.report()).toMatchObject({ state: 'finished', fetched: 2 });
+});
+
+test('a seed that is added between the halves of the last pass keeps the crawl going', async () => {
+  const run = await start(on(A, ''));
+  await run.sweep(10);
+  await run.crawlHost(A);
+  const slow = await run.slowly('balance');
+  for (const _ of SITES) await slow.step();
+  await run.frontier.add(seedBatch(on(B, ''), [], run.siteOf));
+  await slow.finish();
+  await run.drain(leaf);
   expect(await run.report()).toMatchObject({ state: 'finished', fetched: 2 });
 });
 
