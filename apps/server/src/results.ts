@@ -12,8 +12,8 @@ import type { Runs } from './runs.ts';
 
 const MAX_OPEN = 4;
 /** While a crawl runs, its index rests this many times as long as its last update took, up to `MAX_REST_MS`. */
-const REST_FACTOR = 30;
-const MAX_REST_MS = 5000;
+const REST_FACTOR = 60;
+const MAX_REST_MS = 10_000;
 /** How long a request waits for a run's last lines. */
 const LAST_LINES_MS = 2000;
 
