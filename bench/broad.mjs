@@ -55,30 +55,34 @@ function costOf(web, trawl, masters) {
   return withRedis((redis) => withFolder((folder) => measure(redis, folder)), { masters });
 }
 
-/** 2,000 hosts at the default pace, 50 pages a site. */
+/** 2,000 hosts at the default pace, 50 pages a site: one Redis beside three masters, or beside the build in `against`. */
 export function broad({ against }) {
   return withBroadWeb(BROAD, async (web) => {
     const one = await costOf(web, TRAWL, 1);
-    const three = await costOf(web, TRAWL, 3);
     const rows = [
       figure(`one Redis, ${web.pages} pages`, one.pace, 'pages/s'),
       atMost('scripts a page', one.scripts, 1.5, 'scripts'),
       figure('Redis time a page', one.us, 'µs'),
       atMost('memory a known URL', one.bytes, 250, 'bytes'),
+    ];
+    if (against !== undefined) {
+      const other = await costOf(web, [process.execPath, against], 1);
+      return [
+        ...rows,
+        figure('--against, one Redis', other.pace, 'pages/s'),
+        figure('scripts a page', other.scripts, 'scripts'),
+        figure('memory a known URL', other.bytes, 'bytes'),
+        atMost(`Redis time against its ${round(other.us)} µs`, one.us / other.us, 0.33, 'times'),
+      ];
+    }
+    const three = await costOf(web, TRAWL, 3);
+    return [
+      ...rows,
       figure('three masters', three.pace, 'pages/s'),
       figure('scripts a page', three.scripts, 'scripts'),
       atMost(`Redis time a page, ${round(three.us)} µs`, three.us / one.us, 1.5, 'times one Redis'),
       atMost("the busiest's share of CPU", three.cpuShare, 45, '%'),
       atMost("the busiest's share of memory", three.memoryShare, 45, '%'),
-    ];
-    if (against === undefined) return rows;
-    const other = await costOf(web, [process.execPath, against], 1);
-    return [
-      ...rows,
-      figure('--against, one Redis', other.pace, 'pages/s'),
-      figure('scripts a page', other.scripts, 'scripts'),
-      figure('memory a known URL', other.bytes, 'bytes'),
-      atMost(`Redis time against its ${round(other.us)} µs`, one.us / other.us, 0.33, 'times'),
     ];
   });
 }

@@ -153,9 +153,11 @@ test('a page that comes back in a later failover is taken away again', async () 
   const run = await withPageToReturn();
   run.clock.ms += RETURNED_PAGES_HELD_MS;
   await run.balance();
-  await run.crawlHost(C);
+  await (await run.freshTurn(C, leaf)).call();
   await run.failOver(1);
-  await run.drain(leaf);
+  await run.relay();
+  await run.balance();
+  await run.crawlHost(B);
   expect(await run.claimed()).toEqual([1, 0, 1]);
 });
 

@@ -34,6 +34,9 @@ export function newClient(address: RedisAddress, { patient }: { patient: boolean
       ...resend,
       redisOptions: common,
       slotsRefreshInterval: 2000,
+      // A client that is closed during this check starts its refresh timer anyway, and the process never exits.
+      // Commands wait out CLUSTERDOWN without it.
+      enableReadyCheck: !patient,
       clusterRetryStrategy: () => RECONNECT_MS,
       // A certificate names the host, not its address.
       ...(tls && { dnsLookup: (host, done) => done(null, host) }),
