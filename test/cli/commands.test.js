@@ -72,8 +72,11 @@ describe.each(bothStores())('on the %s store', (storeName, store) => {
 
     expect(site.paths()).toEqual(['/', '/next']);
     const basic = btoa('ann:hunter1');
-    const sent = { authorization: `Basic ${basic}`, 'x-token': 'hunter2', cookie: 'id=hunter3' };
-    for (const { headers } of site.log) expect(headers).toMatchObject(sent);
+    for (const { headers } of site.log)
+      expect(headers).toMatchObject({ authorization: `Basic ${basic}`, 'x-token': 'hunter2' });
+    // Redis keeps the site's own cookie from run to run, and the embedded store keeps none on disk.
+    const lastCookie = storeName === 'embedded' ? 'id=hunter3' : 'id=hunter3; session=hunter4';
+    expect(site.log.map(({ headers }) => headers.cookie)).toEqual(['id=hunter3', 'id=hunter3', lastCookie]);
     expect(new RegExp(`hunter|${basic}`).exec(JSON.stringify(runs) + everyFileIn(crawl.dir))?.[0]).toBeUndefined();
   });
 });

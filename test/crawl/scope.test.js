@@ -14,7 +14,7 @@ test.each([
   ['all', 'https://shop.test/', 'https://other.test/', { inside: true, trusted: false }],
 ])('under scope %s with the seed %s, %s is %j', async (kind, seed, url, expected) => {
   const scope = new Scope(storedSettings({ scope: kind }), await siteRule(kind));
-  scope.addRoot(rootOf(seed, kind, true));
+  scope.addRoot(rootOf(seed, kind, 'seed'));
   expect(scope.contains(seed)).toBe(true);
   expect({ inside: scope.contains(url), trusted: scope.trusts(url) }).toEqual(expected);
 });

@@ -8,6 +8,7 @@ const filterOf = (settings) =>
   new LinkFilter({
     settings: { include: [], exclude: [], dropParam: [], ...settings },
     addedExcludes: [],
+    credentialFlags: [],
     seeds: { first: [] },
   });
 const BLOG = `http://a.test/blog/${'a-long-title-'.repeat(500)}end`;

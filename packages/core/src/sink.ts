@@ -2,13 +2,7 @@ import type { Spool } from './outcome.ts';
 import type { Processed, ProcessJob } from './processor.ts';
 import type { Settings } from './settings.ts';
 import type { Url } from './url.ts';
-
-/** One record, which is a gzip member of its own. */
-export interface WarcLocation {
-  file: string;
-  offset: number;
-  length: number;
-}
+import type { WarcLocation } from './visit.ts';
 
 /** Where workers list the records that no line leads to, as lines of `IndexEntry`. */
 export const EXTRA_ENTRIES = '.warc-entries';

@@ -1,11 +1,17 @@
 import type { FailReason, Link, SkipReason } from './outcome.ts';
 import type { PageFacts } from './page-facts.ts';
 import type { RenderFacts } from './render.ts';
-import type { WarcLocation } from './sink.ts';
 import type { Url } from './url.ts';
 
 /** How a URL's line compares with the baseline's. A URL that is `removed` has no line. */
 export type Change = 'added' | 'changed' | 'unchanged';
+
+/** One WARC record, which is a gzip member of its own. */
+export interface WarcLocation {
+  file: string;
+  offset: number;
+  length: number;
+}
 
 export type VisitOutcome = 'ok' | 'redirect' | 'http-error' | 'throttled' | 'failed' | 'skipped';
 

@@ -1,6 +1,7 @@
 import { type Member, type Plan, type StoredCrawl, sleep } from '@trawl/core';
-import { SWEEP_MS } from './sweeper.ts';
 import type { Worker } from './worker.ts';
+
+const ATTEND_MS = 1000;
 
 export function lacksHandler(plan: Plan, worker: Pick<Worker, 'handler'>): boolean {
   return plan.handler !== undefined && plan.handler !== worker.handler;
@@ -18,7 +19,7 @@ export async function decline(
 ): Promise<void> {
   const member: Member = { id: worker.id, role: 'declined', fault: reason.fault };
   while (!signal.aborted && !(await frontier.attend(member)).ended && (await reason.stillHolds())) {
-    await sleep(worker.clock, SWEEP_MS, signal);
+    await sleep(worker.clock, ATTEND_MS, signal);
   }
   await frontier.leave(member);
 }
