@@ -3,7 +3,7 @@
 name: trawl
 
 x-environment: &environment
-  TRAWL_REDIS: redis://:${REDIS_PASSWORD:-change-me}@redis:6379
+  TRAWL_REDIS: redis://:${REDIS_PASSWORD:-change-me}@${REDIS_HOST:-redis}:6379
   TRAWL_OUTPUT: ${OUTPUT:-/results}
   # For an OUTPUT in a bucket. Each is passed on only if it is set.
   AWS_ACCESS_KEY_ID:
@@ -32,11 +32,43 @@ x-trawl: &trawl
   depends_on:
     redis:
       condition: service_healthy
+    cluster:
+      condition: service_completed_successfully
+      required: false
   healthcheck:
     test: [CMD, node, -e, "fetch('http://127.0.0.1:9464/readyz').then((reply) => process.exit(reply.ok ? 0 : 1))"]
     interval: 30s
     timeout: 10s
     start_period: 10s
+
+x-cluster-node: &cluster-node
+  image: redis:7.4-alpine
+  profiles: [cluster]
+  command:
+    - redis-server
+    - --cluster-enabled
+    - "yes"
+    # Otherwise a node that is down stops the others too.
+    - --cluster-require-full-coverage
+    - "no"
+    - --appendonly
+    - "yes"
+    - --save
+    - ""
+    - --maxmemory
+    - 512mb
+    - --maxmemory-policy
+    - noeviction
+    - --requirepass
+    - ${REDIS_PASSWORD:-change-me}
+  environment:
+    REDISCLI_AUTH: ${REDIS_PASSWORD:-change-me}
+  healthcheck:
+    test: [CMD-SHELL, redis-cli ping | grep -q PONG]
+    interval: 2s
+    start_period: 60s
+  mem_limit: 1g
+  restart: unless-stopped
 
 services:
   redis:
@@ -63,6 +95,48 @@ services:
     mem_limit: 1g
     volumes: ["redis:/data"]
     restart: unless-stopped
+
+  # REDIS_HOST=redis-1 docker compose --profile cluster up
+  redis-1:
+    <<: *cluster-node
+    volumes: ["redis-1:/data"]
+  redis-2:
+    <<: *cluster-node
+    volumes: ["redis-2:/data"]
+  redis-3:
+    <<: *cluster-node
+    volumes: ["redis-3:/data"]
+
+  # Shares out the slots the first time, and always introduces the nodes, since their addresses may have changed.
+  cluster:
+    image: redis:7.4-alpine
+    profiles: [cluster]
+    entrypoint: [timeout, "60", sh, -c]
+    command:
+      - |
+        set -- 0 5460 5461 10922 10923 16383
+        for node in redis-1 redis-2 redis-3; do
+          redis-cli -h $$node cluster nodes | grep -q 'myself.*connected [0-9]' ||
+            redis-cli -h $$node cluster addslotsrange $$1 $$2
+          shift 2
+        done
+        for node in redis-1 redis-2 redis-3; do
+          for other in redis-1 redis-2 redis-3; do
+            [ $$node = $$other ] || redis-cli -h $$node cluster meet "$$(getent hosts $$other | cut -d' ' -f1)" 6379
+          done
+        done
+        for node in redis-1 redis-2 redis-3; do
+          until redis-cli -h $$node cluster info | grep -q cluster_slots_ok:16384; do sleep 1; done
+          until redis-cli -h $$node cluster info | grep -q cluster_state:ok; do sleep 1; done
+        done
+    environment:
+      REDISCLI_AUTH: ${REDIS_PASSWORD:-change-me}
+    mem_limit: 64m
+    depends_on:
+      redis-1: { condition: service_healthy }
+      redis-2: { condition: service_healthy }
+      redis-3: { condition: service_healthy }
+    restart: "no"
 
   worker:
     <<: *trawl
@@ -152,4 +226,7 @@ volumes:
   prometheus:
   pushgateway:
   redis:
+  redis-1:
+  redis-2:
+  redis-3:
   results:

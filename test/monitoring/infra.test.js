@@ -33,13 +33,18 @@ describe('Prometheus', () => {
 describe('Compose', () => {
   const { services } = readYaml('docker-compose.yml');
 
-  test('Redis keeps its data, wants a password and is not published', () => {
-    const { command, ports } = services.redis;
-    expect(valueAfter(command, '--appendonly')).toBe('yes');
-    expect(valueAfter(command, '--maxmemory-policy')).toBe('noeviction');
-    expect(services.worker.environment.TRAWL_REDIS).toBe(`redis://:${valueAfter(command, '--requirepass')}@redis:6379`);
-    expect(ports).toBeUndefined();
-  });
+  test.for(['redis', 'redis-1', 'redis-2', 'redis-3'])(
+    '%s keeps its data, wants a password and is not published',
+    (name) => {
+      const { command, ports } = services[name];
+      expect(valueAfter(command, '--appendonly')).toBe('yes');
+      expect(valueAfter(command, '--maxmemory-policy')).toBe('noeviction');
+      expect(services.worker.environment.TRAWL_REDIS).toBe(
+        `redis://:${valueAfter(command, '--requirepass')}@\${REDIS_HOST:-redis}:6379`,
+      );
+      expect(ports).toBeUndefined();
+    },
+  );
 
   test.for(Object.keys(services))('%s has a memory limit, loopback ports and no unknown setting', (name) => {
     const { mem_limit, ports = [], environment = {} } = services[name];
