@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest';
+import { shardOf } from '../../packages/core/src/index.ts';
 import { ownCluster } from '../support/redis-groups.js';
 import { project } from '../support/trawl.js';
 import { expectCalm, freeze, lineCount, until } from './checks.js';
@@ -82,18 +83,31 @@ test.each([
   expect(new Set(crawl.pages().map((page) => page.url)).size).toBe(pages);
 });
 
-test('a node that hangs does not hold up the sites of the others', async () => {
-  const { nodes, url } = await ownCluster(['--cluster-node-timeout', 60_000]);
-  const web = await linkedSites({ sites: 24, pages: 30, stopAfter: 120 });
+/** Those of `origins` that have neither their shard nor their pace on `node`. */
+async function sitesApartFrom(node, nodes, name, origins) {
+  const meta = `trawl:{${name}}:meta`;
+  const tags = [name, ...JSON.parse(await (await masterOf(nodes, meta)).call('HGET', meta, 'tags'))];
+  const apart = [];
+  for (const origin of origins) {
+    const host = new URL(origin).hostname;
+    const keys = [tags[shardOf(host, tags.length)], `@${host}`];
+    if (!(await Promise.all(keys.map((key) => masterOf(nodes, key)))).includes(node)) apart.push(origin);
+  }
+  return apart;
+}
+
+test.each([0, 1, 2])('while node %i hangs, the sites of the others are crawled', async (index) => {
+  const { nodes, url } = await ownCluster(['--cluster-node-timeout', 120_000]);
+  const web = await linkedSites({ sites: 24, pages: 40, stopAfter: 30 });
   const crawl = project(['--redis', url]);
-  const run = crawl.start(web.seed, ...BROAD);
+  const run = crawl.start(...web.origins.map((origin) => `${origin}/0`), ...BROAD);
   await web.held();
-  const first = await masterOf(nodes, `trawl:{${crawl.name}}:meta`);
-  const thaw = freeze(first.process);
-  const before = web.requests.length;
+  const apart = await sitesApartFrom(nodes[index], nodes, crawl.name, web.origins);
+  expect(apart.length).toBeGreaterThan(0);
+  const thaw = freeze(nodes[index].process);
   web.goOn();
-  // More than the leases that were held, so they were claimed while the node hung.
-  await until(() => web.requests.length > before + 24 * 8);
+  // The deepest page that a site's own links lead to.
+  await until(() => apart.every((origin) => web.requests.includes(`${origin}/19`)));
   thaw();
   expectCalm(await run.done);
   web.expectWhole(crawl);

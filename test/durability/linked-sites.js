@@ -46,6 +46,7 @@ export async function linkedSites({ sites, pages, stopAfter }) {
   );
   return {
     seed: `${origins[0]}/0`,
+    origins,
     requests,
     duplicates: all.reduce((sum, { links }) => sum + links.length, 0) - (all.length - 1),
     held: () => until(() => waiting.length > 0),
