@@ -46,7 +46,8 @@ test('a fleet without lasting disks loses nothing when its coordinator and a wor
 
   await redis.call('CONFIG', 'SET', 'rdbcompression', 'no');
   await redis.call('SAVE');
-  const dump = readFileSync(join(redis.dir, 'dump.rdb'), 'latin1');
+  // Lua's JSON escapes slashes.
+  const dump = readFileSync(join(redis.dir, 'dump.rdb'), 'latin1').replaceAll('\\/', '/');
   // Redis notes where the results that it has freed are.
   expect(dump).toContain(`${output.address}/shop`);
   expect(dump).not.toMatch(/test-(access|secret)-key/);
