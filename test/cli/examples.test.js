@@ -4,6 +4,7 @@ import { fileURLToPath } from 'node:url';
 import { expect, onTestFinished, test } from 'vitest';
 import { serveShop } from '../../examples/demo/site.mjs';
 import { launch, scratch } from '../support/processes.js';
+import { links, serveSite } from '../support/site.js';
 import { CLI } from '../support/trawl.js';
 
 /** Runs an example in an empty folder, with `trawl` on PATH. */
@@ -29,10 +30,15 @@ test('the demo crawls its shop and ends with the path of the report', async () =
   expect(readFileSync(new URL(stdout.trim().split(' ').at(-1)), 'utf8')).toContain('/gift-cards');
 });
 
-test('the audit fails a site with broken links', async () => {
-  const { code, read } = await onShop('audit-in-ci.sh');
-  expect(code).toBe(3);
-  expect(read('crawls/audit/broken-links.csv')).toMatch(/sensha,404,,.*\/journal\/brewing,sencha/);
+test('the audit passes a broken link that it knows, and fails a new one', async () => {
+  const site = await serveSite({ '/': links('/old') });
+  const dir = scratch();
+  const audit = () => example('audit-in-ci.sh', site.url, '--rate', 'unlimited', '--dir', dir);
+  expect((await audit()).code).toBe(0);
+  expect((await audit()).code).toBe(0);
+  site.routes['/'] = links('/old', '/new');
+  expect((await audit()).code).toBe(3);
+  expect(readFileSync(join(dir, 'audit/broken-links.csv'), 'utf8')).toContain('/new,404');
 });
 
 test('the catalogue has every price', async () => {
