@@ -1,73 +1,15 @@
-import { createHash } from 'node:crypto';
-import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { scratch } from '../support/processes.js';
-import { links, redirect, serveSite } from '../support/site.js';
+import { redirect } from '../support/site.js';
 import { bothStoreOptions, crawled } from './in-process.js';
-
-const article = (text, ...hrefs) => `<title>T</title><main><h1>Title</h1><p>${text}</p>${links(...hrefs)}</main>`;
-
-/** Serves `pages`, which the test may edit, with ETags. A value is HTML, or an answer as `serveSite` takes it. */
-async function serveWithEtags(pages) {
-  const site = await serveSite({
-    '*': ({ url, headers }) => {
-      const page = site.pages[url] ?? { status: 404 };
-      if (typeof page !== 'string') return page;
-      const etag = `"${createHash('sha1').update(page).digest('hex')}"`;
-      if (headers['if-none-match'] === etag) return { status: 304, headers: { etag } };
-      site.whole.push(url);
-      return { body: page, headers: { etag } };
-    },
-  });
-  return Object.assign(site, { pages, whole: [] });
-}
-
-const SHOP = () => ({
-  '/': article('Welcome', '/a', '/b'),
-  '/a': article('Apples', '/deep'),
-  '/b': article('Bread'),
-  '/deep': article('Deep down'),
-});
-
-const changesOf = (result, site) =>
-  result.read('changes.csv').replaceAll(site.origin, '').trim().split('\n').slice(1).sort();
-const markdownFiles = (folder) =>
-  readdirSync(join(folder, 'markdown'), { recursive: true }).filter((name) => name.endsWith('.md'));
+import { article, changesOf, firstNightOn, markdownFiles, SHOP } from './nights.js';
 
 describe.each(bothStoreOptions())('--refresh on %s', (_, store) => {
-  async function firstNight(pages, options) {
-    const site = await serveWithEtags(pages);
-    const dir = scratch();
-    const first = await crawled(site.url, { ...store(), dir, refresh: true, retries: 0, ...options });
-    site.whole.length = 0;
-    return { site, first, dir, folder: join(dir, first.report.name) };
-  }
-
-  test('keeps the links, data and Markdown of pages that answer 304, and names what changed', async () => {
-    const { site, first, folder } = await firstNight(SHOP(), { markdown: true, extract: { text: 'p' } });
-    site.pages['/'] = article('Welcome', '/a', '/new');
-    site.pages['/new'] = article('News');
-    site.pages['/deep'] = article('Deeper still');
-    const second = await first.again();
-
-    expect(site.whole.sort()).toEqual(['/', '/deep', '/new']);
-    const kept = `${site.origin}/a`;
-    expect(second.page(kept)).toEqual({ ...first.page(kept), notModified: true, change: 'unchanged' });
-    expect(changesOf(second, site)).toEqual([
-      '/,changed,links content',
-      '/b,removed,',
-      '/deep,changed,data content',
-      '/new,added,',
-    ]);
-    expect(second.report.changes).toEqual({ added: 1, changed: 2, removed: 1, unchanged: 1 });
-    expect(second.read(second.page(`${site.origin}/deep`).markdown)).toContain('Deeper still');
-    expect(second.read(second.page(kept).markdown)).toContain('Apples');
-    expect(markdownFiles(folder)).toHaveLength(4);
-    expect(existsSync(join(folder, 'next'))).toBe(false);
-  });
+  const firstNight = (pages, options) => firstNightOn(store, pages, options);
 
   test('does not take a timestamp in the footer for a change', async () => {
     const page = (time) =>
@@ -86,19 +28,6 @@ describe.each(bothStoreOptions())('--refresh on %s', (_, store) => {
     const third = await first.again({ extract: { text: 'p' } });
     expect(site.whole).toHaveLength(4);
     expect(third.page(`${site.origin}/b`).data).toEqual({ text: 'Bread' });
-  });
-
-  test('lets an outage replace nothing, and compares the next night with the last good one', async () => {
-    const { site, first, folder } = await firstNight(SHOP(), { markdown: true });
-    const before = first.read('pages.jsonl');
-    site.pages = { '/': article('Back soon', '/a', '/b'), '/a': { status: 503 }, '/b': { status: 503 } };
-    const outage = await first.again();
-    expect(outage.report.changes.removed).toBe(0);
-    expect(first.read('pages.jsonl')).toBe(before);
-    expect(first.read(first.page(site.url).markdown)).toContain('Welcome');
-    expect(markdownFiles(folder)).toHaveLength(4);
-    site.pages = SHOP();
-    expect((await first.again()).report.changes).toEqual({ added: 0, changed: 0, removed: 0, unchanged: 4 });
   });
 
   test('does not call a page removed when the page that leads to it fails, and remembers it', async () => {
