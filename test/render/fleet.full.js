@@ -1,4 +1,4 @@
-import { symlinkSync } from 'node:fs';
+import { existsSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { scratch } from '../support/processes.js';
@@ -10,7 +10,7 @@ import { app, browsersOf, stillAlive } from './support.js';
 const ROUTER = app("fetch('/api/' + location.hash.slice(2)).then((response) => response.text()).then(show)");
 
 describe.each(bothStores())('on the %s store', (_, storeFlags) => {
-  test('kill -9 leaves no browser, and the next run gives every route its Markdown', async () => {
+  test('kill -9 leaves no browser, and the next run removes its profile and gives every route its Markdown', async () => {
     const routes = many(12, (n) => `route${n}`);
     const site = await serveSite({
       '/': ROUTER,
@@ -25,11 +25,14 @@ describe.each(bothStores())('on the %s store', (_, storeFlags) => {
     await expect.poll(() => site.paths().includes('/api/route5') && crawl.pages().length > 6).toBe(true);
     const browsers = browsersOf(first.child.pid);
     expect(browsers.length).toBeGreaterThan(2);
+    const [, profile] = /--user-data-dir=(\S+)/.exec(browsers[0].args);
+    expect(existsSync(profile)).toBe(true);
     first.kill('SIGKILL');
     await expect.poll(() => stillAlive(browsers)).toEqual([]);
 
     expect((await crawl.crawl(...args)).code).toBe(0);
     expect(crawl.pages()).toHaveLength(13);
+    expect(existsSync(profile)).toBe(false);
     for (const route of routes) {
       expect(crawl.read(crawl.page(`${site.url}#/${route}`).markdown)).toContain(`# About /api/${route}`);
     }
@@ -67,6 +70,12 @@ test('a worker without a browser leaves the crawl to one that has one, and statu
   crawl.startWorker();
   expect((await run.done).code).toBe(0);
   expect(crawl.page(site.url).rendered).toBe(true);
+});
+
+test('a worker whose --browser is not a program does not start', async () => {
+  const { url } = await ownRedis();
+  const { code, stderr } = await startTrawl(['worker', '--redis', url, '--browser', '/no/such/browser']).done;
+  expect([code, stderr]).toEqual([2, expect.stringContaining('--browser /no/such/browser is not a program')]);
 });
 
 test('a browser that does not start is named, and its page is kept for the next run', async () => {

@@ -39,6 +39,7 @@ test('auto renders empty pages and routes, for links, Markdown and the handler, 
 
 test.each([
   [{ render: 'auto', browser: '/no/such/browser' }, '--browser /no/such/browser is not a program'],
+  [{ render: 'auto', waitFor: 'p:contains(price)' }, "--wait-for 'p:contains(price)' is not a CSS selector"],
   [{ screenshot: true }, '--screenshot works on rendered pages'],
 ])('%o is refused before any request', async (options, message) => {
   const site = await serveSite({});

@@ -6,6 +6,7 @@ import { ProtocolError } from './connection.ts';
 import { PageLoad } from './page-load.ts';
 import type { PausedRequest } from './request-policy.ts';
 import type { Decode } from './resource.ts';
+import { checkSelector } from './selector.ts';
 import { Slots } from './slots.ts';
 import { Tab } from './tab.ts';
 import { Traffic } from './traffic.ts';
@@ -46,6 +47,17 @@ export class Browser {
       render: (job) => this.#render(`${crawl} ${originOf(job.url)}`, job),
       close: async () => this.#closeIdleTabs((tab) => tab.site.startsWith(`${crawl} `)),
     };
+  }
+
+  /** Refuses a `--wait-for` selector that this browser cannot parse. */
+  async checkSelector(selector: string): Promise<void> {
+    const chromium = await this.#running();
+    const tab = await Tab.open(chromium, 'selector');
+    try {
+      await chromium.unlessFrozen(checkSelector(tab.session, selector));
+    } finally {
+      tab.close();
+    }
   }
 
   async close(): Promise<void> {

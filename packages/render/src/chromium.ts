@@ -1,11 +1,8 @@
 import { type ChildProcess, spawn } from 'node:child_process';
-import { mkdtempSync } from 'node:fs';
-import { rm } from 'node:fs/promises';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
 import type { Readable, Writable } from 'node:stream';
-import { cannotWrite, messageOf, printable, TrawlError } from '@trawl/core';
+import { messageOf, printable, TrawlError } from '@trawl/core';
 import { Connection } from './connection.ts';
+import { makeProfile, removeProfile, removeStaleProfiles } from './profile.ts';
 
 /** A browser that takes longer over a command that runs no page's code is frozen. */
 const FROZEN_MS = 30_000;
@@ -76,6 +73,7 @@ export class Chromium {
   #stderr = '';
 
   static async launch(path: string, { sandbox }: { sandbox: boolean }): Promise<Chromium> {
+    await removeStaleProfiles();
     // Chromium refuses to start as root with its sandbox.
     const chromium = new Chromium(path, sandbox && process.getuid?.() !== 0 ? FLAGS : [...FLAGS, '--no-sandbox']);
     try {
@@ -103,9 +101,7 @@ export class Chromium {
     child.on('error', (error) => this.connection.end(error.message));
     child.on('exit', () => this.connection.end('the browser ended'));
     this.connection.root.once('ended', () => this.#kill());
-    this.#gone = new Promise((resolve) => child.once('close', resolve))
-      .then(() => rm(profile, { recursive: true, force: true, maxRetries: 3 }))
-      .catch(() => {}); // A temporary folder that stays behind is no reason to fail a crawl.
+    this.#gone = new Promise((resolve) => child.once('close', resolve)).then(() => removeProfile(profile));
   }
 
   get hasEnded(): boolean {
@@ -139,14 +135,6 @@ export class Chromium {
     setTimeout(() => {
       for (const pipe of stdio) pipe?.destroy();
     }, 200).unref();
-  }
-}
-
-function makeProfile(): string {
-  try {
-    return mkdtempSync(join(tmpdir(), 'trawl-browser-'));
-  } catch (error) {
-    throw cannotWrite(tmpdir(), error);
   }
 }
 

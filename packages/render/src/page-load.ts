@@ -1,7 +1,8 @@
 import { setTimeout as delay } from 'node:timers/promises';
-import { type Rendered, type RenderFacts, type RenderJob, type RenderWarning, UsageError } from '@trawl/core';
+import type { Rendered, RenderFacts, RenderJob, RenderWarning } from '@trawl/core';
 import { ProtocolError } from './connection.ts';
 import { readScript, type Snapshot } from './page-scripts.ts';
+import { checkSelector } from './selector.ts';
 import { type Tab, VIEWPORT } from './tab.ts';
 import type { Traffic } from './traffic.ts';
 import { within } from './within.ts';
@@ -89,7 +90,7 @@ export class PageLoad {
   async #load(): Promise<void> {
     const { url, settings } = this.#job;
     const { session } = this.#tab;
-    if (settings.waitFor !== null) await this.#checkSelector(settings.waitFor);
+    if (settings.waitFor !== null) await checkSelector(session, settings.waitFor);
     session.tell('Emulation.setUserAgentOverride', { userAgent: settings.userAgent });
     this.#traffic.holdsPolls = settings.waitFor === null;
     const { errorText } = await session.send<{ errorText?: string }>('Page.navigate', { url });
@@ -103,13 +104,6 @@ export class PageLoad {
     }
     await this.#untilReady();
     if (settings.scroll > 0) await this.#scroll(settings.scroll);
-  }
-
-  /** It is tried on the empty page, where no site's script can make it fail. */
-  async #checkSelector(selector: string): Promise<void> {
-    const query = `document.querySelector(${JSON.stringify(selector)})`;
-    if (await this.#ask<boolean>(`try { ${query}; true } catch { false }`)) return;
-    throw new UsageError(`--wait-for '${selector}' is not a CSS selector. Correct it, and run the command again.`);
   }
 
   /** Ready is when the page has come to rest without having begun another request meanwhile. */
