@@ -3,9 +3,26 @@ import type { Browser } from '@trawl/render';
 import { readResponse } from '@trawl/web';
 
 /** Refuses, before anything is stored, a crawl that this process would have to render and cannot. */
-export async function checkRendering(crawl: Settings, { workers, detach, browser }: AllSettings): Promise<void> {
+export async function checkRendering(crawl: Settings, settings: AllSettings): Promise<void> {
   checkRenderSettings(crawl);
-  if (crawl.render !== 'off' && workers > 0 && !detach) (await import('@trawl/render')).findBrowser(browser);
+  if (crawl.render === 'off' || settings.workers === 0 || settings.detach) return;
+  const browser = createBrowser(await import('@trawl/render'), settings);
+  // Only the browser knows which selectors it takes: they are not those of --extract.
+  if (crawl.waitFor !== null) await browser.checkSelector(crawl.waitFor).finally(() => browser.close());
+}
+
+/** A worker may have no browser, but one that it is given must exist. */
+export async function checkBrowser({ browser }: AllSettings): Promise<void> {
+  if (browser !== null) (await import('@trawl/render')).findBrowser(browser);
+}
+
+/** Throws if no browser is found. It starts none. */
+function createBrowser(render: typeof import('@trawl/render'), settings: AllSettings): Browser {
+  return new render.Browser({
+    path: render.findBrowser(settings.browser),
+    sandbox: settings.browserSandbox === 'on',
+    decode: (raw, maxBytes) => readResponse({ ...raw, isPage: false }, { maxBytes, agent: '', assets: false }),
+  });
 }
 
 /** One worker's browser. Nothing of it is loaded until a crawl has `--render`. */
@@ -13,12 +30,8 @@ export function createRendering(settings: AllSettings): { open(): Promise<Render
   let browser: Browser | undefined;
   return {
     async open() {
-      const { Browser, findBrowser } = await import('@trawl/render');
-      browser ??= new Browser({
-        path: findBrowser(settings.browser),
-        sandbox: settings.browserSandbox === 'on',
-        decode: (raw, maxBytes) => readResponse({ ...raw, isPage: false }, { maxBytes, agent: '', assets: false }),
-      });
+      const render = await import('@trawl/render');
+      browser ??= createBrowser(render, settings);
       return browser.open();
     },
     close: async () => browser?.close(),

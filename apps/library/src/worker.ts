@@ -9,6 +9,7 @@ import { Storage } from './storage.ts';
 import type { Context } from './stores.ts';
 
 export { handlerAt } from './processing.ts';
+export { checkBrowser } from './rendering.ts';
 
 /** What a worker gets from its own process rather than from the store. */
 export interface Equipment {

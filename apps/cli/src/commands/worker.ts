@@ -1,7 +1,7 @@
 import { UsageError } from '@trawl/core';
 import { withStorage } from '@trawl/library/storage';
 import { withStore } from '@trawl/library/stores';
-import { checkProxy, handlerAt, withWorker } from '@trawl/library/worker';
+import { checkBrowser, checkProxy, handlerAt, withWorker } from '@trawl/library/worker';
 import { workOnAll } from '@trawl/worker';
 import type { Invocation } from '../invocation.ts';
 import { monitored } from '../monitoring.ts';
@@ -20,6 +20,7 @@ export async function worker(invocation: Invocation): Promise<number> {
     interruptible(log, 'Stopping: settling the requests under way.', async ({ signal }) => {
       const context = { settings, log, signal };
       await checkProxy(context);
+      await checkBrowser(settings);
       await withStorage(context, (storage) => storage.checkOutput());
       await withStore(context, async (store) => {
         for (const warning of await store.warnings()) log('warn', warning);
