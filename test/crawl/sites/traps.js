@@ -69,6 +69,43 @@ export default {
     report: { skipped: 0 },
   }),
 
+  'an empty calendar that counts months from today ends five years past its last event': () => ({
+    site: {
+      '/': links('/calendar?offset=0'),
+      '/fair': LEAF,
+      '*': ({ url }) => {
+        const offset = Number(url.split('=')[1]);
+        return links(`?offset=${offset - 1}`, `?offset=${offset + 1}`, ...(offset === 30 ? ['/fair'] : []));
+      },
+    },
+    options: { maxPages: 300 },
+    pages: { '/fair': { outcome: 'ok' }, '/calendar?offset=96': { reason: 'trap' } },
+    report: { state: 'finished', byReason: { trap: 2 } },
+  }),
+
+  'a calendar with milliseconds in its path ends': () => ({
+    site: months((year, month) => `/calendar/${Date.UTC(year, month - 1)}`, { steps: [6], body: () => 'No events.' }),
+    options: { maxPages: 50 },
+    report: { state: 'finished', byReason: { trap: 1 } },
+  }),
+
+  'a list of events that is paged by offset is followed to its end': () => ({
+    site: {
+      '/': links('/events?offset=0'),
+      '*': ({ url }) => {
+        const offset = Number(url.split('=')[1]);
+        return offset < 600 ? `Concert no${offset + 100} ${links(`?offset=${offset + 20}`)}` : LEAF;
+      },
+    },
+    report: { ok: 32, skipped: 0 },
+  }),
+
+  'part numbers that look like months are no calendar': () => {
+    const parts = ['2010-03', '1984-11', '2001-07', '2750-11', '1204-02'].map((number) => `/part/${number}`);
+    const pages = parts.map((path, n) => [path, `Bolt m${n + 100} ${links(parts[n + 1] ?? '/')}`]);
+    return { site: { '/': links(parts[0]), ...Object.fromEntries(pages) }, report: { ok: 6, skipped: 0 } };
+  },
+
   'ids and far dates in a catalogue are no calendar': () => ({
     site: {
       '/': links('/item/2030', ...many(5, (n) => `/eclipse/${2090 + n}/08/`)),

@@ -29,6 +29,8 @@ const MAX_EMPTY_STEPS = 400;
 const MAX_YEARS_AHEAD = 10;
 const FIRST_YEAR = 1800;
 const MIN_STEPS = 3;
+/** A calendar moves on by a few years at most. A longer leap is one between part numbers such as 2010-03 and 2750-11. */
+const MAX_LEAP_YEARS = 25;
 
 /** Whether a page links to the same view of another date. Only such a page needs its `gist`. */
 export function stepsThroughDates(url: Url, { links }: Page): boolean {
@@ -46,7 +48,8 @@ export function calendarLinks(
 ): CalendarLinks | undefined {
   const own = textGist === undefined && before === undefined ? undefined : datedOf(url);
   if (own === undefined) return undefined;
-  const dates = links.map(datedOf);
+  // An offset and a date cannot be compared.
+  const dates = links.map(datedOf).map((date) => (date?.isOffset === own.isOffset ? date : undefined));
   const gistOfLinks = links.map((link, index) => {
     const date = dates[index];
     return date !== undefined && isNavigation(date, own, thisYear) ? '' : link;
@@ -59,7 +62,7 @@ export function calendarLinks(
   for (const [index, link] of links.entries()) {
     const date = dates[index];
     if (date === undefined || (date.shape !== own.shape && !date.endsWithDate)) continue;
-    if (isTooFar(walk, date.year, thisYear)) sorted.cut.add(link);
+    if (isTooFar(walk, own.year, date.year, thisYear)) sorted.cut.add(link);
     else sorted.followed.set(link, date.shape === own.shape ? sameView : walk);
   }
   return sorted;
@@ -81,9 +84,10 @@ function nextWalk(before: CalendarWalk | undefined, year: number, gist: number):
   return { firstYear, steps, lastNewYear: year, emptySteps: 0 };
 }
 
-function isTooFar(walk: CalendarWalk, year: number, thisYear: number): boolean {
+function isTooFar(walk: CalendarWalk, fromYear: number, year: number, thisYear: number): boolean {
   const isLikely = (each: number): boolean => each >= FIRST_YEAR && each <= thisYear + MAX_YEARS_AHEAD;
   if (walk.emptySteps >= MAX_EMPTY_STEPS) return true;
   if (walk.emptySteps >= MIN_EMPTY_STEPS && Math.abs(year - walk.lastNewYear) > MAX_EMPTY_YEARS) return true;
+  if (Math.abs(year - fromYear) > MAX_LEAP_YEARS) return false;
   return walk.steps >= MIN_STEPS && isLikely(walk.firstYear) && !isLikely(year);
 }
