@@ -32,7 +32,8 @@ describe.each(storesOnAClock())('patience on %s', (_, store) => {
   test.each([
     ['many URLs outlast', SEEDS, 20_000, { ok: 30 }],
     ['many URLs do not wait for ever on', SEEDS, 600_000, { skipped: 30 }],
-    ['one URL does not wait for', [HOME], 20_000, { skipped: 1 }],
+    ['one URL outlasts a short spell of', [HOME], 8000, { ok: 1 }],
+    ['one URL does not wait long for', [HOME], 20_000, { skipped: 1 }],
   ])('%s a robots.txt that answers 503', async (_, seeds, downMs, report) => {
     const answer = ({ path, at }) => (path === '/robots.txt' && at < downMs ? { status: 503 } : undefined);
     const fleet = await fleetOnAClock(store, { links: () => [], answer });

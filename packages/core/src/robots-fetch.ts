@@ -15,6 +15,8 @@ const MAX_ROBOTS_REDIRECTS = 5;
 const MAX_PAUSE_MS = 2500;
 /** More tries for a site that would lose many URLs to a 5xx, enough to outlast a restart. */
 const EXTRA_TRIES = 6;
+/** A lone seed may be the door to a whole site, but a long list of them must not wait long for each. */
+const EXTRA_TRIES_FOR_FEW_URLS = 2;
 const EXTRA_TRY_MS = 5000;
 const ALLOW_ALL: RobotsRecord = { kind: 'rules', rules: { rules: [], sitemaps: [] } };
 
@@ -67,13 +69,17 @@ export function nextRobotsStep(
   if (isTransient(outcome) && !hasHungTooLong(fetch.url, outcome, fetch.attempts, rules)) {
     const next = { ...fetch, attempts: fetch.attempts + 1 };
     if (fetch.attempts <= settings.retries) return { kind: 'request', fetch: next, afterMs: backoffMs(fetch.attempts) };
-    const isWorthWaiting =
-      outcome.kind === 'answer' && host.hasManyUrls && settings.retries > 0 && isOwnSite(fetch.url, rules);
-    if (isWorthWaiting && fetch.attempts <= settings.retries + EXTRA_TRIES) {
+    const isWorthWaiting = outcome.kind === 'answer' && settings.retries > 0 && isOwnSite(fetch.url, rules);
+    if (isWorthWaiting && fetch.attempts <= settings.retries + extraTries(outcome.status, host)) {
       return { kind: 'request', fetch: next, afterMs: EXTRA_TRY_MS };
     }
   }
   return { kind: 'done', record: recordOf(outcome, fetch) };
+}
+
+function extraTries(status: number, { hasManyUrls }: { hasManyUrls?: boolean }): number {
+  if (hasManyUrls) return EXTRA_TRIES;
+  return status === 503 ? EXTRA_TRIES_FOR_FEW_URLS : 0;
 }
 
 /** RFC 9309: a file that is not there allows everything, and one that cannot be fetched forbids everything. */
