@@ -14,9 +14,9 @@ const THING = '(?:web ?)?(?:page|file|url|document|resource|content|product|item
 const WHICH = "(?: (?:that )?you(?:'re| are| were|'ve| have)? (?:looking for|requested|asked for|tried to \\w+))?";
 const NOT_FOUND = new RegExp(
   `^(?:${[
-    `(?:(?:the|this|that) )?(?:requested )?${THING}${WHICH} (?:(?:was |is )?not found|(?:can ?not|can't|could ?not|couldn't) be found|(?:does not|doesn't|no longer) exists?)(?: on this (?:server|site))?`,
+    `(?:(?:the|this|that) )?(?:requested )?${THING}${WHICH} (?:(?:was |is )?not found|(?:can ?not|can't|could ?not|couldn't) be found|(?:does not|doesn't|no longer) exists?|(?:is )?no longer available)(?: on this (?:server|site))?`,
     `(?:we )?(?:can ?not|can't|could not|couldn't) find (?:the|this|that) ${THING}${WHICH}`,
-    `not found|no such ${THING}`,
+    `not found|nothing (?:was )?found|no such ${THING}`,
     '(?:die )?seite (?:wurde )?nicht gefunden|page (?:introuvable|non trouvée)|p[áa]gina (?:no|não) encontrada',
     'pagina (?:non trovata|niet gevonden)|sidan hittades inte|sivua ei löy(?:dy|tynyt)|nie znaleziono strony',
     'страница не найдена|ページが見つかりません(?:でした)?|页面未找到|页面不存在|找不到页面|페이지를 찾을 수 없습니다',
