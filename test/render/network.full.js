@@ -9,7 +9,7 @@ import { gunzipSync, gzipSync } from 'node:zlib';
 import { expect, onTestFinished, test } from 'vitest';
 import { scratch } from '../support/processes.js';
 import { busiest, links, many, redirect, serveSite, typed } from '../support/site.js';
-import { project } from '../support/trawl.js';
+import { project, trawl } from '../support/trawl.js';
 import { app, JS } from './support.js';
 
 const get = (url) => `fetch('${url}').then((response) => response.text())`;
@@ -215,4 +215,17 @@ test('large pages that wait for the browser do not starve their own subrequests'
   const crawl = project();
   await crawl.crawl(site.url, '--render', 'auto', '--extract', 'root=#root', '--host-concurrency', 100);
   expect(crawl.pages().filter(({ data }) => data.root === 'done')).toHaveLength(70);
+});
+
+test('a blocked host gets no subrequest, and the line names the block', async () => {
+  const blocked = await serveSite({ '/data': 'sent' });
+  const site = await serveSite({ '/': app(`${get(`${blocked.url}data`)}.then(show, () => show('without'))`) });
+  const crawl = project();
+  expect((await trawl(['block', blocked.host, ...crawl.where])).code).toBe(0);
+  await crawl.crawl(site.url, ...ROOT, '--private', 'allow');
+  expect(blocked.log).toEqual([]);
+  expect(crawl.page(site.url)).toMatchObject({
+    data: { root: 'without' },
+    unloaded: [{ url: `${blocked.url}data`, reason: 'blocked' }],
+  });
 });

@@ -89,6 +89,7 @@ export class Subrequests {
     const { timeoutMs, retries } = rules.settings;
     const client = this.#otherHosts.get(host) ?? clients.open(host);
     this.#otherHosts.set(host, client);
+    if (client.isBlocked()) return unloaded('blocked');
     let giveUpAt = clock.now() + (retries + 2) * timeoutMs;
     let stopWatching = clock.after(WATCH_MS, function watch(): void {
       if (ownClient.closed.aborted || client.pausedMs > timeoutMs || clock.now() > giveUpAt) client.close();
