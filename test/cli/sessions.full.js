@@ -65,7 +65,7 @@ test('the summary names a sign-in page that most pages redirect to, an empty she
     serveSite({ '/robots.txt': { status: 503 } }),
   ]);
   const crawl = project();
-  const { stderr } = await crawl.crawl(
+  const { code, stderr } = await crawl.crawl(
     site.url,
     down.url,
     '--retries',
@@ -74,6 +74,8 @@ test('the summary names a sign-in page that most pages redirect to, an empty she
     cookieFile(site.host, 'id', 'old'),
   );
   expect(stderr).toContain(`12 of the last 14 pages redirected to one sign-in page, ${site.url}login. The session`);
+  expect(stderr).toContain('The crawl was not logged in for many of its pages.');
+  expect(code).toBe(1);
   expect(stderr).toMatch(/1 page, such as \S+\/app, .* --render/);
   expect(stderr).toMatch(new RegExp(`robots.txt could not be read.* 1 URL.* trawl retry ${crawl.name}`));
 });

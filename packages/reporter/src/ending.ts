@@ -77,9 +77,12 @@ export function warningsOf({ settings, audit }: Ending): string[] {
   return unjudged.map((rule) => `${flagOf(rule)} was not checked, since there is no earlier crawl to compare with.`);
 }
 
-export function exitCodeOf({ report }: Progress, snapshot: Snapshot, failures: string[]): Ending['exitCode'] {
+export function exitCodeOf({ report, symptoms }: Progress, snapshot: Snapshot, failures: string[]): Ending['exitCode'] {
   if (report.stoppedBy === 'cancel') return 4;
   const everyHostIsDown = report.stoppedBy === 'host-down' && snapshot.parkedHosts >= snapshot.answeredHosts;
-  if (report.ok === 0 || everyHostIsDown) return 1;
+  const signIn = symptoms?.signIn;
+  // Each page that was turned away may have added a sign-in page of its own to `ok`, as `/login?next=` does.
+  const isLoggedOut = signIn?.hasCredentials === true && signIn.pages * 2 >= report.ok;
+  if (report.ok === 0 || everyHostIsDown || isLoggedOut) return 1;
   return failures.length > 0 ? 3 : 0;
 }

@@ -111,7 +111,9 @@ function notes({ progress: { report }, exitCode }: Ending): [LogLevel, string][]
 }
 
 function whyItFailed(report: Report): string {
-  return report.ok > 0 ? 'Every host is down. Resume the crawl when they are back.' : whyNoPage(report);
+  if (report.ok === 0) return whyNoPage(report);
+  if (report.stoppedBy === 'host-down') return 'Every host is down. Resume the crawl when they are back.';
+  return 'The crawl was not logged in for many of its pages. Log in again, and crawl with --fresh.';
 }
 
 export function showEnding(ending: Ending, invocation: Invocation): void {
