@@ -40,6 +40,17 @@ test('every master holds as many shards, and status, set, cancel, resume and rm 
   for (const node of nodes) expect(await node.call('KEYS', `*${crawl.name}*`)).toEqual([]);
 });
 
+test('commands on a healthy Cluster never say that Redis was lost', async () => {
+  const [{ url }, web] = [await ownCluster(), await linkedSites({ sites: 1, pages: 1 })];
+  const crawl = project(['--redis', url]);
+  expectCalm(await crawl.crawl(web.seed, '--detach'));
+  for (const args of [['status'], ['set', '--rate', 1], ['status'], ['cancel'], ['rm']]) {
+    const { code, stderr } = await crawl.run(...args);
+    expect(stderr).not.toContain('Lost Redis');
+    expect(code, stderr).toBe(0);
+  }
+});
+
 test('slots that are moved slowly, to a node that is added in mid-crawl, only delay it', async () => {
   const [{ nodes, url }, web] = [await ownCluster(), await linkedSites({ sites: 24, pages: 12, stopAfter: 60 })];
   const crawl = project(['--redis', url]);

@@ -1,4 +1,5 @@
 import { isIP } from 'node:net';
+import { setTimeout as delay } from 'node:timers/promises';
 import { codeOf, messageOf, TrawlError } from '@trawl/core';
 import { Cluster, Redis, type RedisOptions } from 'ioredis';
 import type { RedisAddress } from './address.ts';
@@ -7,6 +8,8 @@ export type Client = Redis | Cluster;
 
 const RECONNECT_MS = 250;
 const CONNECT_MS = 4000;
+/** A master that takes longer to connect is left to the commands that need it. */
+const MASTER_CONNECT_MS = 1000;
 
 /**
  * A `patient` client queues and resends commands, as BullMQ needs. Any other fails them at once,
@@ -97,6 +100,7 @@ export async function connect(address: RedisAddress): Promise<Client> {
       // A Redis whose disk is full refuses PING, but its crawls can still be read.
       if (!messageOf(error).startsWith('MISCONF')) throw error;
     });
+    if (client instanceof Cluster) await connectToMasters(client);
     return client;
   } catch (error) {
     client.disconnect();
@@ -104,6 +108,12 @@ export async function connect(address: RedisAddress): Promise<Client> {
   } finally {
     clearTimeout(timer);
   }
+}
+
+/** ioredis connects to a node at its first command and fails the others meanwhile, which would look like an outage. */
+async function connectToMasters(cluster: Cluster): Promise<void> {
+  const pings = cluster.nodes('master').map((node) => node.ping());
+  await Promise.race([Promise.allSettled(pings), delay(MASTER_CONNECT_MS, undefined, { ref: false })]);
 }
 
 const CAUSES: Record<string, string> = {
