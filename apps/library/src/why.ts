@@ -5,6 +5,9 @@ import { type CrawlFacts, explainUrl, PageIndex, progressOf, type Why } from '@t
 import { collectRound, fetchUnlessBusy } from './results.ts';
 import { type Context, noSuchCrawl, withStore } from './stores.ts';
 
+/** The frontier can only be walked, so a larger one would make the answer slow. */
+const MAX_SEARCHED = 20_000;
+
 export async function crawlFactsOf({ name, frontier, shards }: StoredCrawl): Promise<CrawlFacts> {
   const plan = await frontier.plan();
   const scope = new Scope(plan.settings, await siteRule(plan.settings.scope));
@@ -20,6 +23,11 @@ export async function crawlFactsOf({ name, frontier, shards }: StoredCrawl): Pro
   return { plan, scope, report, hosts: await frontier.hosts() };
 }
 
+async function isWaiting({ frontier }: StoredCrawl, url: string): Promise<boolean> {
+  for await (const entry of frontier.waiting()) if (entry.url === url) return true;
+  return false;
+}
+
 /** What became of a URL, typed as a seed would be. Works from the folder alone when the crawl is no longer stored. */
 export async function whyOf(name: string, typedUrl: string, context: Context): Promise<Why> {
   const { url } = parseSeed(typedUrl);
@@ -33,7 +41,7 @@ export async function whyOf(name: string, typedUrl: string, context: Context): P
       // The counters come first, so that the file has every line that they count.
       const facts = await crawlFactsOf(crawl);
       await collectRound(crawl, store, context);
-      return facts;
+      return { ...facts, isWaiting: facts.report.remaining <= MAX_SEARCHED && (await isWaiting(crawl, url)) };
     } finally {
       await crawl.close();
     }

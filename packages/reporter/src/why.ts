@@ -41,6 +41,8 @@ export interface CrawlFacts {
   report: Report;
   scope: Scope;
   hosts: HostsView;
+  /** The frontier is known to hold the URL that is asked about. */
+  isWaiting?: boolean;
 }
 
 type Cause = Pick<Why, 'state' | 'reason' | 'message'>;
@@ -86,7 +88,8 @@ function withoutLine(index: PageIndex, url: Url, inlinks: Inlinks, crawl: CrawlF
     const message = 'It was found but not requested. The crawl is no longer stored, so its settings cannot say why.';
     return { state: 'unknown', reason: 'not-stored', message };
   }
-  if (crawl.plan.seeds.first.includes(url)) return heldBack(url, 0, crawl);
+  const isUnlinkedSeed = crawl.isWaiting && inlinks.total === 0;
+  if (isUnlinkedSeed || crawl.plan.seeds.first.includes(url)) return heldBack(url, 0, crawl);
   const rule = ruleAgainst(url, inlinks, crawl);
   if (rule !== undefined) return rule;
   return inlinks.total === 0

@@ -11,13 +11,15 @@ export async function add(invocation: Invocation): Promise<number> {
   const { args, typed, log } = invocation;
   const [first = '', ...urls] = args;
   const name = checkName(first);
-  const { settings } = await withCrawl(brief(invocation), name, ({ frontier }) => frontier.plan());
+  const { settings, output } = await withCrawl(brief(invocation), name, ({ frontier }) => frontier.plan());
   const seeds = await readSeeds(urls, typed.seeds ?? null, log, { routes: settings.render !== 'off' });
   const { count } = seeds.summary;
   if (count === 0) throw new UsageError('Say what to add, with a URL or --seeds FILE.');
   const { queued, isRunning } = await addSeeds(name, seeds, brief(invocation));
   const known = queued < count ? ` It already knew ${counted(count - queued, 'other')}.` : '';
-  const advice = queued > 0 && !isRunning ? ` Go on with: ${commandFor('resume', name, invocation)}` : '';
+  // `resume` needs the crawl's --output, though `add` does not.
+  const resume = commandFor('resume', name, { ...invocation, typed: { output, ...typed } });
+  const advice = queued > 0 && !isRunning ? ` Go on with: ${resume}` : '';
   log('info', `Added ${counted(queued, 'seed')} to "${name}".${known}${advice}`);
   return 0;
 }
