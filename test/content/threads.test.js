@@ -16,9 +16,9 @@ test('a step that passes the limit is named, and the page keeps its links and ot
     handlerError: '--extract: still busy after 0.5 s',
     page: { links: [{ url: 'https://shop.test/next' }] },
     markdown: expect.stringContaining('[next]'),
-    warc: expect.any(Uint8Array),
+    warc: { bytes: expect.any(Uint8Array), responseLength: expect.any(Number) },
   });
-  expect(queued).toEqual({ data: { slow: null }, markdown: expect.any(String) });
+  expect(queued).toEqual({ data: { slow: null }, markdown: expect.any(String), warc: expect.any(Object) });
 });
 
 test('a crawl whose pages all hang holds up no other, and abandon gives them up', async () => {
