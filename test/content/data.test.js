@@ -106,6 +106,11 @@ test.each([
   [{ content: 'main' }, /Add --markdown/],
 ])('%j is refused', (given, message) => expect(check(given)).rejects.toThrow(message));
 
+test.each([{ audit: true }, { refresh: true }, { baseline: 'last' }])(
+  '--content and --strip need no --markdown with %j',
+  (given) => expect(check({ content: 'main', strip: ['nav'], ...given })).resolves.toBeUndefined(),
+);
+
 test('--metadata reads tags, then JSON-LD, and skips a block that is not JSON', async () => {
   const { processor } = await keeping({ metadata: true });
   const article = { datePublished: '2024-05-01', dateModified: '2024-05-02', author: { '@id': '#ann' } };

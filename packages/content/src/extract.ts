@@ -1,4 +1,4 @@
-import { messageOf, printable, type Settings, UsageError } from '@trawl/core';
+import { type AllSettings, messageOf, printable, UsageError } from '@trawl/core';
 import type { Cheerio, CheerioAPI } from 'cheerio';
 import type { AnyNode, Element } from 'domhandler';
 import { type Data, MAX_DATA_LENGTH, tooMuchData } from './data.ts';
@@ -18,10 +18,16 @@ const POSITION = /(?<!\\):(?:(?:first|last|even|odd)(?![\w-])|(?:eq|nth|gt|lt)\(
 /** With `--items`, the item itself. */
 const SCOPE = ':scope';
 
-type Selectors = Pick<Settings, 'extract' | 'items' | 'markdown' | 'content' | 'strip'>;
+type Selectors = Pick<
+  AllSettings,
+  'extract' | 'items' | 'markdown' | 'content' | 'strip' | 'audit' | 'refresh' | 'baseline'
+>;
 
 /** Refuses a bad `--extract`, `--items`, `--content` or `--strip` before the crawl starts. */
-export async function checkSelectors({ extract, items, markdown, content, strip }: Selectors): Promise<void> {
+export async function checkSelectors(settings: Selectors): Promise<void> {
+  const { extract, items, content, strip } = settings;
+  // The last three compare pages by a hash of their main text.
+  const readsMainText = Boolean(settings.markdown || settings.audit || settings.refresh || settings.baseline);
   const $ = (await loadTreeParser())('<p>');
   const names = new Set<string>();
   for (const spec of extract) {
@@ -40,7 +46,7 @@ export async function checkSelectors({ extract, items, markdown, content, strip 
   }
   const checkPart = (flag: string, selector: string): void => {
     checkSelector($, selector, flag, selector);
-    if (!markdown) throw refusal(flag, selector, 'it shapes the Markdown, which is off', 'Add --markdown.');
+    if (!readsMainText) throw refusal(flag, selector, 'it shapes the Markdown, which is off', 'Add --markdown.');
   };
   if (content !== null) checkPart('--content', content);
   for (const selector of strip) checkPart('--strip', selector);
