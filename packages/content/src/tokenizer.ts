@@ -1,6 +1,7 @@
 import { decodeHTMLAttribute } from 'entities/decode';
 import { Parser, type ParserOptions, Token, Tokenizer } from 'parse5';
 import type { Htmlparser2TreeAdapterMap as TreeMap } from 'parse5-htmlparser2-tree-adapter';
+import { lowerCaseName } from './names.ts';
 
 // Each run stops at what its state treats specially, and at CR, which the preprocessor rewrites.
 const TEXT = /[^<&\r\0]*/y;
@@ -11,7 +12,7 @@ const COMMENT = /[^<\-\r\0]*/y;
 const SPACES = /[ \t\n]*/y;
 
 // The parts of a tag as nearly all are written. Any other tag is left to parse5.
-const TAG_NAME = /\/?[A-Za-z][\w:-]*/y;
+const TAG_NAME = /[A-Za-z][\w:-]*/y;
 const ATTRIBUTE = /[ \t\n\r]+([\w:@.-]+)(?:="([^"\r\0]*)"|='([^'\r\0]*)'|=([^\s"'>\0][^\s>\0]*)(?=[ \t\n\r>]))?/y;
 const TAG_END = /[ \t\n\r]*\/?>/y;
 /** Each attribute is compared with those before it. */
@@ -20,6 +21,7 @@ const MAX_ATTRIBUTES = 64;
 /** parse5's insertion modes "in body" and "in cell", where white space after other text is treated like that text. */
 const TEXT_MODES = new Set<number>([6, 14]);
 const SPACE = 0x20;
+const SLASH = 0x2f;
 const LESS_THAN = 0x3c;
 
 /**
@@ -72,18 +74,19 @@ class RunTokenizer extends Tokenizer {
   /** Emits the tag that starts at the current `<`. False, with nothing consumed, if it is not an ordinary one. */
   #takeTag(): boolean {
     const { html, pos } = this.preprocessor;
-    TAG_NAME.lastIndex = pos + 1;
+    const isEndTag = html.charCodeAt(pos + 1) === SLASH;
+    const nameStart = pos + (isEndTag ? 2 : 1);
+    TAG_NAME.lastIndex = nameStart;
     if (!TAG_NAME.test(html)) return false;
-    const name = html.slice(pos + 1, TAG_NAME.lastIndex).toLowerCase();
+    const name = lowerCaseName(html.slice(nameStart, TAG_NAME.lastIndex));
     const attrs: Token.Attribute[] = [];
     const attributesEnd = readAttributes(html, TAG_NAME.lastIndex, attrs);
     TAG_END.lastIndex = attributesEnd;
     if (!TAG_END.test(html)) return false;
-    const isEndTag = name.startsWith('/');
     if (isEndTag) this._createEndTagToken();
     else this._createStartTagToken();
     const token = this.currentToken as Token.TagToken;
-    token.tagName = isEndTag ? name.slice(1) : name;
+    token.tagName = name;
     token.attrs = attrs;
     token.selfClosing = TAG_END.lastIndex - attributesEnd > 1 && html[TAG_END.lastIndex - 2] === '/';
     this.preprocessor.pos = TAG_END.lastIndex - 1;
@@ -121,12 +124,12 @@ class RunTokenizer extends Tokenizer {
 /** Adds the attributes that follow `start` to `attrs`, and gives where they end. The first of a name counts. */
 function readAttributes(html: string, start: number, attrs: Token.Attribute[]): number {
   let end = start;
-  while (attrs.length < MAX_ATTRIBUTES) {
+  while (attrs.length < MAX_ATTRIBUTES && html.charCodeAt(end) <= SPACE) {
     ATTRIBUTE.lastIndex = end;
     const match = ATTRIBUTE.exec(html);
     if (match === null) break;
     end = ATTRIBUTE.lastIndex;
-    const name = (match[1] as string).toLowerCase();
+    const name = lowerCaseName(match[1] as string);
     const value = match[2] ?? match[3] ?? match[4] ?? '';
     if (attrs.some((attribute) => attribute.name === name)) continue;
     attrs.push({ name, value: value.includes('&') ? decodeHTMLAttribute(value) : value });
@@ -136,8 +139,13 @@ function readAttributes(html: string, start: number, attrs: Token.Attribute[]): 
 
 /** As parse5's `parse`, without source locations. */
 export function parseDocument(html: string, options: ParserOptions<TreeMap>): TreeMap['document'] {
+  return runParser(html, options).document;
+}
+
+/** Gives the parser that has read `html`. */
+export function runParser(html: string, options: ParserOptions<TreeMap>): Parser<TreeMap> {
   const parser = new Parser(options);
   parser.tokenizer = new RunTokenizer(parser.options, parser);
   parser.tokenizer.write(html, true);
-  return parser.document;
+  return parser;
 }

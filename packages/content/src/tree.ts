@@ -1,12 +1,15 @@
 import { grouped } from '@trawl/core';
 import type { CheerioAPI } from 'cheerio';
 import type { adapter as htmlparser2Adapter } from 'parse5-htmlparser2-tree-adapter';
+import { keepShapesOf } from './shapes.ts';
 import { placeStreamedContent } from './streamed.ts';
 
 /** Browsers stop nesting here too. parse5 takes time quadratic in the depth, and walks of the tree recurse. */
 const MAX_DEPTH = 512;
 /** Unclosed formatting tags are opened again in every block, so a small page can ask for a huge tree. */
 const MAX_ELEMENTS = 500_000;
+/** Has each kind of node. */
+const SAMPLE_PAGE = '<!doctype html><!-- --><template></template><p class=a><b>text';
 
 export type ParseTree = (html: string) => CheerioAPI;
 
@@ -16,7 +19,7 @@ export type ParseTree = (html: string) => CheerioAPI;
  * A handler gets the page as it was sent; the `slim` tree has streamed content in its place.
  */
 export async function loadTreeParser(build: 'slim' | 'full' = 'slim'): Promise<ParseTree> {
-  const [{ load }, { adapter }, { parseDocument }] = await Promise.all([
+  const [{ load }, { adapter }, { parseDocument, runParser }] = await Promise.all([
     build === 'slim' ? import('cheerio/slim') : import('cheerio'),
     import('parse5-htmlparser2-tree-adapter'),
     import('./tokenizer.ts'),
@@ -34,6 +37,7 @@ export async function loadTreeParser(build: 'slim' | 'full' = 'slim'): Promise<P
       depth--;
     },
   };
+  keepShapesOf(runParser(SAMPLE_PAGE, { scriptingEnabled: false, treeAdapter }));
   return (html) => {
     depth = 0;
     elements = 0;

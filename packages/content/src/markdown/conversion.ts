@@ -1,5 +1,6 @@
 import type { ChildNode, Element } from 'domhandler';
 import { BLOCKS, classTest, findFirst, isElement, isHidden, isText, leadingText } from '../dom.ts';
+import { keepShapesOf } from '../shapes.ts';
 import { admonitionOf, isAdmonitionTitle } from './admonitions.ts';
 import { codeOf, languageOf } from './code.ts';
 import { escapeText, withoutInvisible } from './escape.ts';
@@ -231,6 +232,8 @@ class Conversion {
     return url;
   }
 }
+
+keepShapesOf(new Conversion({ base: '', isChosen: false }));
 
 function isLinkOrWrapper(node: ChildNode): boolean {
   if (!isElement(node)) return false;
