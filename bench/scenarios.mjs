@@ -6,6 +6,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { broad, collect, endurance } from './broad.mjs';
 import { crawlee, fromDebian, scrapy, wget2 } from './peers.mjs';
 import { real } from './real.mjs';
+import { refresh } from './refresh.mjs';
 import { crawl, flatOut, inTurn, start, TRAWL, withFolder, withRedis, withSite } from './rig.mjs';
 import { atLeast, atMost, figure, pace, round } from './rows.mjs';
 import { serve, watching } from './serve.mjs';
@@ -241,6 +242,7 @@ export const SCENARIOS = {
   https,
   manual,
   large,
+  refresh,
   paced,
   serve,
   watching,
