@@ -17,36 +17,36 @@ const isLanguageName = classTest('language-name code-lang(?:uage)?(?:-label)? la
 /** The code of a `pre`, as a reader would copy it. */
 export function codeOf(pre: Element): string {
   const parts: string[] = [];
-  const endLine = (): void => {
-    if (parts.length > 0 && !parts.at(-1)?.endsWith('\n')) parts.push('\n');
-  };
-
-  function read(parent: Element): void {
-    for (const child of parent.children) {
-      if (isText(child) && child.data !== '') parts.push(child.data);
-      if (!isElement(child) || isDecoration(child)) continue;
-      const { name, next } = child;
-      if (name === 'br') parts.push('\n');
-      if (name === 'sup') parts.push('^');
-      const isBlock = BLOCKS.has(name) && name !== 'td';
-      if (isBlock) endLine();
-      const start = parts.length;
-      read(child);
-      // Some highlighters leave it to a style sheet to part the lines.
-      const endsLine = isBlock || (isLine(child) && isElement(next) && isLine(next));
-      if (!endsLine || (next && isText(next) && next.data.startsWith('\n'))) continue;
-      if (parts.length === start && isLine(child)) parts.push('\n');
-      else endLine();
-    }
-  }
-
-  read(pre);
+  readCode(pre, parts);
   const code = withoutInvisible(parts.join(''))
     .replace(/\r\n?|\f/g, '\n')
     .replaceAll('\u00a0', ' ')
     .trimEnd();
   const firstLineStart = code.lastIndexOf('\n', code.search(/\S/)) + 1;
   return code.slice(firstLineStart);
+}
+
+function endLine(parts: string[]): void {
+  if (parts.length > 0 && !parts.at(-1)?.endsWith('\n')) parts.push('\n');
+}
+
+function readCode(parent: Element, parts: string[]): void {
+  for (const child of parent.children) {
+    if (isText(child) && child.data !== '') parts.push(child.data);
+    if (!isElement(child) || isDecoration(child)) continue;
+    const { name, next } = child;
+    if (name === 'br') parts.push('\n');
+    if (name === 'sup') parts.push('^');
+    const isBlock = BLOCKS.has(name) && name !== 'td';
+    if (isBlock) endLine(parts);
+    const start = parts.length;
+    readCode(child, parts);
+    // Some highlighters leave it to a style sheet to part the lines.
+    const endsLine = isBlock || (isLine(child) && isElement(next) && isLine(next));
+    if (!endsLine || (next && isText(next) && next.data.startsWith('\n'))) continue;
+    if (parts.length === start && isLine(child)) parts.push('\n');
+    else endLine(parts);
+  }
 }
 
 function isDecoration(element: Element): boolean {

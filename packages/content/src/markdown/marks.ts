@@ -27,40 +27,40 @@ const MAYBE_PUNCTUATION = /[\p{P}\p{S}\p{Cs}]/u;
 export function withMarks(runs: Run[]): Token[] {
   const tokens: Token[] = [];
   const spans: Span[] = [];
-
-  function nest(from: number, to: number, marks: Mark[]): void {
-    for (let start = from; start < to; ) {
-      const run = runs[start] as Run;
-      const [mark, end] = longestMark(runs, start, to, marks);
-      const inLink = !marks.includes('link');
-      if (mark === undefined) {
-        tokens.push({ kind: run.kind, text: run.text, inLink });
-        start++;
-        continue;
-      }
-      const others = marks.filter((other) => other !== mark);
-      if (mark === 'link') {
-        tokens.push({ kind: 'markup', text: '[', inLink });
-        nest(start, end, others);
-        tokens.push({ kind: 'markup', text: `](${run.style.link})`, inLink });
-      } else {
-        const kind = mark === 'struck' ? 'tildes' : 'stars';
-        const isNested = !marks.includes('strong') || !marks.includes('emphasis');
-        const span = { open: tokens.length, close: 0, isNested };
-        spans.push(span);
-        tokens.push({ kind, text: DELIMITERS[mark], inLink });
-        nest(start, end, others);
-        span.close = tokens.length;
-        tokens.push({ kind, text: DELIMITERS[mark], inLink });
-      }
-      start = end;
-    }
-  }
-
-  nest(0, runs.length, MARKS);
+  nest(runs, 0, runs.length, MARKS, { tokens, spans });
   for (const span of spans) if (tokens[span.open]?.kind === 'stars') settleStars(tokens, span);
   for (const span of spans) if (tokens[span.open]?.kind === 'tildes') settleTildes(tokens, span);
   return tokens;
+}
+
+function nest(runs: Run[], from: number, to: number, marks: Mark[], output: { tokens: Token[]; spans: Span[] }): void {
+  const { tokens, spans } = output;
+  for (let start = from; start < to; ) {
+    const run = runs[start] as Run;
+    const [mark, end] = longestMark(runs, start, to, marks);
+    const inLink = !marks.includes('link');
+    if (mark === undefined) {
+      tokens.push({ kind: run.kind, text: run.text, inLink });
+      start++;
+      continue;
+    }
+    const others = marks.filter((other) => other !== mark);
+    if (mark === 'link') {
+      tokens.push({ kind: 'markup', text: '[', inLink });
+      nest(runs, start, end, others, output);
+      tokens.push({ kind: 'markup', text: `](${run.style.link})`, inLink });
+    } else {
+      const kind = mark === 'struck' ? 'tildes' : 'stars';
+      const isNested = !marks.includes('strong') || !marks.includes('emphasis');
+      const span = { open: tokens.length, close: 0, isNested };
+      spans.push(span);
+      tokens.push({ kind, text: DELIMITERS[mark], inLink });
+      nest(runs, start, end, others, output);
+      span.close = tokens.length;
+      tokens.push({ kind, text: DELIMITERS[mark], inLink });
+    }
+    start = end;
+  }
 }
 
 /** The mark of the run at `start` that reaches furthest, and where it ends. It never starts or ends at a gap. */
