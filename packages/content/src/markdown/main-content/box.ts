@@ -1,5 +1,6 @@
 import type { Element, ParentNode } from 'domhandler';
-import { type Hints, hintReader } from './hints.ts';
+import { keepShapesOf } from '../../shapes.ts';
+import { HintReader, type Hints } from './hints.ts';
 
 /** Amounts of text count characters other than white space. None counts what has been dropped. */
 interface Measures {
@@ -61,12 +62,17 @@ export function weightOf({ text, linkText, prose, headlines }: Box): number {
 
 /** Measures the tree under `root` in one pass. */
 export function measure(root: Element): Box {
-  const hintsOf = hintReader();
-  let position = 0;
-  /** The text outside links of the block that is being read. */
-  let run = 0;
+  return new Measurer().visit(root, undefined, false);
+}
 
-  function visit(element: Element, parent: Box | undefined, inLink: boolean): Box {
+/** A class, since V8 drops the optimised code of a closure that lives for one page only. */
+class Measurer {
+  readonly #hints = new HintReader();
+  #position = 0;
+  /** The text outside links of the block that is being read. */
+  #run = 0;
+
+  visit(element: Element, parent: Box | undefined, inLink: boolean): Box {
     const tag = element.name;
     const isLink = tag === 'a' && element.attribs.href !== undefined;
     const box: Box = {
@@ -75,9 +81,9 @@ export function measure(root: Element): Box {
       role: element.attribs.role ?? '',
       parent,
       children: [],
-      hints: hintsOf(element),
+      hints: this.#hints.of(element),
       inSection: parent !== undefined && (parent.inSection || SECTIONS.has(parent.tag) || parent.role === 'main'),
-      position: position++,
+      position: this.#position++,
       ownText: 0,
       droppedBy: undefined,
       text: 0,
@@ -90,8 +96,8 @@ export function measure(root: Element): Box {
       hash: 0,
     };
     const isBlock = !INLINE.has(tag);
-    const outerRun = run;
-    if (isBlock) run = 0;
+    const outerRun = this.#run;
+    if (isBlock) this.#run = 0;
 
     if (VERBATIM.has(tag) || (box.hints.has('formula') && !isBlock)) {
       box.ownText = addText(box, textOf(element));
@@ -100,7 +106,7 @@ export function measure(root: Element): Box {
         if (node.type === 'text') {
           box.ownText += addText(box, node.data);
         } else if (node.type === 'tag' && isWorthMeasuring(node)) {
-          const child = visit(node, box, inLink || isLink);
+          const child = this.visit(node, box, inLink || isLink);
           // Icons and empty wrappers are a large part of a page, and no rule needs them.
           if (child.text === 0 && child.images === 0) continue;
           box.children.push(child);
@@ -109,18 +115,18 @@ export function measure(root: Element): Box {
       }
     }
     if (inLink || isLink) box.linkText += box.ownText;
-    else run += box.ownText;
+    else this.#run += box.ownText;
     if (HEADINGS.has(tag) || (isLink && box.text >= MIN_HEADLINE)) box.headlines = box.linkText;
 
     if (isBlock) {
-      if (run >= MIN_SENTENCE) box.prose += run;
-      run = outerRun;
+      if (this.#run >= MIN_SENTENCE) box.prose += this.#run;
+      this.#run = outerRun;
     }
     return box;
   }
-
-  return visit(root, undefined, false);
 }
+
+keepShapesOf(new Measurer());
 
 function isWorthMeasuring({ name, children }: Element): boolean {
   return children.length === 0 ? name === 'img' : !UNREAD.has(name);

@@ -45,21 +45,27 @@ const LINK_TARGET = /^(?:h[1-6]|section|dt|dd|dl|a|p|li|span|table|tr|td)$/;
 const DOCBOOK_ID = /^[A-Z\d-]+$/;
 
 /** Reads the hints of one page's elements. Pages repeat their classes, so each is split once. */
-export function hintReader(): (element: Element) => Hints {
-  const cache = new Map<string, Hints>();
-  function read(names: string): Hints {
-    let hints = cache.get(names);
-    if (!hints) {
-      hints = names.includes(' ') ? names.split(' ').map(read).reduce(union) : hintsIn(names);
-      cache.set(names, hints);
+export class HintReader {
+  readonly #cache = new Map<string, Hints>();
+
+  of({ name, attribs }: Element): Hints {
+    const byClass = attribs.class ? this.#read(attribs.class) : NO_HINTS;
+    if (!attribs.id || LINK_TARGET.test(name) || byClass.has('section') || DOCBOOK_ID.test(attribs.id)) return byClass;
+    return union(byClass, this.#read(attribs.id));
+  }
+
+  #read(names: string): Hints {
+    let hints = this.#cache.get(names);
+    if (hints) return hints;
+    if (names.includes(' ')) {
+      hints = NO_HINTS;
+      for (const name of names.split(' ')) hints = union(hints, this.#read(name));
+    } else {
+      hints = hintsIn(names);
     }
+    this.#cache.set(names, hints);
     return hints;
   }
-  return ({ name, attribs }) => {
-    const byClass = attribs.class ? read(attribs.class) : NO_HINTS;
-    if (!attribs.id || LINK_TARGET.test(name) || byClass.has('section') || DOCBOOK_ID.test(attribs.id)) return byClass;
-    return union(byClass, read(attribs.id));
-  };
 }
 
 function union(first: Hints, second: Hints): Hints {

@@ -24,26 +24,36 @@ const SHOP_URL = /\/(?:products?|p|dp|item)\//;
 const BUY_LABEL = /add to (?:cart|bag|basket)|buy now/i;
 const MAX_LABEL = 30;
 
-export function describePage(body: Box, url: string, documentTitle: string): Page {
-  let main: Box | undefined;
-  let isThread = THREAD_URL.test(url);
-  let looksLikeManual = MANUAL_URL.test(url);
-  let sells = SHOP_URL.test(url);
+interface Signs {
+  main: Box | undefined;
+  isThread: boolean;
+  looksLikeManual: boolean;
+  sells: boolean;
+}
 
-  function visit(box: Box): void {
-    if (box.text === 0) return;
-    if ((box.tag === 'main' || box.role === 'main') && box.text > (main?.text ?? 0)) main = box;
-    isThread ||= holdsPosts(box);
-    looksLikeManual ||= box.tag === 'pre' || box.hints.has('manual');
-    sells ||= offersProduct(box);
-    for (const child of box.children) visit(child);
-  }
-  visit(body);
+export function describePage(body: Box, url: string, documentTitle: string): Page {
+  const signs: Signs = {
+    main: undefined,
+    isThread: THREAD_URL.test(url),
+    looksLikeManual: MANUAL_URL.test(url),
+    sells: SHOP_URL.test(url),
+  };
+  readSigns(body, signs);
+  const { main, isThread, looksLikeManual, sells } = signs;
 
   const title = findTitle(body, documentTitle);
   const spine = new Set([...ancestry(title), ...ancestry(main)]);
   const isManual = looksLikeManual && !isThread;
   return { title, main, spine, isManual, isThread, isShop: sells && !isManual };
+}
+
+function readSigns(box: Box, signs: Signs): void {
+  if (box.text === 0) return;
+  if ((box.tag === 'main' || box.role === 'main') && box.text > (signs.main?.text ?? 0)) signs.main = box;
+  signs.isThread ||= holdsPosts(box);
+  signs.looksLikeManual ||= box.tag === 'pre' || box.hints.has('manual');
+  signs.sells ||= offersProduct(box);
+  for (const child of box.children) readSigns(child, signs);
 }
 
 function holdsPosts(box: Box): boolean {

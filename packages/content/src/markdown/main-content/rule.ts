@@ -1,4 +1,4 @@
-import { type Box, drop, findAll, isInline, weightOf } from './box.ts';
+import { type Box, drop, isInline, weightOf } from './box.ts';
 import type { Hint } from './hints.ts';
 import type { Page } from './page.ts';
 
@@ -27,13 +27,20 @@ export function applyRules(rules: readonly Rule[], scope: Box, page: Page): void
   for (const rule of rules) {
     if (rule.when && !rule.when(page, scope)) continue;
     const whole = weightOf(scope);
-    const matches = findAll(
-      scope,
-      (box) => rule.matches(box) && weightOf(box) <= whole * rule.maxShare && mayDrop(box, rule, page),
-    );
+    const matches: Box[] = [];
+    findMatches(scope, rule, whole * rule.maxShare, page, matches);
     const total = matches.reduce((sum, box) => sum + weightOf(box), 0);
     if (rule.maxTotalShare !== undefined && total > whole * rule.maxTotalShare) continue;
     for (const box of matches) drop(box, rule.name);
+  }
+}
+
+/** As `findAll`, without a closure for each page and rule, since these walks are most of the rules' time. */
+function findMatches(parent: Box, rule: Rule, maxWeight: number, page: Page, found: Box[]): void {
+  for (const box of parent.children) {
+    if (box.droppedBy) continue;
+    if (rule.matches(box) && weightOf(box) <= maxWeight && mayDrop(box, rule, page)) found.push(box);
+    else if (box.children.length > 0) findMatches(box, rule, maxWeight, page, found);
   }
 }
 
