@@ -101,7 +101,7 @@ export async function concludeRound(
     context.log('warn', `${why}. ${folder} still holds the last good one.${advice}`);
     if (!ended) return ending;
     await frontier.revise((stored) => ({ ...stored, baseline: { ...baseline, rejected: true } }));
-    return { ...ending, exitCode: 1 };
+    return ending.exitCode === 1 ? ending : { ...ending, exitCode: 1, isRejectedRound: true };
   }
 
   await frontier.revise((stored) => ({ ...stored, baseline: { ...baseline, rejected: false } }));

@@ -18,6 +18,8 @@ export interface Ending {
   settings: Settings;
   audit: Audit;
   folder: string;
+  /** The exit code is 1 only because this round was not good enough to replace the last, which has been said. */
+  isRejectedRound?: boolean;
   /** With a baseline. */
   changes?: Changes;
   /** `OUTPUT/NAME`, if the results were copied there. */

@@ -31,6 +31,10 @@ export async function diff(invocation: Invocation): Promise<number> {
   const counts = await diffCrawls({ before, after }, brief(invocation), settings.json ? printJson : printText);
   const { added, changed, removed, unchanged, unreached } = counts;
   if (settings.json) await print(`\n],${JSON.stringify(counts).slice(1)}\n`);
+  if (added + changed + removed + unchanged + unreached === 0) {
+    log('error', `Neither ${before} nor ${after} has a line, so nothing was compared.`);
+    return 1;
+  }
   log('info', `${added} added, ${changed} changed, ${removed} removed, ${unchanged} unchanged.`);
   if (unreached > 0) {
     log(

@@ -80,7 +80,7 @@ function findingLines({ audit }: Ending): string[] {
   ];
 }
 
-function notes({ progress: { report }, exitCode }: Ending): [LogLevel, string][] {
+function notes({ progress: { report }, exitCode, isRejectedRound }: Ending): [LogLevel, string][] {
   const found: [LogLevel, string][] = [];
   const { outOfScope, cut, failed, read } = report.sitemaps;
   const warn = (when: boolean, message: string): unknown => when && found.push(['warn', message]);
@@ -105,7 +105,7 @@ function notes({ progress: { report }, exitCode }: Ending): [LogLevel, string][]
     report.ok > 0 && report.ok === report.byDepth['0'] && 'robots' in report.byReason && report.fetched === report.ok,
     'robots.txt forbids the links that lead on from the seeds. If the site is yours, add --ignore-robots.',
   );
-  if (exitCode === 1 && report.state !== 'running' && report.state !== 'interrupted')
+  if (exitCode === 1 && !isRejectedRound && report.state !== 'running' && report.state !== 'interrupted')
     found.push(['error', whyItFailed(report)]);
   return found;
 }
