@@ -5,7 +5,7 @@ import { setImmediate } from 'node:timers/promises';
 import type { FindingId, Visit } from '@trawl/core';
 import { csvNameOf, csvRow, listFinding, matchingLines, PageIndex, type PageQuery } from '@trawl/reporter';
 
-const ROWS_A_CHUNK = 500;
+const ROWS_PER_CHUNK = 500;
 const COLUMNS = [
   'url',
   'outcome',
@@ -64,9 +64,9 @@ export function* pageChunks(index: PageIndex, query: PageQuery, format: 'csv' | 
   };
   const lines = sortedLines(index, query);
   if (format === 'csv') yield csvRow(COLUMNS);
-  for (let at = 0; at < lines.length; at += ROWS_A_CHUNK)
+  for (let at = 0; at < lines.length; at += ROWS_PER_CHUNK)
     yield lines
-      .slice(at, at + ROWS_A_CHUNK)
+      .slice(at, at + ROWS_PER_CHUNK)
       .map(rowOf)
       .join('');
 }
@@ -81,8 +81,8 @@ export function findingCsv({ folder, pages }: PageIndex, id: FindingId): Readabl
 function* findingChunks(index: PageIndex, id: string): Iterable<string> {
   const { total, columns, related } = listFinding(index, id, { limit: 0 });
   yield csvRow(['URL', ...Object.keys(columns), ...(related ? [`${related[0]} (the first few)`] : [])]);
-  for (let offset = 0; offset < total; offset += ROWS_A_CHUNK) {
-    const { rows } = listFinding(index, id, { offset, limit: ROWS_A_CHUNK });
+  for (let offset = 0; offset < total; offset += ROWS_PER_CHUNK) {
+    const { rows } = listFinding(index, id, { offset, limit: ROWS_PER_CHUNK });
     const texts = rows.map((row) => {
       const urls = row.related?.kept.map(([url]) => url).join(' ');
       return csvRow([row.url, ...row.cells, ...(related ? [urls] : [])]);

@@ -14,7 +14,7 @@ export const LANE_OFFER_MS = 1000;
 /** A URL that has lost this many leases may be what kills workers, so it is leased alone. */
 export const LOSSES_UNTIL_ALONE = 2;
 /** With more due hosts than this for each worker, a host gets only one turn at a time. */
-export const PLENTY_HOSTS_A_WORKER = 8;
+export const PLENTY_HOSTS_PER_WORKER = 8;
 /** A site with no more URLs waiting is small, and its offer may share a job with others. */
 export const SMALL_SITE_URLS = 8;
 /** One step of a store wakes this many hosts of a site, and leaves the rest to sweeps. */

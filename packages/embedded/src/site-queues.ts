@@ -20,7 +20,7 @@ import { applyExchanges } from './exchange.ts';
 import { readState } from './order.ts';
 import { applySweep } from './sweep.ts';
 
-const ROOTS_A_READ = 10_000;
+const ROOTS_PER_READ = 10_000;
 
 export const readPlan = (db: Database): Plan => parsePlan(db.get('plan') as string);
 
@@ -65,6 +65,6 @@ export class EmbeddedSiteQueues implements SiteQueues {
   }
 
   roots(from: number): Promise<string[]> {
-    return this.#db.read(() => this.#db.rows('root ', ROOTS_A_READ, padded(from)).map(({ value }) => value));
+    return this.#db.read(() => this.#db.rows('root ', ROOTS_PER_READ, padded(from)).map(({ value }) => value));
   }
 }

@@ -8,7 +8,7 @@ import {
   OFFER_MS,
   type Offer,
   offersFor,
-  PLENTY_HOSTS_A_WORKER,
+  PLENTY_HOSTS_PER_WORKER,
   SITES_RESCANNED_AT_ONCE,
   SITES_WOKEN_AT_ONCE,
   type Sweep,
@@ -70,7 +70,7 @@ export function applySweep(db: Database, { member, room }: SweepRequest): Sweep 
     rescan(order);
     goOnWaking(order);
     // With plenty of hosts to go round, no worker needs a share of another's.
-    const plenty = Math.max(2, PLENTY_HOSTS_A_WORKER * workers);
+    const plenty = Math.max(2, PLENTY_HOSTS_PER_WORKER * workers);
     const hasPlenty = db.rows('due ', plenty + 1).length > plenty;
     state.lanes = hasPlenty ? 1 : Math.max(1, Math.min(workers, state.limits.hostConcurrency));
     offers = offerDueHosts(order, room);

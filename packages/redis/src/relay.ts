@@ -3,7 +3,7 @@ import { enqueueArguments } from './enqueue-arguments.ts';
 import { emptyParcel, type Parcel, unpackParcels } from './parcels.ts';
 import type { ShardKeys } from './shard-keys.ts';
 
-const BATCHES_A_READ = 128;
+const BATCHES_PER_READ = 128;
 
 /**
  * How far a receiver has got in a sender's outbox. The receiver stores it in the same step as the links, so after it
@@ -111,7 +111,7 @@ function addBatches(delivery: Delivery, sender: number, { start, ids, batches, l
 
 async function readOutbox(sender: ShardKeys, from: number): Promise<OutboxRead | undefined> {
   type Reply = [number, Buffer, Buffer[], number, number, Buffer, number];
-  const named = { from, most: BATCHES_A_READ };
+  const named = { from, most: BATCHES_PER_READ };
   const reply = await sender.ifReachable(() => sender.evaluate<Reply>('readOutbox', named, [], 'binary'));
   if (reply === undefined) return undefined;
   const [start, previousId, packed, length, trimmed, trimmedId, isTrimDue] = reply;

@@ -9,7 +9,7 @@ import { metaKey, ShardKeys } from './shard-keys.ts';
 
 const SLOTS = 16_384;
 /** More than one, so that a node that is added later can take some over. */
-const SHARDS_A_MASTER = 4;
+const SHARDS_PER_MASTER = 4;
 const MAX_DEFAULT_SHARDS = 256;
 
 /** The first shard is found by the crawl's name, and lists the others. */
@@ -44,7 +44,7 @@ export function chooseTags(name: string, id: string, count: number, masters: str
 export async function createFirstShard(redis: Connection, name: string, plan: Plan): Promise<void> {
   const id = randomBytes(6).toString('hex');
   const masters = mastersBySlot(redis.client);
-  const byDefault = redis.client instanceof Cluster ? SHARDS_A_MASTER * new Set(masters).size : 1;
+  const byDefault = redis.client instanceof Cluster ? SHARDS_PER_MASTER * new Set(masters).size : 1;
   const count = plan.settings.shards ?? Math.min(byDefault, MAX_DEFAULT_SHARDS);
   const tags = count > 1 ? JSON.stringify(chooseTags(name, id, count, masters)) : undefined;
   const first = new ShardKeys(redis, { name, id, tag: name });

@@ -28,7 +28,7 @@ import { emptyParcel, packParcels, parcelsOf } from './parcels.ts';
 import { type LookupReply, lookupOf, putArguments } from './robots.ts';
 import type { ShardKeys } from './shard-keys.ts';
 
-const ROOTS_A_READ = 10_000;
+const ROOTS_PER_READ = 10_000;
 
 type ControlReply = Control & { rootCount: number };
 type ExchangeHead = ControlReply &
@@ -94,7 +94,7 @@ export class RedisSiteQueues implements SiteQueues {
 
   roots(from: number): Promise<string[]> {
     return this.#keys.connection.call((client) =>
-      client.lrange(this.#keys.key('roots'), from, from + ROOTS_A_READ - 1),
+      client.lrange(this.#keys.key('roots'), from, from + ROOTS_PER_READ - 1),
     );
   }
 

@@ -8,7 +8,7 @@ const QUEUE = 'offers';
 /** Jobs taken at once, over a crawl's shards. A job ends as soon as its turns have begun; then leases stand for it. */
 const TAKERS = 8;
 /** Adding and taking a job costs Redis more than a small host's pages do, so small hosts share one. */
-const SMALL_HOSTS_A_JOB = 16;
+const SMALL_HOSTS_PER_JOB = 16;
 /** Long enough for this worker to be last in Redis's line of waiting workers again. */
 const PASS_AFTER_MS = 10;
 const MIN_POLL_MS = 10;
@@ -40,8 +40,8 @@ function backendThatWaits(wait: (markerKey: string) => Promise<void>): typeof cr
 function jobsOf(offers: Offer[]): TurnsJob[] {
   const jobs = offers.filter(({ isSmall }) => !isSmall).map(({ host, passes }) => ({ hosts: [host], passes }));
   const small = offers.filter(({ isSmall }) => isSmall).map(({ host }) => host);
-  for (let from = 0; from < small.length; from += SMALL_HOSTS_A_JOB) {
-    jobs.push({ hosts: small.slice(from, from + SMALL_HOSTS_A_JOB), passes: 0 });
+  for (let from = 0; from < small.length; from += SMALL_HOSTS_PER_JOB) {
+    jobs.push({ hosts: small.slice(from, from + SMALL_HOSTS_PER_JOB), passes: 0 });
   }
   return jobs;
 }
@@ -126,7 +126,7 @@ function shardQueue(keys: ShardKeys, shardCount: number, connections: QueueConne
       await add(jobsOf(offers));
       for (const poller of pollers) poller.wake();
     },
-    backlog: async (): Promise<number> => SMALL_HOSTS_A_JOB * (await queue.getWaitingCount().catch(() => 0)),
+    backlog: async (): Promise<number> => SMALL_HOSTS_PER_JOB * (await queue.getWaitingCount().catch(() => 0)),
     close: (): Promise<void> => queue.close().catch(ignore),
   };
 }

@@ -24,7 +24,7 @@ import { setResultsAside } from './result-files.ts';
 import { type ByteRange, removeTail, restoreTail, saveTail, writeAt } from './splice.ts';
 import { findWithdrawn, rangesBetween, withoutRanges } from './withdrawals.ts';
 
-const BATCHES_A_READ = 64;
+const BATCHES_PER_READ = 64;
 const TAIL_BYTES = 256;
 
 type ShardRead = LogRead & { shard: number };
@@ -121,7 +121,7 @@ export class Collector {
   }
 
   async #read(shard: number): Promise<ShardRead> {
-    return { shard, ...(await this.#logOf(shard).read(this.#cursor.of(shard).batches, BATCHES_A_READ)) };
+    return { shard, ...(await this.#logOf(shard).read(this.#cursor.of(shard).batches, BATCHES_PER_READ)) };
   }
 
   #isRewound({ shard, previousId, batches, length }: ShardRead): boolean {

@@ -27,7 +27,7 @@ import { writeChanges } from './rounds/changes.ts';
 import { findSymptoms } from './symptoms/index.ts';
 
 const TICK_MS = 200;
-const TICKS_A_SWEEP = 5;
+const TICKS_PER_SWEEP = 5;
 /** How often new lines are copied to the output. */
 const MIRROR_MS = 3000;
 const SYMPTOMS_MS = 5000;
@@ -109,7 +109,7 @@ export class Reporter {
     signal.addEventListener('abort', () => this.lookNow(), { once: true });
     try {
       for (let tick = 0; !signal.aborted; tick++) {
-        if (tick % TICKS_A_SWEEP === 0) await frontier.attend(member);
+        if (tick % TICKS_PER_SWEEP === 0) await frontier.attend(member);
         const snapshot = await this.collect();
         if (sealed && !snapshot.sealed) throw new SeedsLostError(this.#crawl.name);
         if (snapshot.ended) break;

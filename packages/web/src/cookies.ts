@@ -4,7 +4,7 @@ import { toughCookie } from './libraries.ts';
 import { withoutBrackets } from './net/address.ts';
 
 const MAX_COOKIE_BYTES = 4096;
-const MAX_COOKIES_AN_ANSWER = 100;
+const MAX_COOKIES_PER_ANSWER = 100;
 const MAX_CHAIN_BYTES = 16 * 1024;
 const SENDABLE = /^[\t\x20-\x7e\x80-\xff]*$/;
 
@@ -33,7 +33,7 @@ function parseChain(chain: string | undefined): Cookie[] {
 
 /** The cookies of these `Set-Cookie` headers that `url` may set. */
 export function parseSetCookies(headers: string[], url: Url): SetCookie[] {
-  return headers.slice(0, MAX_COOKIES_AN_ANSWER).flatMap((header) => parseSetCookie(header, url) ?? []);
+  return headers.slice(0, MAX_COOKIES_PER_ANSWER).flatMap((header) => parseSetCookie(header, url) ?? []);
 }
 
 /** The chain's cookies after an answer has set these. Without times, so that the same cookies give the same text. */

@@ -10,8 +10,8 @@ import {
 import type { CrawlView } from './crawl-view.ts';
 
 /** Bounds the time for which one call holds the store. */
-const MAX_TURNS_A_CALL = 128;
-const MAX_VERDICTS_A_CALL = 256;
+const MAX_TURNS_PER_CALL = 128;
+const MAX_VERDICTS_PER_CALL = 256;
 
 export interface ExchangeRequest {
   site: string;
@@ -99,7 +99,7 @@ class ShardExchanger {
     try {
       const exchanges: Exchange[] = [];
       let verdicts = 0;
-      while (this.#pending.length > 0 && sent.length < MAX_TURNS_A_CALL && verdicts < MAX_VERDICTS_A_CALL) {
+      while (this.#pending.length > 0 && sent.length < MAX_TURNS_PER_CALL && verdicts < MAX_VERDICTS_PER_CALL) {
         const next = this.#pending.shift() as Pending;
         sent.push(next);
         const exchange = next.request.build();

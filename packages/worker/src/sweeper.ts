@@ -20,7 +20,7 @@ const OFFERS_PER_SWEEP = 256;
 const MAX_WAITING_OFFERS = 32;
 /** A worker with this many turns has enough to do, and lets due hosts gather for a while, so that they share a job. */
 const BUSY_TURNS = 16;
-const GATHER_MS_A_SHARD = 100;
+const GATHER_MS_PER_SHARD = 100;
 const MAX_GATHER_MS = 500;
 const RELAY_MS = 250;
 
@@ -80,7 +80,7 @@ export class Sweeper {
   async #sweepShard(queues: SiteQueues, shard: number): Promise<void> {
     const { view, turns, clock, hasRoom, turnCount } = this.#options;
     const { signal: finished } = this.#finisher;
-    const gatherMs = Math.min(MAX_GATHER_MS, GATHER_MS_A_SHARD * this.#wakeups.length);
+    const gatherMs = Math.min(MAX_GATHER_MS, GATHER_MS_PER_SHARD * this.#wakeups.length);
     let waitingOffers = 0;
     while (!finished.aborted) {
       const room = waitingOffers < MAX_WAITING_OFFERS ? OFFERS_PER_SWEEP : 0;

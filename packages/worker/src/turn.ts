@@ -27,7 +27,7 @@ import { type VisitSteps, visit } from './visit.ts';
 /** The longest between two exchanges, which is how soon a turn hears of URLs that others found for its host. */
 const EXCHANGE_MS = 1000;
 /** A verdict waits for others to be settled with: for about this many, within these bounds. */
-const VERDICTS_AN_EXCHANGE = 5;
+const VERDICTS_PER_EXCHANGE = 5;
 const MIN_SETTLE_MS = 200;
 /** The longest that a fetched robots.txt waits for an exchange. Other workers on the host wait for it meanwhile. */
 const ROBOTS_PUT_MS = 400;
@@ -160,7 +160,7 @@ export class Turn {
   #settleMs(): number {
     // With --order fast, a page's links can be claimed as soon as it is settled.
     const waitsForLinks = this.#options.view.settings.order === 'fast' && !this.#frontierHasMore;
-    return waitsForLinks ? MIN_SETTLE_MS : Math.max(MIN_SETTLE_MS, VERDICTS_AN_EXCHANGE * this.#intervalMs());
+    return waitsForLinks ? MIN_SETTLE_MS : Math.max(MIN_SETTLE_MS, VERDICTS_PER_EXCHANGE * this.#intervalMs());
   }
 
   async #robotsFor(url: Url): Promise<RobotsRecord | undefined> {

@@ -114,7 +114,7 @@ if state.sealed and state.stop == '' then
   goOnWaking()
   -- With plenty of hosts to go round, no worker needs a share of another's.
   local due = redis.call('ZCARD', order.DUE)
-  local hasPlenty = due > 2 and due * state.shards > constants.PLENTY_HOSTS_A_WORKER * reply.workers
+  local hasPlenty = due > 2 and due * state.shards > constants.PLENTY_HOSTS_PER_WORKER * reply.workers
   state.lanes = hasPlenty and 1 or math.max(1, math.min(reply.workers, state.limits.hostConcurrency))
   hosts = takeDueHosts()
   local dueAt = nextDueAt()
