@@ -28,6 +28,13 @@ describe.each(stores)('the pacer on %s', (_, store) => {
     expect(await book('x', 200)).toMatchObject({ slots: 5, waitMs: 40, permits: 4, peers: 0 });
   });
 
+  test('a holder that has all of the work gets that in its first call, unless the host has another', async () => {
+    const { book } = await open(store);
+    expect(await book('x', 200, { hasAllWork: true })).toMatchObject({ slots: 5, waitMs: 0, permits: 4 });
+    await book('y', 200, {}, 'other.test');
+    expect(await book('x', 200, { hasAllWork: true }, 'other.test')).toMatchObject({ slots: 0, peers: 1 });
+  });
+
   test("nobody else starts a request before a sole holder's grant ends", async () => {
     const { book, bookAlone, hold, clock } = await open(store);
     await bookAlone('x', 200);

@@ -183,6 +183,22 @@ describe.each(['embedded', 'redis'])('the %s store', (kind) => {
     expect(await run.paths()).toEqual(['', 'a', 'b', 'c']);
   });
 
+  test("finds a site's live hosts behind hundreds of parked ones, and ends when only those are left", async () => {
+    const parked = Array.from({ length: 300 }, (_, n) => `h${n}.a.test`);
+    const last = 'http://z.a.test/';
+    const run = await crawlOf({ '': page(...parked.map((host) => `http://${host}/`), last) }, { scope: 'domain' });
+    await run.pastRoot();
+    const play = await playOn(run.crawl, run.clock);
+    const parkings = parked.map((host) => play.turn(host, page).next({ want: 0, park: true }));
+    await run.queues.exchange(parkings, run.siteOf);
+    await play.drain(({ url }) => (url === last ? page('http://h1.a.test/more', 'http://b.a.test/') : page()));
+    expect((await run.visits()).map(({ url }) => url)).toEqual([...at(''), last, 'http://b.a.test/']);
+    expect(await run.report()).toMatchObject({ stoppedBy: 'host-down', remaining: 301 });
+    await run.resume();
+    await play.drain(() => page());
+    expect(await run.report()).toMatchObject({ fetched: 304, remaining: 0 });
+  });
+
   test('lets a repeated settle change nothing', async () => {
     const run = await crawlOf({ '': ['a'] });
     const turn = run.turn();

@@ -76,6 +76,11 @@ export async function shardedRuns(redis) {
       balance: () => run.crawl.crossShard.balance(),
       /** Like a worker's of its own: it knows of no link that was sent before. */
       freshTurn: async (host, web) => run.turn(host, web, await opened.store.open(run.crawl.name)),
+      /** Takes the shard back to before its run began, as if the coordinator had been killed half way through the start. */
+      async unseal(shard) {
+        const state = JSON.parse(await client.hget(keys[shard].meta, 'state'));
+        await client.hset(keys[shard].meta, 'state', JSON.stringify({ ...state, sealed: false, run: 0, revision: 0 }));
+      },
       /** What a replica has of the shard. After `failOver` that is all that is left of it. */
       replicate: (shard) => client.eval(COPY_KEYS, 0, prefixOf(shard), `replica:${shard}:`),
       failOver: (shard) => client.eval(COPY_KEYS, 0, `replica:${shard}:`, prefixOf(shard)),

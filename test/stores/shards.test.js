@@ -186,6 +186,17 @@ test('a shard that lost its seeds is not sealed', async () => {
   await expect(unseeded.frontier.start(plan)).rejects.toThrow('without the start of crawl "unseeded"');
 });
 
+test('a cancel ends a crawl that is sealed on only some shards, and the next run is whole', async () => {
+  const run = await start([...on(A, ''), ...on(B, ''), ...on(C, '')]);
+  await run.crawlHost(C, () => page(...on(A, 'linked'), ...on(B, 'linked')));
+  await run.unseal(1);
+  await run.frontier.cancel();
+  expect(await run.isEnded()).toBe(true);
+  await run.resume();
+  await run.drain(leaf);
+  expect(await run.report()).toMatchObject({ state: 'finished', fetched: 5 });
+});
+
 test('--max-frontier counts what waits in all shards', async () => {
   const run = await start([...on(A, ''), ...on(B, '')], { maxFrontier: 4 });
   for (const host of [A, B]) {

@@ -77,3 +77,23 @@ test('small hosts share a job, and each gets its turn', async () => {
   serve(turns, async (host) => begun.push(host) > 0);
   await expect.poll(() => begun.toSorted()).toEqual(['large.test', ...hosts].sort());
 });
+
+test('large hosts share jobs only when there are many of them', async () => {
+  const [name] = await newCrawls(1);
+  const [turns] = await worker([name]);
+  const hosts = Array.from({ length: 47 }, (_, n) => `large${n}.test`);
+  const jobs = async () => redis.call('LLEN', ...(await redis.call('KEYS', `trawl:{${name}}:*:wait`)));
+  await turns.offer(
+    hosts.slice(0, 15).map((host) => offer(host)),
+    0,
+  );
+  expect(await jobs()).toBe(15);
+  await turns.offer(
+    hosts.slice(15).map((host) => offer(host)),
+    0,
+  );
+  expect(await jobs()).toBe(15 + 8);
+  const begun = [];
+  serve(turns, async (host) => begun.push(host) > 0);
+  await expect.poll(() => begun.toSorted()).toEqual(hosts.toSorted());
+});

@@ -23,6 +23,8 @@ export interface GrantRequest {
   intervalMs: number;
   /** On the store's clock: the holder has no use for the slots that it was given after this time. */
   usedUntil: number;
+  /** The holder has all of the host's URLs that can be fetched now, so no other worker is about to join it. */
+  hasAllWork?: boolean;
 }
 
 export interface HealthReading {
@@ -43,8 +45,9 @@ export interface Grant extends HealthReading {
 /** A host's limits, shared by every worker and crawl. Each crawl keeps its own, and together they keep the highest. */
 export interface Pacer {
   /**
-   * Sets, rather than adds to, a holder's permits and slots, so that a repeated call does no harm. From its second call, a host's
-   * only holder gets about a second of slots and every permit, and paces itself. Others get a few slots at a time.
+   * Sets, rather than adds to, a holder's permits and slots, so that a repeated call does no harm. A host's only holder gets
+   * about a second of slots and every permit, and paces itself: from its second call, or with `hasAllWork` from its
+   * first. Others get a few slots at a time.
    */
   grant(host: string, request: GrantRequest): Promise<Grant>;
   /** Applies `change` atomically; it may be called more than once. */

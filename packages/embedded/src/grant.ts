@@ -39,8 +39,8 @@ export function grant(state: GrantState, request: GrantRequest, now: number): Gr
   let since = mine?.permits === 0 ? mine.since : now;
   const entries = Object.entries(state.holders).filter(([id, other]) => id !== holder && other.expires > now);
   const others = entries.map(([, other]) => other);
-  // A holder's first grant is short: others may be about to join, and its Crawl-delay may not be known yet.
-  const isSole = others.length === 0 && mine !== undefined;
+  // A holder's first grant is short if others may be about to join.
+  const isSole = others.length === 0 && (mine !== undefined || request.hasAllWork === true);
   const { booking, health } = state;
   if (booking?.holder === holder) {
     booking.lastSlot = Math.max(booking.slotBefore, Math.min(booking.lastSlot, usedUntil));

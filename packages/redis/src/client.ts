@@ -36,7 +36,8 @@ export function newClient(address: RedisAddress, { patient }: { patient: boolean
       ...lazily,
       ...resend,
       redisOptions: common,
-      slotsRefreshInterval: 2000,
+      // Each refresh opens a connection. BullMQ's many clients can be slower to find a new master: a sweep makes up for them.
+      slotsRefreshInterval: patient ? 10_000 : 2000,
       // A client that is closed during this check starts its refresh timer anyway, and the process never exits.
       // Commands wait out CLUSTERDOWN without it.
       enableReadyCheck: !patient,

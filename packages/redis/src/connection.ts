@@ -40,6 +40,7 @@ export class Connection {
   #awaySince: number | undefined;
   #failedAt = 0;
   #closed = false;
+  #isGathering = false;
 
   constructor(client: Client, address: RedisAddress, options: RedisOptions) {
     this.client = client;
@@ -112,11 +113,25 @@ export class Connection {
   /** One try, for use inside `retry`. */
   async send<T>(commands: (client: Client) => Promise<T>): Promise<T> {
     try {
+      this.#gatherWrites();
       return await commands(this.client);
     } catch (error) {
       this.#throwIfLasting(error);
       throw new RedisAwayError();
     }
+  }
+
+  /** Commands that are sent together leave in one packet for each node, since waking Redis costs more than a small script. */
+  #gatherWrites(): void {
+    if (this.#isGathering) return;
+    this.#isGathering = true;
+    const nodes = this.client instanceof Cluster ? this.client.nodes('master') : [this.client];
+    const streams = nodes.filter(({ status }) => status === 'ready').map(({ stream }) => stream);
+    for (const stream of streams) stream.cork();
+    process.nextTick(() => {
+      this.#isGathering = false;
+      for (const stream of streams) stream.uncork();
+    });
   }
 
   #throwIfLasting(error: unknown): void {

@@ -21,7 +21,15 @@ export function enqueueArguments(
   for (const { entries } of groups) for (const entry of entries) rest.push(entry);
   for (const { entries } of groups) for (const entry of entries) rest.push(seenHash(placeIn(entry)));
   const heads = groups.map(({ site, host, rank, sitemap, counted, entries }) => {
-    return { site, host, rank: rankText(rank), sitemap, counted, size: entries.length };
+    // The script pays for each field that it decodes, so the usual values are left out.
+    return {
+      host,
+      rank: rankText(rank),
+      size: entries.length,
+      site: site === host ? undefined : site,
+      sitemap: sitemap || undefined,
+      uncounted: !counted || undefined,
+    };
   });
   return [{ groups: heads, roots, counts }, rest];
 }

@@ -28,8 +28,8 @@ async function runToEnd(shard: ShardKeys, script: ScriptName, named: object, pla
 
 /** Without `seeds`, a shard that is not sealed is left as it is. */
 export function adoptPlan(shard: ShardKeys, { state, plan }: PlanCopy, seeds?: number): Promise<Answer> {
-  const { revision, run, limits, deadline } = state;
-  return runToEnd(shard, 'adopt', { revision, run, limits, deadline, seeds }, plan);
+  const { revision, run, limits, deadline, stop } = state;
+  return runToEnd(shard, 'adopt', { revision, run, limits, deadline, stop, seeds }, plan);
 }
 
 /** Begins a run on every shard, and gives its id. If this is cut short, `Balancer` brings the sealed ones along. */

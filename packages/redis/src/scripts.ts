@@ -31,9 +31,11 @@ import hosts from './lua/hosts.lua';
 import lookUpRobots from './lua/look-up-robots.lua';
 import allowance from './lua/modules/allowance.lua';
 import claim from './lua/modules/claim.lua';
+import due from './lua/modules/due.lua';
 import enqueue from './lua/modules/enqueue.lua';
 import leases from './lua/modules/leases.lua';
 import order from './lua/modules/order.lua';
+import queue from './lua/modules/queue.lua';
 import records from './lua/modules/records.lua';
 import robots from './lua/modules/robots.lua';
 import run from './lua/modules/run.lua';
@@ -68,6 +70,7 @@ const CONSTANTS: Record<string, number | string> = {
   NO_DEPTH,
   OFFER_MS,
   OUTBOX_KEPT_MS,
+  PARKED_HOSTS_PASSED_AT_ONCE: 128,
   PLENTY_HOSTS_PER_WORKER,
   RETURNED_PAGES_HELD_MS,
   SITES_RESCANNED_AT_ONCE,
@@ -76,7 +79,19 @@ const CONSTANTS: Record<string, number | string> = {
   STATE_VERSION,
 };
 
-const MODULES: Record<string, string> = { allowance, claim, enqueue, leases, order, records, robots, run, shard };
+const MODULES: Record<string, string> = {
+  allowance,
+  claim,
+  due,
+  enqueue,
+  leases,
+  order,
+  queue,
+  records,
+  robots,
+  run,
+  shard,
+};
 const REQUIRE = /require\('(\w+)'\)/g;
 
 /**

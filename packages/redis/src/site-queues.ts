@@ -111,7 +111,9 @@ export class RedisSiteQueues implements SiteQueues {
     const outbox = parcels.size > 0 ? packParcels(parcels) : undefined;
     const [links, rest] = enqueueArguments(own, { counts: batch.counts, visits: batch.visits, outbox });
     const turns = exchanges.map((exchange, index) => turnArguments(exchange, batch.settled[index] as SettledLeases));
-    const [json, replies] = await this.#keys.evaluate<[string, ClaimReply[]]>('exchange', { turns, ...links }, rest);
+    const fetchedRobots = exchanges.flatMap((exchange) => exchange.fetchedRobots ?? []).map(putArguments);
+    const named = { turns, fetchedRobots, ...links };
+    const [json, replies] = await this.#keys.evaluate<[string, ClaimReply[]]>('exchange', named, rest);
 
     const head: ExchangeHead = JSON.parse(json);
     const control = this.#controlIn(head);
@@ -127,18 +129,19 @@ export class RedisSiteQueues implements SiteQueues {
   }
 }
 
-/** Whatever is false or 0 is left out, since the script pays for each field that it decodes. */
+/** Whatever is false, 0, empty or the same as the host is left out, since the script pays for each field that it decodes. */
 function turnArguments(exchange: Exchange, { finished, again, refunds }: SettledLeases): object {
-  const { token, host, site, sequence, want, throttledMs, fetchedRobots } = exchange;
+  const { token, host, site, sequence, want, throttledMs } = exchange;
+  const ids = finished.concat(again.map(({ id }) => id));
   return {
     token,
     host,
-    site,
+    site: site === host ? undefined : site,
     sequence,
     want,
-    ids: finished.concat(again.map(({ id }) => id)),
-    again,
-    refunds,
+    ids: ids.length > 0 ? ids : undefined,
+    again: again.length > 0 ? again : undefined,
+    refunds: refunds || undefined,
     throttledMs,
     restMs: exchange.restMs || undefined,
     release: exchange.release || undefined,
@@ -146,7 +149,6 @@ function turnArguments(exchange: Exchange, { finished, again, refunds }: Settled
     hasCookies: exchange.hasCookies || undefined,
     park: exchange.park || undefined,
     wantsRobots: exchange.wantsRobots || undefined,
-    fetchedRobots: fetchedRobots?.length ? fetchedRobots.map(putArguments) : undefined,
   };
 }
 

@@ -9,6 +9,9 @@ const QUEUE = 'offers';
 const TAKERS = 8;
 /** Adding and taking a job costs Redis more than a small host's pages do, so small hosts share one. */
 const SMALL_HOSTS_PER_JOB = 16;
+/** Large hosts share jobs only as far as that leaves this many to spread over the workers. */
+const MIN_LARGE_JOBS = 8;
+const MAX_LARGE_HOSTS_PER_JOB = 4;
 /** Long enough for this worker to be last in Redis's line of waiting workers again. */
 const PASS_AFTER_MS = 10;
 const MIN_POLL_MS = 10;
@@ -38,10 +41,21 @@ function backendThatWaits(wait: (markerKey: string) => Promise<void>): typeof cr
 }
 
 function jobsOf(offers: Offer[]): TurnsJob[] {
-  const jobs = offers.filter(({ isSmall }) => !isSmall).map(({ host, passes }) => ({ hosts: [host], passes }));
-  const small = offers.filter(({ isSmall }) => isSmall).map(({ host }) => host);
-  for (let from = 0; from < small.length; from += SMALL_HOSTS_PER_JOB) {
-    jobs.push({ hosts: small.slice(from, from + SMALL_HOSTS_PER_JOB), passes: 0 });
+  const lanes = offers.filter(({ passes }) => passes > 0);
+  const small = offers.filter(({ isSmall }) => isSmall);
+  const large = offers.filter(({ isSmall, passes }) => !isSmall && passes === 0);
+  const largePerJob = Math.min(MAX_LARGE_HOSTS_PER_JOB, Math.max(1, Math.floor(large.length / MIN_LARGE_JOBS)));
+  return [
+    ...sharedJobs(large, largePerJob),
+    ...lanes.map(({ host, passes }) => ({ hosts: [host], passes })),
+    ...sharedJobs(small, SMALL_HOSTS_PER_JOB),
+  ];
+}
+
+function sharedJobs(offers: Offer[], hostsPerJob: number): TurnsJob[] {
+  const jobs: TurnsJob[] = [];
+  for (let from = 0; from < offers.length; from += hostsPerJob) {
+    jobs.push({ hosts: offers.slice(from, from + hostsPerJob).map(({ host }) => host), passes: 0 });
   }
   return jobs;
 }
@@ -58,7 +72,7 @@ export function bullTurns(shards: ShardKeys[], connections: QueueConnections): C
 }
 
 /**
- * A BullMQ job is a host's turn, or those of a few small hosts. Jobs have no ids: a second job for a host is harmless,
+ * A BullMQ job is a host's turn, or those of a few hosts. Jobs have no ids: a second job for a host is harmless,
  * and a refused one is not.
  * Each crawl has its own queues, so a worker takes only the turns of crawls that it serves. An empty queue waits on a
  * shared blocking connection if one is free, and is otherwise polled, less often the longer it stays empty.

@@ -26,8 +26,10 @@ import { removeDrafts, replaceFile } from './result-files.ts';
 import { writeChanges } from './rounds/changes.ts';
 import { findSymptoms } from './symptoms/index.ts';
 
-const TICK_MS = 200;
-const TICKS_PER_SWEEP = 5;
+/** Each look costs every shard some calls, so a crawl of many shards is looked at less often. */
+const TICK_MS_PER_SHARD = 200;
+const MAX_TICK_MS = 1000;
+const SWEEP_MS = 1000;
 /** How often new lines are copied to the output. */
 const MIRROR_MS = 3000;
 const SYMPTOMS_MS = 5000;
@@ -106,14 +108,16 @@ export class Reporter {
   async follow(signal: AbortSignal, sealed = false): Promise<void> {
     const { frontier } = this.#crawl;
     const member: Member = { id: this.#parts.id, role: 'coordinator' };
+    const tickMs = Math.min(MAX_TICK_MS, TICK_MS_PER_SHARD * this.#crawl.shards.length);
+    const ticksPerSweep = Math.floor(SWEEP_MS / tickMs);
     signal.addEventListener('abort', () => this.lookNow(), { once: true });
     try {
       for (let tick = 0; !signal.aborted; tick++) {
-        if (tick % TICKS_PER_SWEEP === 0) await frontier.attend(member);
+        if (tick % ticksPerSweep === 0) await frontier.attend(member);
         const snapshot = await this.collect();
         if (sealed && !snapshot.sealed) throw new SeedsLostError(this.#crawl.name);
         if (snapshot.ended) break;
-        await this.#wakeup.wait(TICK_MS);
+        await this.#wakeup.wait(tickMs);
       }
     } catch (error) {
       // Else the report of this fault would say `running`.

@@ -199,6 +199,7 @@ export class HostClient {
   /** The frontier has taken `news`, and says whether any worker has had an answer from the host. */
   async newsStored(news: HostNews, { answered, more, hasCookies }: Claim): Promise<void> {
     this.hasManyUrls = more;
+    this.#permits.hasAllWork = !more;
     if (hasCookies) this.#cookies.expect(this.host);
     this.memory.answered ||= answered;
     if (news.park) await this.#status.parked();

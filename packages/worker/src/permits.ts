@@ -1,5 +1,5 @@
-import { randomUUID } from 'node:crypto';
 import { type Clock, HEALTHY, type HealthReading, HORIZON_MS, type HostHealth, type Pacer, Slots } from '@trawl/core';
+import { newToken } from './token.ts';
 
 /** A reply that took longer counts as this old, so that permits are not used long after a freeze. */
 const MAX_REPLY_MS = 2000;
@@ -26,6 +26,8 @@ export interface PermitsOptions {
 /** A worker's standing with the pacer for one host: its permits, its slots, and its copy of the host's health. */
 export class Permits {
   readonly slots = new Slots();
+  /** See `GrantRequest`. */
+  hasAllWork = false;
   #nextGrantAt = Number.NEGATIVE_INFINITY;
   #peers = 0;
   #isListed = false;
@@ -39,7 +41,7 @@ export class Permits {
   #quickestMs: number | undefined;
   #storeAheadMs = 0;
   readonly #options: PermitsOptions;
-  readonly #holder = randomUUID();
+  readonly #holder = newToken();
 
   constructor(options: PermitsOptions) {
     this.#options = options;
@@ -129,7 +131,10 @@ export class Permits {
     const { usedUntil } = this.slots;
     const askedAt = clock.now();
     const request = { holder: this.#holder, crawl, limit, held, want, slots, intervalMs, usedUntil };
-    const grant = await pacer.grant(host, request);
+    const grant = await pacer.grant(
+      host,
+      this.hasAllWork && !this.#isListed ? { ...request, hasAllWork: true } : request,
+    );
     const now = clock.now();
     // The age counts from the reply, or a distant store would leave every reply too old to use.
     this.#heardAt = Math.min(now, askedAt + MAX_REPLY_MS);

@@ -6,6 +6,7 @@ import type { Turn } from './turn.ts';
 
 /** A busy worker still takes this many turns, so that a few large hosts cannot keep the others out. */
 const MIN_TURNS = 64;
+const BUSY_TURNS = 16;
 const MAX_TURNS_PER_PLACE = 4;
 const ROOM_POLL_MS = 10;
 
@@ -35,8 +36,13 @@ export class Scheduler {
     return this.#turns.values();
   }
 
-  get turnCount(): number {
-    return this.#turns.size;
+  get isIdle(): boolean {
+    return this.#turns.size === 0;
+  }
+
+  /** The worker has enough to do, so what is not urgent may wait to share a call to the store. */
+  get isBusy(): boolean {
+    return this.#turns.size >= BUSY_TURNS;
   }
 
   /** A host is waiting for a turn. */

@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import {
   type Clock,
   type CrossShard,
@@ -18,11 +19,11 @@ const BUSY_SWEEP_MS = 50;
 const OFFERS_PER_SWEEP = 256;
 /** No hosts are offered while this many offers wait for a worker. */
 const MAX_WAITING_OFFERS = 32;
-/** A worker with this many turns has enough to do, and lets due hosts gather for a while, so that they share a job. */
-const BUSY_TURNS = 16;
+/** A busy worker lets due hosts gather for a while, so that they share a job. */
 const GATHER_MS_PER_SHARD = 100;
-const MAX_GATHER_MS = 500;
+const MAX_GATHER_MS = 1000;
 const RELAY_MS = 250;
+const BUSY_RELAY_MS = 1000;
 
 export interface SweeperOptions {
   view: CrawlView;
@@ -34,7 +35,8 @@ export interface SweeperOptions {
   /** Aborts when the worker is to begin nothing more. */
   signal: AbortSignal;
   hasRoom(): boolean;
-  turnCount(): number;
+  isBusy(): boolean;
+  isIdle(): boolean;
   onFault(error: unknown): void;
 }
 
@@ -53,6 +55,7 @@ export class Sweeper {
 
   constructor(options: SweeperOptions) {
     this.#options = options;
+    setMaxListeners(0, this.#finisher.signal);
     this.#wakeups = options.view.crawl.shards.map(() => new Wakeup(options.clock));
   }
 
@@ -78,7 +81,7 @@ export class Sweeper {
   }
 
   async #sweepShard(queues: SiteQueues, shard: number): Promise<void> {
-    const { view, turns, clock, hasRoom, turnCount } = this.#options;
+    const { view, turns, clock, hasRoom, isBusy } = this.#options;
     const { signal: finished } = this.#finisher;
     const gatherMs = Math.min(MAX_GATHER_MS, GATHER_MS_PER_SHARD * this.#wakeups.length);
     let waitingOffers = 0;
@@ -89,7 +92,7 @@ export class Sweeper {
       if (this.#ended.size === this.#wakeups.length || view.declined) return this.#finish();
       await turns.offer(offers, shard);
       await this.#wakeups[shard]?.wait(nextInMs < 0 ? SWEEP_MS : Math.min(SWEEP_MS, nextInMs || BUSY_SWEEP_MS));
-      if (turnCount() >= BUSY_TURNS && !finished.aborted) await sleep(clock, askedAt + gatherMs - clock.now());
+      if (isBusy() && !finished.aborted) await sleep(clock, askedAt + gatherMs - clock.now(), finished);
       // Counting costs a call, which is saved while this worker has room and would have taken what was offered.
       const mayBeWaiting = offers.length >= MAX_WAITING_OFFERS || room === 0 || !hasRoom();
       waitingOffers = mayBeWaiting ? await turns.backlog(shard) : 0;
@@ -131,7 +134,7 @@ export class Sweeper {
   }
 
   async #workBetweenShards(crossShard: CrossShard): Promise<void> {
-    const { view, clock, observer, turnCount } = this.#options;
+    const { view, clock, observer, isBusy, isIdle } = this.#options;
     const { signal: finished } = this.#finisher;
     let balancedAt = Number.NEGATIVE_INFINITY;
     while (!finished.aborted) {
@@ -140,12 +143,13 @@ export class Sweeper {
       for (const shard of relayed?.woken ?? []) this.wake(shard);
 
       // Only loans and the end are urgent, and a worker that has turns knows that the end has not come.
-      const isUrgent = view.settings.maxPages !== null || turnCount() === 0;
+      const isUrgent = view.settings.maxPages !== null || isIdle();
       if (this.#relayed.has(0) && clock.now() - balancedAt >= (isUrgent ? RELAY_MS : SWEEP_MS)) {
         balancedAt = clock.now();
         for (const shard of await crossShard.balance()) this.wake(shard);
       }
-      if (!relayed?.more) await sleep(clock, RELAY_MS, finished);
+      const mayGather = !isUrgent && isBusy();
+      if (!relayed?.more) await sleep(clock, mayGather ? BUSY_RELAY_MS : RELAY_MS, finished);
     }
   }
 }

@@ -1,4 +1,3 @@
-import { randomUUID } from 'node:crypto';
 import {
   type Attempt,
   type Claim,
@@ -22,6 +21,7 @@ import type { Exchanger } from './exchanger.ts';
 import type { HostClient, HostNews } from './host-client.ts';
 import type { Finished, Pipeline } from './pipeline.ts';
 import type { RobotsCache } from './robots-cache.ts';
+import { newToken } from './token.ts';
 import { type VisitSteps, visit } from './visit.ts';
 
 /** The longest between two exchanges, which is how soon a turn hears of URLs that others found for its host. */
@@ -33,6 +33,9 @@ const MIN_SETTLE_MS = 200;
 const ROBOTS_PUT_MS = 400;
 /** The longest that an exchange waits for those of other turns. */
 const MAX_PATIENCE_MS = 100;
+/** The same in a busy worker, for a host that has shown only a few URLs: its pace matters less than the store's load. */
+const SMALL_HOST_PATIENCE_MS = 400;
+const SMALL_HOST_EXCHANGES = 3;
 /** How long a turn lasts when other hosts are waiting for one. */
 const CROWDED_TURN_MS = 2000;
 
@@ -49,6 +52,8 @@ export interface TurnOptions {
   exchanger: Exchanger;
   /** Whether another host is waiting for a turn in this worker. */
   isCrowded(): boolean;
+  /** Whether the worker has enough other turns to keep it at work. */
+  isBusy(): boolean;
   /** Whether the crawl's responses are piling up, so that more leases would only wait. */
   isBackedUp(): boolean;
   onFault(error: unknown): void;
@@ -56,7 +61,7 @@ export interface TurnOptions {
 
 /** One worker's turn on one host: claim leases, visit them, settle the verdicts, and claim more. */
 export class Turn {
-  readonly token = randomUUID();
+  readonly token = newToken();
   readonly site: string;
   readonly #options: TurnOptions;
   readonly #steps: VisitSteps;
@@ -210,12 +215,21 @@ export class Turn {
     return isVisiting && (this.#holdsSuspect || isBackedUp()) ? 0 : client.demand.wanted(this.#visiting);
   }
 
+  #patienceMs(): number {
+    const { view, isBusy } = this.#options;
+    const isSmall = this.#sequence === 0 || (this.#sequence < SMALL_HOST_EXCHANGES && !this.#frontierHasMore);
+    // One shard's calls carry many hosts anyway.
+    const mayWaitLong = isSmall && view.crawl.shards.length > 1 && isBusy();
+    const intervalMs = this.#intervalMs();
+    return mayWaitLong ? Math.min(SMALL_HOST_PATIENCE_MS, 2 * intervalMs) : Math.min(MAX_PATIENCE_MS, intervalMs / 2);
+  }
+
   async #exchange(): Promise<Claim> {
     const { client, view, clock, exchanger } = this.#options;
     let sent = { at: 0, news: {} as HostNews, verdicts: 0 };
     const claim = await exchanger.exchange({
       site: this.site,
-      patienceMs: Math.min(MAX_PATIENCE_MS, this.#intervalMs() / 2),
+      patienceMs: this.#patienceMs(),
       build: () => {
         sent = { at: clock.now(), news: client.takeNews(), verdicts: this.#unsettled.length };
         return this.#nextExchange(sent.news);

@@ -106,7 +106,8 @@ async function work(crawl: StoredCrawl, plan: Plan, worker: Worker, signal: Abor
     observer,
     signal: stopper.signal,
     hasRoom: () => scheduler.hasRoom && !rendering?.isBackedUp,
-    turnCount: () => scheduler.turnCount,
+    isBusy: () => scheduler.isBusy,
+    isIdle: () => scheduler.isIdle,
     onFault,
   });
   const exchanger = new Exchanger({ view, clock, observer, sweepSoon: (shard) => sweeper.wake(shard) });
@@ -129,6 +130,7 @@ async function work(crawl: StoredCrawl, plan: Plan, worker: Worker, signal: Abor
         log,
         exchanger,
         isCrowded: () => scheduler.isCrowded,
+        isBusy: () => scheduler.isBusy,
         isBackedUp: () => pool.isBackedUp(share) || rendering?.isBackedUp === true,
         onFault,
       }),

@@ -12,6 +12,8 @@ if args.run > state.run then
     order.save()
     return 'again'
   end
+  -- Whether a cancel from before the seal is meant for this run is the first shard's to say.
+  if not state.sealed then state.stop = args.stop end
   run.begin(args.run, args.deadline)
 end
 redis.call('SET', shard.prefix .. 'plan', ARGV[2])

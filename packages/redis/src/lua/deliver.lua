@@ -1,5 +1,6 @@
 -- Queues links from other shards and moves the cursors into their outboxes, in one step. It changes nothing unless
 -- every cursor is still as the caller read it, so no link is delivered twice or passed over.
+local due = require('due')
 local enqueue = require('enqueue')
 local order = require('order')
 local shard = require('shard')
@@ -15,4 +16,4 @@ shard.writeEvenIfFull()
 for _, move in ipairs(shard.args.moves) do redis.call('HSET', INBOX, move.sender, move.to) end
 enqueue.wake(enqueue.apply(), {})
 order.save()
-return cjson.encode({ woke = order.woke, counts = shard.args.counts })
+return cjson.encode({ woke = due.woke, counts = shard.args.counts })

@@ -2,9 +2,11 @@
 -- is stale or repeated, it changes nothing and says which. packages/embedded/src/exchange.ts is its twin.
 local claim = require('claim')
 local constants = require('constants')
+local due = require('due')
 local enqueue = require('enqueue')
 local leases = require('leases')
 local order = require('order')
+local queue = require('queue')
 local records = require('records')
 local robots = require('robots')
 local shard = require('shard')
@@ -18,11 +20,14 @@ local function reply(fields, claims)
 end
 
 local function refusalOf(turn)
-  local sequence = tonumber(redis.call('HGET', leases.turnKey(turn.token), 'sequence')) or 0
+  local fields = { 'sequence' }
+  for i, id in ipairs(turn.ids) do fields[i + 1] = id end
+  local stored = shard.callInParts('HMGET', turn.key, fields)
+  local sequence = tonumber(stored[1]) or 0
   if sequence ~= turn.sequence - 1 then return sequence == turn.sequence and 'repeated' or 'lost' end
   -- A late copy of a turn's first call opens it again after it has expired, with other leases.
-  for _, lease in ipairs(shard.callInParts('HMGET', leases.turnKey(turn.token), turn.ids)) do
-    if not lease then return 'lost' end
+  for i = 2, #stored do
+    if not stored[i] then return 'lost' end
   end
   return false
 end
@@ -42,20 +47,27 @@ local function renewAll()
   return true
 end
 
-local function settle(turn, site, host)
-  local members, finished = {}, #turn.ids - #turn.again
-  for _, retry in ipairs(turn.again) do
+local function putAgain(host, retries)
+  local members = {}
+  for _, retry in ipairs(retries) do
     members[#members + 1] = retry.afterMs > 0 and now + retry.afterMs or 0
     members[#members + 1] = retry.losses .. ' ' .. retry.entry
   end
-  shard.callInParts('HDEL', leases.turnKey(turn.token), turn.ids)
   shard.callInParts('ZADD', leases.againKey(host), members)
+end
+
+local function settle(turn, site, host)
+  local finished = #turn.ids - (turn.again and #turn.again or 0)
+  if turn.again then putAgain(host, turn.again) end
   state.leased = state.leased - #turn.ids
   order.addHeld(site, host, -finished)
   host.settled = host.settled + finished
-  site.paid, state.paid = site.paid - turn.refunds, state.paid - turn.refunds
+  if turn.refunds then site.paid, state.paid = site.paid - turn.refunds, state.paid - turn.refunds end
   if finished > 0 then state.progressAt = now end
-  if turn.release then leases.handBack(turn.token, host, 0) end
+  if turn.release then
+    shard.callInParts('HDEL', turn.key, turn.ids)
+    leases.handBack(turn.token, host, 0)
+  end
 end
 
 local function takeNews(turn, site, host)
@@ -66,37 +78,39 @@ local function takeNews(turn, site, host)
     order.addBusy(site, -host.held)
     host.parked, site.parkedHosts = true, site.parkedHosts + 1
     redis.call('HSET', prefix .. 'parked', host.name, site.name)
+    queue.forgetHead(site)
   end
-  for _, fetched in ipairs(turn.fetchedRobots or {}) do robots.put(fetched) end
 end
 
-local refusals, isRefused = {}, false
+local NO_IDS = {}
+local refusals, isRefused, names = {}, false, {}
 for i, turn in ipairs(args.turns) do
+  turn.key, turn.ids, turn.site = leases.turnKey(turn.token), turn.ids or NO_IDS, turn.site or turn.host
+  names[#names + 1] = turn.host
+  if turn.site ~= turn.host then names[#names + 1] = turn.site end
   refusals[i] = refusalOf(turn)
   isRefused = isRefused or refusals[i]
 end
 if isRefused then return reply({ result = 'refused', refusals = refusals }, {}) end
 
 local isFull = renewAll()
+records.prefetch(names)
 local sites = {}
 for i, turn in ipairs(args.turns) do
   local site, host = records.get(turn.site), records.get(turn.host)
   if turn.sequence == 1 then host.turns = host.turns + 1 end
   settle(turn, site, host)
   takeNews(turn, site, host)
-  sites[i], order.claiming[turn.host] = site, true
+  sites[i], due.claiming[turn.host] = site, true
 end
+robots.put(args.fetchedRobots)
 enqueue.wake(enqueue.apply(), sites)
 
 order.checkTime()
 local mayClaim = state.sealed and state.stop == '' and state.endedAt == 0 and not isFull
-local claims = {}
-for i, turn in ipairs(args.turns) do
-  claims[i] = claim(turn, records.get(turn.site), records.get(turn.host), mayClaim and turn.want or 0)
-  order.claiming[turn.host] = nil
-end
+local claims = claim(args.turns, mayClaim)
 order.checkEnd()
 order.save()
 
 local mayDrop = args.counts.dropped ~= nil or (state.shards > 1 and state.limits.maxFrontier >= 0)
-return reply({ result = 'applied', now = now, sweep = order.woke, counts = args.counts, mayDrop = mayDrop }, claims)
+return reply({ result = 'applied', now = now, sweep = due.woke, counts = args.counts, mayDrop = mayDrop }, claims)

@@ -30,8 +30,8 @@ for id, other in pairs(holders) do
   end
 end
 
--- A holder's first grant is short: others may be about to join, and its Crawl-delay may not be known yet.
-local isSole = peers == 0 and mine ~= nil
+-- A holder's first grant is short if others may be about to join.
+local isSole = peers == 0 and (mine ~= nil or request.hasAllWork == true)
 
 -- Each holder is owed an equal share if it wants one, and one permit if it has long had none.
 local function owed(other, share)

@@ -2,4 +2,4 @@
 local robots = require('robots')
 local shard = require('shard')
 
-return robots.lookUp(shard.args.origin, shard.args.token)
+return robots.lookUp({ shard.args.origin }, { shard.args.token })[1]

@@ -2,5 +2,5 @@
 local robots = require('robots')
 local shard = require('shard')
 
-robots.put(shard.args)
+robots.put({ shard.args })
 return 1

@@ -3,6 +3,7 @@
 -- packages/embedded/src/requeue.ts is its twin.
 local enqueue = require('enqueue')
 local order = require('order')
+local queue = require('queue')
 local records = require('records')
 local robots = require('robots')
 local shard = require('shard')
@@ -19,9 +20,10 @@ for _, requeue in ipairs(shard.args.requeues) do
     end
     local site = records.get(requeue.site)
     if requeue.isPaid then site.paid, state.paid = site.paid - 1, state.paid - 1 end
-    redis.call('ZADD', prefix .. 'queue:' .. site.name, '0', requeue.entry)
+    redis.call('ZADD', queue.key(site.name), '0', requeue.entry)
     order.addWaiting(site, 1)
-    if order.isTooDeep(requeue.rank) then site.tooDeep = site.tooDeep + 1 end
+    queue.noteEntries(site, requeue.rank, requeue.host)
+    if queue.isTooDeep(requeue.rank) then site.tooDeep = site.tooDeep + 1 end
     robots.forgetFailure(requeue.origin)
     queued[#queued + 1] = requeue
   end

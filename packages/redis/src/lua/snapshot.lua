@@ -2,6 +2,7 @@
 local constants = require('constants')
 local leases = require('leases')
 local order = require('order')
+local queue = require('queue')
 local records = require('records')
 local shard = require('shard')
 
@@ -20,7 +21,7 @@ local function heldUp()
   for _, token in ipairs(redis.call('ZRANGEBYSCORE', leases.KEY, future, '+inf')) do
     local lease = slowLeaseOf(token)
     local site = lease and records.get(redis.call('HGET', leases.turnKey(token), 'site'))
-    local rank = site and order.head(site, '')
+    local rank = site and select(2, queue.head(site))
     if rank and not order.isOpen(site, rank) then return { site.name, lease, site.busy, site.waiting } end
   end
   return {}

@@ -1,8 +1,10 @@
 -- Marks a member alive, takes back expired leases and names the hosts that need a turn. A sole shard also decides
 -- whether the crawl has ended. packages/embedded/src/sweep.ts is its twin.
 local constants = require('constants')
+local due = require('due')
 local leases = require('leases')
 local order = require('order')
+local queue = require('queue')
 local records = require('records')
 local shard = require('shard')
 
@@ -35,12 +37,14 @@ end
 
 local function expireLeases()
   local expired = 0
-  for _, token in ipairs(redis.call('ZRANGEBYSCORE', leases.KEY, '-inf', shard.nowText, 'LIMIT', 0, EXPIRED_AT_ONCE)) do
+  local tokens = redis.call('ZRANGEBYSCORE', leases.KEY, '-inf', shard.nowText, 'LIMIT', '0', EXPIRED_AT_ONCE)
+  for _, token in ipairs(tokens) do
     local host = records.get(redis.call('HGET', leases.turnKey(token), 'host'))
     expired = expired + leases.handBack(token, host, 1)
-    leases.closeTurn(token, host)
-    if not host.parked then redis.call('ZADD', order.DUE, now, host.name) end
+    host.turns = host.turns - 1
+    if not host.parked then redis.call('ZADD', due.KEY, now, host.name) end
   end
+  leases.closeTurns(tokens)
   return expired
 end
 
@@ -48,10 +52,10 @@ local function rescan()
   if state.starved and order.budget() > 0 then state.starved, state.rescanning, state.rescanned = false, true, '' end
   if not state.rescanning then return end
   local most = constants.SITES_RESCANNED_AT_ONCE
-  local names = redis.call('ZRANGEBYLEX', order.SITES, '(' .. state.rescanned, '+', 'LIMIT', 0, most)
+  local names = redis.call('ZRANGEBYLEX', records.SITES, '(' .. state.rescanned, '+', 'LIMIT', 0, most)
   for _, name in ipairs(names) do
     local site = records.get(name)
-    order.countTooDeep(site)
+    queue.countTooDeep(site)
     order.wakeSite(site)
   end
   state.rescanning, state.rescanned = #names == most, names[#names] or ''
@@ -71,7 +75,9 @@ end
 local function takeDueHosts()
   local hosts, members = {}, {}
   local again, forLane = string.format('%d', now + constants.OFFER_MS), string.format('%d', now + constants.LANE_OFFER_MS)
-  for _, name in ipairs(redis.call('ZRANGEBYSCORE', order.DUE, '-inf', shard.nowText, 'LIMIT', 0, args.room)) do
+  local names = redis.call('ZRANGEBYSCORE', due.KEY, '-inf', shard.nowText, 'LIMIT', '0', args.room)
+  records.prefetch(names)
+  for _, name in ipairs(names) do
     local host = records.get(name)
     members[#members + 1] = host.turns == 0 and again or forLane
     members[#members + 1] = name
@@ -79,13 +85,13 @@ local function takeDueHosts()
       hosts[#hosts + 1] = { name, host.turns, records.get(string.match(name, '^www%.(.+)') or name).waiting }
     end
   end
-  shard.callInParts('ZADD', order.DUE, members)
+  shard.callInParts('ZADD', due.KEY, members)
   return hosts
 end
 
 local function nextDueAt()
   if state.rescanning or redis.call('EXISTS', order.WAKING) == 1 then return now end
-  local dueAt = tonumber(redis.call('ZRANGE', order.DUE, 0, 0, 'WITHSCORES')[2]) or math.huge
+  local dueAt = tonumber(redis.call('ZRANGE', due.KEY, 0, 0, 'WITHSCORES')[2]) or math.huge
   return state.deadline > 0 and math.min(dueAt, state.deadline) or dueAt
 end
 
@@ -112,9 +118,10 @@ local hosts = {}
 if state.sealed and state.stop == '' then
   rescan()
   goOnWaking()
+  due.flush()
   -- With plenty of hosts to go round, no worker needs a share of another's.
-  local due = redis.call('ZCARD', order.DUE)
-  local hasPlenty = due > 2 and due * state.shards > constants.PLENTY_HOSTS_PER_WORKER * reply.workers
+  local dueHosts = redis.call('ZCARD', due.KEY)
+  local hasPlenty = dueHosts > 2 and dueHosts * state.shards > constants.PLENTY_HOSTS_PER_WORKER * reply.workers
   state.lanes = hasPlenty and 1 or math.max(1, math.min(reply.workers, state.limits.hostConcurrency))
   hosts = takeDueHosts()
   local dueAt = nextDueAt()

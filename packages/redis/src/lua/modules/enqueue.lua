@@ -2,7 +2,9 @@
 -- ARGV[2] is the batch's visits and ARGV[3] its links to other shards. The entries of all args.groups follow, and then
 -- their hashes. packages/embedded/src/enqueue.ts is its twin.
 local constants = require('constants')
+local due = require('due')
 local order = require('order')
+local queue = require('queue')
 local records = require('records')
 local shard = require('shard')
 
@@ -15,10 +17,11 @@ local function count(name, amount)
 end
 
 local function ranksAfter(group)
-  local ranks, entry = {}, order.firstEntry(group.site, '[' .. group.rank .. '\255', '+')
+  if records.isEmpty(group.site) then return {} end
+  local ranks, entry = {}, queue.firstEntry(group.site, '[' .. group.rank .. '\255', '+')
   while entry do
     ranks[#ranks + 1] = string.sub(entry, 1, #group.rank)
-    entry = order.firstEntry(group.site, '[' .. ranks[#ranks] .. '\255', '+')
+    entry = queue.firstEntry(group.site, '[' .. ranks[#ranks] .. '\255', '+')
   end
   return ranks
 end
@@ -27,11 +30,11 @@ end
 local function takeOut(group, entry, ranks)
   local place = string.match(entry, '^........([^ ]+ [^ ]+)')
   for _, rank in ipairs(ranks) do
-    local old = order.firstEntry(group.site, '[' .. rank .. place .. ' ', '(' .. rank .. place .. '!')
+    local old = queue.firstEntry(group.site, '[' .. rank .. place .. ' ', '(' .. rank .. place .. '!')
     if old then
-      redis.call('ZREM', prefix .. 'queue:' .. group.site, old)
+      redis.call('ZREM', queue.key(group.site), old)
       local site = records.get(group.site)
-      if order.isTooDeep(rank) then site.tooDeep = site.tooDeep - 1 end
+      if queue.isTooDeep(rank) then site.tooDeep = site.tooDeep - 1 end
       return rank
     end
   end
@@ -44,7 +47,7 @@ local function roomFor(group)
   local site, elsewhere = records.get(group.site), state.elsewhere or { waiting = 0, fetchable = 0 }
   order.countFetchable(site)
   local fetchable = state.fetchable + elsewhere.fetchable
-  local wanted = order.isTooDeep(group.rank) and 0 or order.siteBudget(site) - site.fetchable
+  local wanted = queue.isTooDeep(group.rank) and 0 or order.siteBudget(site) - site.fetchable
   local room = math.max(0, most - fetchable)
   if room < wanted then return room end
   return wanted + math.max(0, most - (state.waiting + elsewhere.waiting - fetchable))
@@ -59,7 +62,8 @@ local function enqueueGroup(group, first, batch)
       later = later or ranksAfter(group)
       queued = #later > 0 and takeOut(group, entry, later)
       -- What was known only as an orphan or an asset is new as a link, whichever came first.
-      if group.counted and not (queued and string.byte(queued) ~= string.byte(group.rank)) then count('duplicates', 1) end
+      local isNewAsLink = queued and string.byte(queued) ~= string.byte(group.rank)
+      if not (group.uncounted or isNewAsLink) then count('duplicates', 1) end
     elseif fresh < room then
       fresh, queued, batch.added[hash] = fresh + 1, true, true
       batch.fresh[#batch.fresh + 1] = hash
@@ -74,9 +78,10 @@ local function enqueueGroup(group, first, batch)
   if #members == 0 then return false end
 
   local site = records.get(group.site)
-  shard.callInParts('ZADD', prefix .. 'queue:' .. group.site, members)
+  shard.callInParts('ZADD', queue.key(group.site), members)
   order.addWaiting(site, fresh)
-  if order.isTooDeep(group.rank) then site.tooDeep = site.tooDeep + #members / 2 end
+  queue.noteEntries(site, group.rank, group.host)
+  if queue.isTooDeep(group.rank) then site.tooDeep = site.tooDeep + #members / 2 end
   order.countFetchable(site)
   if not group.sitemap then count('known', fresh) end
   return true
@@ -88,6 +93,10 @@ function enqueue.apply()
   local batch = { hashes = {}, added = {}, fresh = {} }
   for i = 1, total do batch.hashes[i] = ARGV[FIRST_ENTRY + total + i - 1] end
   batch.isSeen = shard.callInParts('SMISMEMBER', prefix .. 'seen', batch.hashes)
+
+  local sites = {}
+  for i, group in ipairs(args.groups) do sites[i], group.site = group.site or group.host, group.site or group.host end
+  records.prefetch(sites)
 
   local first, changed = 1, {}
   for _, group in ipairs(args.groups) do
@@ -109,7 +118,7 @@ function enqueue.wake(groups, sites)
   for _, group in ipairs(groups) do
     local site = records.get(group.site)
     sites[#sites + 1] = site
-    if site.busy > 0 and order.isOpen(site, group.rank) then order.wakeHost(group.host) end
+    if site.busy > 0 and order.isOpen(site, group.rank) then due.wake(group.host) end
   end
   local woken = {}
   for _, site in ipairs(sites) do

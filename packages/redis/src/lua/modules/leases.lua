@@ -27,10 +27,11 @@ function leases.handBack(token, host, loss)
   return #ids
 end
 
-function leases.closeTurn(token, host)
-  redis.call('DEL', leases.turnKey(token))
-  redis.call('ZREM', leases.KEY, token)
-  host.turns = host.turns - 1
+function leases.closeTurns(tokens)
+  local keys = {}
+  for i, token in ipairs(tokens) do keys[i] = leases.turnKey(token) end
+  if #keys > 0 then redis.call('DEL', unpack(keys)) end
+  shard.callInParts('ZREM', leases.KEY, tokens)
 end
 
 return leases

@@ -1,17 +1,21 @@
 -- The records of sites and hosts, each read once in a script. A site and the host of the same name share a record,
 -- packed without field names, since a broad crawl has about as many hosts as URLs.
--- packages/embedded/src/order.ts says what the fields mean.
+-- packages/embedded/src/order.ts says what the fields mean, and queue.lua what `headFrom` does.
 local shard = require('shard')
 
 local KEY = shard.prefix .. 'records'
-local NEW = cmsgpack.pack('', 0, 0, 0, 0, 0, 0, '', false, 0, 0, 0, false, false)
-local records = { loaded = {} }
-local byName = {}
+-- As `pack` lists them. struct is quicker than cmsgpack, which makes a string of each value.
+local LAYOUT = '<i4i4i4i4i4i4i4i4i4BBBsss'
+local NEW = struct.pack(LAYOUT, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, '', '', '')
+-- SITES lists the sites that have URLs waiting.
+local records = { loaded = {}, SITES = shard.prefix .. 'sites' }
+-- `packedByName` holds false for a name that has no record yet.
+local byName, packedByName, wasListed = {}, {}, {}
 
 local function pack(r)
-  return cmsgpack.pack(
-    r.step, r.busy, r.paid, r.waiting, r.tooDeep, r.fetchable, r.parkedHosts, r.wakeFrom, r.hasCookies,
-    r.held, r.turns, r.settled, r.answered, r.parked)
+  return struct.pack(
+    LAYOUT, r.waiting, r.busy, r.paid, r.tooDeep, r.fetchable, r.parkedHosts, r.held, r.turns, r.settled,
+    r.hasCookies and 1 or 0, r.answered and 1 or 0, r.parked and 1 or 0, r.step, r.wakeFrom, r.headFrom)
 end
 
 local function readFormat1(record)
@@ -24,34 +28,59 @@ local function readFormat1(record)
 end
 
 local function load(name, stored)
-  local step, busy, paid, waiting, tooDeep, fetchable, parkedHosts, wakeFrom, hasCookies,
-    held, turns, settled, answered, parked = cmsgpack.unpack(stored or NEW)
+  local waiting, busy, paid, tooDeep, fetchable, parkedHosts, held, turns, settled,
+    hasCookies, answered, parked, step, wakeFrom, headFrom = struct.unpack(LAYOUT, stored or NEW)
   local record = {
-    name = name, stored = stored,
+    name = name,
     step = step, busy = busy, paid = paid, waiting = waiting, tooDeep = tooDeep, fetchable = fetchable,
-    parkedHosts = parkedHosts, wakeFrom = wakeFrom, hasCookies = hasCookies,
-    held = held, turns = turns, settled = settled, answered = answered, parked = parked,
+    parkedHosts = parkedHosts, wakeFrom = wakeFrom, headFrom = headFrom, hasCookies = hasCookies == 1,
+    held = held, turns = turns, settled = settled, answered = answered == 1, parked = parked == 1,
   }
   if not stored and shard.state.hasFormat1Records then readFormat1(record) end
-  byName[name] = record
+  byName[name], packedByName[name], wasListed[name] = record, stored, record.waiting > 0
   records.loaded[#records.loaded + 1] = record
   return record
 end
 
+-- Reads in one command the records that the script is about to get.
+function records.prefetch(names)
+  local packed = shard.callInParts('HMGET', KEY, names)
+  for i = 1, #names do packedByName[names[i]] = packed[i] end
+end
+
 function records.get(name)
-  return byName[name] or load(name, redis.call('HGET', KEY, name))
+  local record = byName[name]
+  if record then return record end
+  local packed = packedByName[name]
+  if packed == nil then packed = redis.call('HGET', KEY, name) end
+  return load(name, packed)
+end
+
+-- Says whether a site has no URL waiting. That is all that most links to a known URL need, so it makes no record.
+function records.isEmpty(name)
+  local packed = not byName[name] and packedByName[name]
+  if packed then return struct.unpack('<i4', packed) == 0 end
+  return records.get(name).waiting == 0
 end
 
 function records.save()
-  local fields = {}
+  local fields, listed, unlisted = {}, {}, {}
   for _, record in ipairs(records.loaded) do
-    local packed = pack(record)
-    if packed ~= record.stored then
-      fields[#fields + 1] = record.name
+    local name, packed = record.name, pack(record)
+    if packed ~= packedByName[name] then
+      fields[#fields + 1] = name
       fields[#fields + 1] = packed
+    end
+    if record.waiting == 0 and wasListed[name] then
+      unlisted[#unlisted + 1] = name
+    elseif record.waiting > 0 and not wasListed[name] then
+      listed[#listed + 1] = '0'
+      listed[#listed + 1] = name
     end
   end
   shard.callInParts('HSET', KEY, fields)
+  shard.callInParts('ZADD', records.SITES, listed)
+  shard.callInParts('ZREM', records.SITES, unlisted)
 end
 
 return records

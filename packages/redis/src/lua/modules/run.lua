@@ -1,5 +1,6 @@
 -- The start of a run on one shard.
 local allowance = require('allowance')
+local due = require('due')
 local order = require('order')
 local records = require('records')
 local shard = require('shard')
@@ -14,9 +15,9 @@ function run.unparkSome()
   local parked = redis.call('HRANDFIELD', PARKED, UNPARKED_AT_ONCE, 'WITHVALUES')
   for i = 1, #parked, 2 do
     local host, site = records.get(parked[i]), records.get(parked[i + 1])
-    host.parked, site.parkedHosts = false, site.parkedHosts - 1
+    host.parked, site.parkedHosts, site.headFrom = false, site.parkedHosts - 1, ''
     order.addBusy(site, host.held)
-    order.wakeHost(host.name)
+    due.wake(host.name)
     redis.call('HDEL', PARKED, host.name)
   end
   return redis.call('EXISTS', PARKED) == 1

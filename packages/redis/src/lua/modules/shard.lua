@@ -19,7 +19,9 @@ if not now then
   now = time[1] * 1000 + math.floor(time[2] / 1000)
 end
 
-local shard = { args = args, state = state, storedState = stored, now = now }
+-- Lua's stack holds 8,000 values.
+local VALUES_PER_CALL = 2000
+local shard = { args = args, state = state, storedState = stored, now = now, VALUES_PER_CALL = VALUES_PER_CALL }
 shard.prefix = string.sub(KEYS[1], 1, -5) .. args.id .. ':'
 -- Redis is slow to format a number that is given as an argument.
 shard.nowText = string.format('%d', now)
@@ -36,13 +38,13 @@ function shard.saveState()
   end
 end
 
--- Calls a command with any number of values, although Lua's stack holds 8,000. Replies that are lists are joined.
+-- Calls a command with any number of values. Replies that are lists are joined.
 function shard.callInParts(command, key, values)
-  if #values == 0 then return {} end
-  if #values <= 2000 then return redis.call(command, key, unpack(values)) end
+  if #values == 0 then return values end
+  if #values <= VALUES_PER_CALL then return redis.call(command, key, unpack(values)) end
   local joined = {}
-  for from = 1, #values, 2000 do
-    local reply = redis.call(command, key, unpack(values, from, math.min(from + 1999, #values)))
+  for from = 1, #values, VALUES_PER_CALL do
+    local reply = redis.call(command, key, unpack(values, from, math.min(from + VALUES_PER_CALL - 1, #values)))
     for i = 1, type(reply) == 'table' and #reply or 0 do joined[from + i - 1] = reply[i] end
   end
   return joined
