@@ -26,7 +26,7 @@ export interface ProcessorOptions {
 export class CrawlProcessor implements Processor {
   readonly #options: ProcessorOptions;
   readonly #abandoned = new AbortController();
-  readonly #openJobs = new Set<(nothing: undefined) => void>();
+  readonly #openJobs = new Set<{ giveUp?: (nothing: undefined) => void }>();
   readonly #waitingForHandler: (() => void)[] = [];
   #handlerBytes = 0;
 
@@ -38,15 +38,20 @@ export class CrawlProcessor implements Processor {
   process(job: ProcessJob): Promise<Processed | Failure | undefined> {
     if (this.#abandoned.signal.aborted) return Promise.resolve(undefined);
     return new Promise((resolve, reject) => {
-      this.#openJobs.add(resolve);
+      const open: { giveUp?: typeof resolve } = { giveUp: resolve };
+      this.#openJobs.add(open);
       this.#process(job.stage === 'source' ? { ...job, raw: { ...job.raw, isPage: false } } : job)
         .then(resolve, reject)
-        .then(() => this.#openJobs.delete(resolve));
+        .then(() => {
+          this.#openJobs.delete(open);
+          // A Set's outgrown tables keep their entries until the next full collection, and this leads to the whole page.
+          open.giveUp = undefined;
+        });
     });
   }
 
   abandon(): void {
-    for (const resolve of this.#openJobs) resolve(undefined);
+    for (const { giveUp } of this.#openJobs) giveUp?.(undefined);
     this.#abandoned.abort();
     this.#options.pool.cancel(this.#abandoned.signal);
   }

@@ -41,7 +41,7 @@ export interface RenderPass {
 
 interface Job {
   startedAt: number;
-  giveUp(): void;
+  giveUp: (() => void) | undefined;
 }
 
 /** Takes one crawl's responses through the processor and the sink, and counts them against the pool meanwhile. */
@@ -82,6 +82,8 @@ export class Pipeline {
         .then(resolve, reject)
         .finally(() => {
           this.#jobs.delete(job);
+          // A Set's outgrown tables keep their entries until the next full collection, and this leads to the whole page.
+          job.giveUp = undefined;
           pool.changeBacklog(share, -1);
         });
     });
@@ -96,7 +98,7 @@ export class Pipeline {
     if (now - Math.max(this.#stoppedAt, oldest.startedAt) < STOP_GRACE_MS) return;
     this.#isAbandoned = true;
     this.#options.processor.abandon();
-    for (const job of this.#jobs) job.giveUp();
+    for (const job of this.#jobs) job.giveUp?.();
   }
 
   async close(): Promise<void> {
@@ -151,6 +153,6 @@ export class Pipeline {
     if (stored !== undefined) Object.assign(kept, stored, { warc: warc ?? stored.warc });
     // Object.assign, since a spread that new keys follow takes V8's slow path.
     const read = Object.assign({}, outcome, outcome.kind === 'answer' ? { bytes, page } : { bytes });
-    return { attempt: Object.assign({}, attempt, { outcome: read }), kept };
+    return { attempt: { ...attempt, outcome: read }, kept };
   }
 }
