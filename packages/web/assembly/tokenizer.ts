@@ -79,7 +79,7 @@ export function nextBatch(): i32 {
     if (contentCharacters < MAX_COUNTED_TEXT && open > at && openTemplates === 0)
       countText(at, open, openTextElements !== 0);
     if (openTextElements !== 0 && open > at) text(at, open);
-    at = open < end ? markup(open) : end;
+    at = open < end ? inline.always(markup(open)) : end;
   }
   position = at;
   return eventCount;
@@ -96,8 +96,8 @@ function text(from: usize, to: usize): void {
 /** Reads what starts with the `<` at `open`, and returns its end. So do `startTag` and `endTag`, from the name on. */
 function markup(open: usize): usize {
   const next = byteAt(open + 1);
-  if (isLetter(next)) return startTag(open + 1);
-  if (next === SLASH && isLetter(byteAt(open + 2))) return endTag(open + 2);
+  if (isLetter(next)) return inline.always(startTag(open + 1));
+  if (next === SLASH && isLetter(byteAt(open + 2))) return inline.always(endTag(open + 2));
   if (startsWith(open, '<!--')) return commentEnd(open + 4, end);
   if ((xml || insideForeign()) && startsWith(open, '<![CDATA[')) return past(']]>', open, end);
   if (next === BANG || next === QUESTION || next === SLASH) return past('>', open, end);
