@@ -53,7 +53,8 @@ export class Scope {
   }
 
   contains(url: Url): boolean {
-    if (url.startsWith(this.#lastInside)) return true;
+    // `startsWith` takes three times as long over a URL that was joined from parts.
+    if (url.lastIndexOf(this.#lastInside, 0) === 0) return true;
     const folder = this.#rootFolderOf(url, INSIDE);
     if (folder !== undefined) this.#lastInside = originOf(url) + folder;
     return folder !== undefined;

@@ -25,16 +25,21 @@ export interface ReadResponse {
   /** With its content codings undone. */
   body: Buffer;
   page?: Page;
+  /** A page as UTF-8, with any byte order mark. It is `body` itself unless that is in another encoding. */
+  utf8?: Buffer;
   /** The body as text, for HTML. It is decoded when this is called. */
   html(): string | undefined;
-  /** Frees an inflated body now, which saves garbage collection. After it, `body` and `html` must not be used. */
+  /** Frees an inflated body now, which saves garbage collection. After it, `body`, `utf8` and `html` must not be used. */
   release(): void;
 }
 
 /** Decompresses a response and, if it is a page, scans it. It does no I/O, so any thread may call it. */
 export function readResponse(raw: RawResponse, options: ReadOptions): ReadResponse | Failure {
   const { status, statusText } = raw;
-  const facts = factsOf({ status, statusText, headers: raw.responseHeaders.flat() });
+  // A loop, since `flat` alone took 1% of a small page's CPU.
+  const headers: string[] = [];
+  for (const [name, value] of raw.responseHeaders) headers.push(name, value);
+  const facts = factsOf({ status, statusText, headers });
   let body: Buffer;
   try {
     const wire = Buffer.from(raw.body.buffer, raw.body.byteOffset, raw.body.length);
@@ -69,7 +74,7 @@ export function readResponse(raw: RawResponse, options: ReadOptions): ReadRespon
   page.hash = hashOf(body, page.title);
   if (stepsThroughDates(raw.url, page)) page.gist = gistOf(source);
   for (const value of facts.robotsTags) applyRobotsDirectives(value, options.agent, page);
-  return { kind: 'read', body, page, html: () => textOf(source), release };
+  return { kind: 'read', body, page, utf8: source.utf8, html: () => textOf(source), release };
 }
 
 /**
@@ -79,6 +84,8 @@ export function readResponse(raw: RawResponse, options: ReadOptions): ReadRespon
 function hashOf(body: Buffer, title: string): string {
   const seed = crc32(title, body.length);
   const middle = body.length >> 1;
-  const halves = [crc32(body.subarray(0, middle), seed), crc32(body.subarray(middle), seed)];
-  return halves.map((half) => half.toString(16).padStart(8, '0')).join('');
+  const hash = Buffer.allocUnsafe(8);
+  hash.writeUInt32BE(crc32(body.subarray(0, middle), seed), 0);
+  hash.writeUInt32BE(crc32(body.subarray(middle), seed), 4);
+  return hash.toString('hex');
 }

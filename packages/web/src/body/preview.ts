@@ -5,7 +5,8 @@ import { decodeBody } from './codings.ts';
 import { SNIFF_BYTES } from './sniff.ts';
 import { withoutCodings } from './stream.ts';
 
-const FIRST_PREFIX_BYTES = 256;
+/** Most pages give `SNIFF_BYTES` from this much, and deflate cannot expand it past `MAX_PREVIEW_BYTES`. */
+const FIRST_PREFIX_BYTES = 960;
 const MAX_PREVIEW_BYTES = 1024 * 1024;
 const MAX_DEFLATE_RATIO = 1032;
 /** A little above what HTML usually reaches, for codings that do not record the decoded size. */
