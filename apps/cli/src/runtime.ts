@@ -1,5 +1,18 @@
+import { createRequire } from 'node:module';
+import { performance } from 'node:perf_hooks';
 import { setFlagsFromString } from 'node:v8';
 import { codeOf } from '@trawl/core';
+
+// TypeScript has this only in its library for browsers.
+declare const WebAssembly: { Module: new (bytes: Uint8Array) => object };
+
+const SMALL_PROCESS_KB = 300 * 1024;
+/** The share of the time for which the event loop is at work. */
+const BUSY_UTILIZATION = 0.4;
+const CHECK_MS = 1000;
+
+/** Kept alive, since V8 shares compiled code between modules of the same bytes only while one of them lives. */
+let httpParser: object | undefined;
 
 /** A reader that has had enough, such as `head`, is no fault, and a closed terminal must not cost the crawl. */
 export function tolerateClosedOutput(): void {
@@ -11,6 +24,38 @@ export function tolerateClosedOutput(): void {
 
 /** For a process that is about to crawl. Not sooner, because Node's modules load more slowly once a flag has changed. */
 export function tuneForCrawling(): void {
-  // V8 otherwise lets the heap grow to four times what is live: 190 MB on 2,000 hosts, against 120.
+  if (httpParser !== undefined) return;
+  httpParser = compileHttpParser();
+  // Links wait to be settled, so V8 would take them for lasting objects and put each straight into the old heap.
+  setFlagsFromString('--no-allocation-site-pretenuring');
+  limitHeapGrowth();
+}
+
+/**
+ * undici's parser is one huge function, which V8 would optimise after the first response, for 150 ms and 45 MB and to
+ * no gain. It is compiled here without that, and all other WebAssembly is still optimised once it is hot.
+ */
+function compileHttpParser(): object {
+  const bytes: Uint8Array = createRequire(import.meta.url)('undici/lib/llhttp/llhttp_simd-wasm.js');
+  setFlagsFromString('--no-wasm-tier-up');
+  setFlagsFromString('--no-wasm-dynamic-tiering');
+  const parser = new WebAssembly.Module(bytes);
+  setFlagsFromString('--wasm-dynamic-tiering');
+  return parser;
+}
+
+/**
+ * V8 otherwise lets the heap grow to four times what is live: 190 MB on 2,000 hosts, against 120. But dead response
+ * bodies count as growth, so at 30% a fast crawl has a full collection every few hundred pages, for a seventh of its
+ * CPU. A busy process therefore gets 120%, which takes 10 MB more, unless it has ever been large.
+ */
+function limitHeapGrowth(): void {
   setFlagsFromString('--heap-growing-percent=30');
+  let before = performance.eventLoopUtilization();
+  setInterval(() => {
+    const isBusy = performance.eventLoopUtilization(before).utilization > BUSY_UTILIZATION;
+    const isSmall = process.resourceUsage().maxRSS < SMALL_PROCESS_KB;
+    setFlagsFromString(`--heap-growing-percent=${isBusy && isSmall ? 120 : 30}`);
+    before = performance.eventLoopUtilization();
+  }, CHECK_MS).unref();
 }
