@@ -37,15 +37,13 @@ test('search finds any row or source by a pasted URL, opens it, and is still the
   expect(await page.locator('#broken-links details[open] a').allTextContents()).toEqual([at('/source/9')]);
 
   await page.click('nav a[href="#noindex"]');
-  expect(await page.locator('#noindex').isVisible()).toBe(true);
+  await expect.poll(() => page.locator('#noindex').isVisible()).toBe(true);
   await page.goBack();
-  expect(await page.textContent('#matches')).toBe('1 match');
+  await expect.poll(() => page.textContent('#matches')).toBe('1 match');
   await page.goto('about:blank');
   await page.goBack();
-  expect([await page.inputValue('#search'), await page.textContent('#matches')]).toEqual([
-    'footer source/9',
-    '1 match',
-  ]);
+  await expect.poll(() => page.textContent('#matches')).toBe('1 match');
+  expect(await page.inputValue('#search')).toBe('footer source/9');
   expect(faults.filter((fault) => fault !== page.url())).toEqual([]);
 });
 
@@ -62,7 +60,7 @@ test('a tile leads to its section, folding keeps the place, and focus stays clea
   const { page } = await openReport({ visits: BROKEN_SITE });
   const topOf = async (selector) => (await page.locator(selector).boundingBox()).y;
   await page.click('.figures .card:nth-child(2)');
-  expect(await topOf('#broken-links')).toBeLessThan(100);
+  await expect.poll(() => topOf('#broken-links')).toBeLessThan(100);
   expect(await page.textContent('#broken-links h3 .badge')).toBe(await page.textContent('.figures .bad dd'));
 
   await page.click('#broken-links [data-more]');

@@ -26,6 +26,7 @@ test("a command line's crawl is filtered, downloaded and followed to one page an
   await checkScreen(page, 'pages');
 
   await page.getByLabel('Search').pressSequentially('darjeeling');
+  await page.waitForURL(/search=darjeeling/);
   await heading(page, '1 URL');
   await page.getByRole('link', { name: /darjeeling/ }).click();
   await page.getByText('# Darjeeling').waitFor();

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { ownRedis } from '../support/redis.js';
 import { links, serveSite } from '../support/site.js';
+import { project } from '../support/trawl.js';
 import { button, checkScreen, heading, sharedBrowser } from './browser.js';
 import { gate, openServer } from './server.js';
 
@@ -37,6 +38,32 @@ test('"Crawl again" keeps the settings, shows the new round with its shards, and
   expect((await server.json('/crawls/nightly/pages?change=added')).total).toBe(2);
   expect(site.paths()).not.toContain('/secret');
   expect(faults).toEqual([]);
+});
+
+test('questions about a round that has just ended are answered from its last lines and its reports', async () => {
+  const [site, redis] = await Promise.all([serveSite({ '/': links('/a'), '*': '<title>One</title>' }), ownRedis()]);
+  const crawl = project(['--redis', redis.url], 'nightly');
+  const flags = ['--refresh', '--audit', '--workers', 0];
+  crawl.startWorker();
+  const [server] = await Promise.all([
+    openServer(['--redis', redis.url], { dir: crawl.dir }),
+    crawl.crawl(site.url, ...flags),
+  ]);
+  const held = gate(links('/a#missing'));
+  Object.assign(site.routes, { '/': links('/a', '/new'), '/new': held.route });
+  const coordinator = crawl.start(site.url, ...flags);
+  await expect.poll(site.paths).toContain('/new');
+
+  // The worker ends the run in the store while its coordinator cannot write.
+  coordinator.kill('SIGSTOP');
+  held.open();
+  await server.reaches('nightly', { state: 'finished', fetched: 3 });
+  const routes = ['changes', 'pages', 'findings/broken-anchors'];
+  const answers = Promise.all(routes.map((route) => server.json(`/crawls/nightly/${route}`)));
+  // A command takes far longer than the server needs to answer.
+  expect(await crawl.status()).toMatchObject({ state: 'finished' });
+  coordinator.kill('SIGCONT');
+  expect(await answers).toMatchObject([{ counts: { added: 1, changed: 1 } }, { total: 3 }, { total: 1 }]);
 });
 
 test("a rendered page's screenshot is shown, behind the token too", async () => {

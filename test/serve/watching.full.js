@@ -36,7 +36,7 @@ test('a crawl is started from the form, watched and steered, after the token is 
   expect(await wrong.locator('..').textContent()).toContain('--rate must be');
   await page.getByText('Credentials and connections').click();
   await checkScreen(page, 'new-crawl');
-  await page.getByLabel('Rate', { exact: true }).fill('6');
+  await page.getByLabel('Rate', { exact: true }).fill('3');
   await page.keyboard.press('Enter');
 
   await heading(page, 'live Running');

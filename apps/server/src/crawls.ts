@@ -30,7 +30,10 @@ export class Crawls {
   /** Gives nothing for a crawl that the store does not have. */
   async find(name: string): Promise<Status | undefined> {
     try {
-      return await statusOf(name, this.context);
+      const status = await statusOf(name, this.context);
+      // Whoever has been told of the end must not get the results of a crawl that was still running.
+      if (status.report.state !== 'running') this.#recent.delete(name);
+      return status;
     } catch (error) {
       if (messageOf(error) === noSuchCrawl(name, this.context.settings).message) return undefined;
       throw error;

@@ -1,11 +1,11 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { placeOfResults } from '@trawl/core';
+import { placeOfResults, UsageError } from '@trawl/core';
 import type { Status } from '@trawl/library/manage';
 import { collectUnlessBusy } from '@trawl/library/results';
 import { withCrawl } from '@trawl/library/stores';
-import { PageIndex } from '@trawl/reporter';
+import { FolderLock, PageIndex } from '@trawl/reporter';
 import type { Crawls } from './crawls.ts';
 import { HttpError } from './http-error.ts';
 import type { Runs } from './runs.ts';
@@ -14,8 +14,7 @@ const MAX_OPEN = 4;
 /** While a crawl runs, its index rests this many times as long as its last update took, up to `MAX_REST_MS`. */
 const REST_FACTOR = 60;
 const MAX_REST_MS = 10_000;
-/** How long a request waits for a run's last lines. */
-const LAST_LINES_MS = 2000;
+const WRITING_POLL_MS = 100;
 
 interface OpenResults {
   index?: PageIndex;
@@ -23,6 +22,8 @@ interface OpenResults {
   /** Readers take turns, so that the index never changes or closes under one. */
   queue: Promise<unknown>;
 }
+
+type Reader<T> = (index: PageIndex, status: Status | undefined) => T | Promise<T>;
 
 const hasPages = (folder: string): boolean => existsSync(join(folder, 'pages.jsonl'));
 
@@ -32,6 +33,7 @@ export class Results {
   readonly #runs: Runs;
   /** The least recently used comes first. */
   readonly #open = new Map<string, OpenResults>();
+  #isClosed = false;
 
   constructor(crawls: Crawls, runs: Runs) {
     this.#crawls = crawls;
@@ -46,13 +48,21 @@ export class Results {
   }
 
   /** `status` is missing when only the results folder is left of the crawl. */
-  async read<T>(name: string, use: (index: PageIndex, status: Status | undefined) => T | Promise<T>): Promise<T> {
+  async read<T>(name: string, use: Reader<T>): Promise<T> {
     const status = await this.#crawls.findRecent(name);
-    if (status === undefined && !hasPages(this.folderOf(name))) this.#crawls.notFound(name);
-    const results = this.#entryOf(name);
-    const answer = results.queue.then(async () => use(await this.#indexOf(name, results, status), status));
-    results.queue = answer.catch(() => {});
-    return answer;
+    try {
+      return await this.#readInTurn(name, status, use);
+    } catch (error) {
+      if (!status?.plan.baseline?.staged || error instanceof UsageError || error instanceof HttpError) throw error;
+      // The round may have ended, and its files moved under the reader.
+      await this.written(name);
+      return this.#readInTurn(name, await this.#crawls.find(name), use);
+    }
+  }
+
+  /** Resolves when a run that has ended has also written its reports, and at once while it runs. */
+  async written(name: string): Promise<void> {
+    while (await this.#isBeingWritten(name)) await sleep(WRITING_POLL_MS);
   }
 
   /** Resolves when no reader holds the crawl's folder, which a run is about to lock. */
@@ -61,7 +71,22 @@ export class Results {
   }
 
   async close(): Promise<void> {
+    this.#isClosed = true;
     await Promise.all([...this.#open.keys()].map((name) => this.#close(name)));
+  }
+
+  #readInTurn<T>(name: string, status: Status | undefined, use: Reader<T>): Promise<T> {
+    if (status === undefined && !hasPages(this.folderOf(name))) this.#crawls.notFound(name);
+    const results = this.#entryOf(name);
+    const answer = results.queue.then(async () => use(await this.#indexOf(name, results, status), status));
+    results.queue = answer.catch(() => {});
+    return answer;
+  }
+
+  /** The store says that a run has ended before its coordinator, whoever started it, writes the last lines and reports. */
+  async #isBeingWritten(name: string): Promise<boolean> {
+    if (this.#isClosed || !(await FolderLock.isHeld(this.folderOf(name)))) return false;
+    return (await this.#crawls.findRecent(name))?.report.state !== 'running';
   }
 
   #entryOf(name: string): OpenResults {
@@ -84,8 +109,14 @@ export class Results {
     const isResting = status?.report.state === 'running' && startedAt < results.updateAt;
     if (isResting && results.index?.folder === this.folderOf(name, status)) return results.index;
     let index = await this.#update(results, this.folderOf(name, status));
-    const isBehind = status !== undefined && (index?.count ?? -1) < status.report.fetched + status.report.skipped;
-    if (isBehind && (await this.#catchUp(status))) index = await this.#update(results, this.folderOf(name, status));
+    if (status !== undefined) {
+      const isBehind = (): boolean => (index?.count ?? -1) < status.report.fetched + status.report.skipped;
+      while (isBehind() && (await this.#isBeingWritten(name))) {
+        await sleep(WRITING_POLL_MS);
+        index = await this.#update(results, this.folderOf(name, status));
+      }
+      if (isBehind() && (await this.#catchUp(status))) index = await this.#update(results, this.folderOf(name, status));
+    }
     if (index === undefined) {
       throw new HttpError(404, `The results of "${name}" are not on this machine. "trawl report" collects them.`);
     }
@@ -111,10 +142,8 @@ export class Results {
     const { context } = this.#crawls;
     const isWrittenHere = this.#runs.has(name) || context.settings.redis === null;
     if (state === 'running' && isWrittenHere) return false;
-    if (this.#runs.has(name)) {
-      await Promise.race([this.#runs.ended(name), sleep(LAST_LINES_MS)]);
-      return true;
-    }
+    // Its process has just written them, or is about to lock the folder.
+    if (this.#runs.has(name)) return true;
     // Collecting would free these results in Redis, and so take them from the coordinator that keeps them.
     if (plan.settings.trimResults && plan.output === undefined && context.settings.redis !== null) return false;
     await withCrawl(context, name, (crawl, store) => collectUnlessBusy(crawl, store, context));

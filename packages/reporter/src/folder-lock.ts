@@ -92,6 +92,12 @@ export class FolderLock {
     }
   }
 
+  /** Whether a live process holds the folder. */
+  static async isHeld(folder: string): Promise<boolean> {
+    const last = existsSync(folder) ? Math.max(0, ...lockNumbers(folder)) : 0;
+    return (await liveOwner(join(folder, `.lock.${last}`))) !== undefined;
+  }
+
   private constructor(path: string) {
     this.#path = path;
     this.#heartbeat = setInterval(() => {

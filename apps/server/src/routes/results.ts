@@ -54,6 +54,7 @@ export function resultRoutes(crawls: Crawls, results: Results): Hono {
 
   routes.get('/:name/pages', async (c) => {
     const query = queryIn(c.req);
+    if (query.finding) await results.written(nameIn(c.req));
     return c.json(await results.read(nameIn(c.req), (index) => queryPages(index, query)));
   });
 
@@ -61,6 +62,7 @@ export function resultRoutes(crawls: Crawls, results: Results): Hono {
     const format = c.req.query('format') ?? 'csv';
     if (format !== 'csv' && format !== 'jsonl') throw new HttpError(400, '"format" must be csv or jsonl.');
     const query = queryIn(c.req);
+    if (query.finding) await results.written(nameIn(c.req));
     const folder = await results.read(nameIn(c.req), (index) => {
       // Refuses a wrong query while a status can still be sent.
       queryPages(index, query);
@@ -107,6 +109,7 @@ export function resultRoutes(crawls: Crawls, results: Results): Hono {
   routes.get('/:name/pace', async (c) => c.json(await results.read(nameIn(c.req), paceOf)));
 
   routes.get('/:name/findings', async (c) => {
+    await results.written(nameIn(c.req));
     return c.json(
       await results.read(nameIn(c.req), (index, status) => summarizeFindings(index, status?.plan.settings)),
     );
@@ -115,6 +118,7 @@ export function resultRoutes(crawls: Crawls, results: Results): Hono {
   routes.get('/:name/findings/:id', async (c) => {
     const id = c.req.param('id');
     const range = rangeIn(c.req);
+    await results.written(nameIn(c.req));
     return results.read(nameIn(c.req), (index) => {
       // This refuses an id that is not a finding's.
       const list = listFinding(index, id, range);
@@ -126,6 +130,7 @@ export function resultRoutes(crawls: Crawls, results: Results): Hono {
   routes.get('/:name/changes', async (c) => {
     const name = nameIn(c.req);
     const { offset, limit } = rangeIn(c.req);
+    await results.written(name);
     const changes = await results.read(name, () => readChanges(results.folderOf(name), c.req.query('change')));
     if (c.req.query('format') === 'csv') return c.body(changesCsv(changes), 200, attachment('changes', 'csv'));
     return c.json(listChanges(changes, offset, limit));

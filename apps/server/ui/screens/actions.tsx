@@ -177,8 +177,10 @@ export function Actions({ view, server }: { view: CrawlView; server: ServerInfo 
     navigate('/new', 'push', { typed: { ...view.typed, name: view.name, refresh: 'true' } });
   const choose = (action: Action): void => {
     setDone('');
-    setOpen(action);
+    setOpen({ ...action });
   };
+  // A dialog's `close` event comes a frame late, when the next dialog may be open already.
+  const forget = (closed: Action): void => setOpen((current) => (current === closed ? undefined : current));
   return (
     <div class="buttons">
       {actions.map((action) => (
@@ -196,11 +198,12 @@ export function Actions({ view, server }: { view: CrawlView; server: ServerInfo 
       </div>
       {open && (
         <FormDialog
+          key={open}
           title={open.label}
           submit={open.submit ?? open.label}
           danger={open.danger}
           onSubmit={async (values) => setDone(await open.run(values))}
-          onClose={() => setOpen(undefined)}
+          onClose={() => forget(open)}
         >
           {open.fields}
         </FormDialog>
