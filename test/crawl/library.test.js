@@ -8,7 +8,9 @@ import { bothStoreOptions, crawled } from './in-process.js';
 const { crawl } = library;
 const BUILT = new URL('../../dist/index.js', import.meta.url);
 
-test('the library exports one function', () => expect(Object.keys(library)).toEqual(['crawl']));
+test('the library exports its six functions and nothing else', () => {
+  expect(Object.keys(library).sort()).toEqual(['addSeeds', 'crawl', 'diff', 'resume', 'retry', 'why']);
+});
 
 test.each([
   ['ftp://127.0.0.1/', {}, /not an http or https URL/],

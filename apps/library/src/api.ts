@@ -1,6 +1,7 @@
 // The public types. Each is derived from the record that the crawler itself uses, so that none can drift from it.
 import type { HandlerPage as ContentPage } from '@trawl/content';
-import type { Report as CoreReport, Url, Visit } from '@trawl/core';
+import type { ChangeCounts, Report as CoreReport, Url, Visit } from '@trawl/core';
+import type { ChangeRow, Why } from '@trawl/reporter';
 import type { SettingOptions } from './options.ts';
 
 /** A record in the language's own types: a `Url` is a string, and a `Buffer` is a `Uint8Array`. */
@@ -44,4 +45,35 @@ export interface Report extends CoreReport {}
 export interface Crawl extends AsyncIterable<Page> {
   /** Settles when the run has ended and its files are written. */
   readonly report: Promise<Report>;
+}
+
+export type Seeds = string | URL | Iterable<string | URL>;
+
+/** Where a crawl is stored. The options that it was started with will do. */
+export interface StoreOptions extends Pick<SettingOptions, 'dir' | 'redis' | 'output'> {}
+
+/** A URL must pass each filter that is given. Without `reason` and `status`, failures that may pass are taken. */
+export interface RetryOptions extends StoreOptions {
+  reason?: string | string[];
+  status?: number | number[];
+  host?: string | string[];
+}
+
+export interface Queued {
+  /** How many URLs were queued. */
+  queued: number;
+  /** A run is under way, and will fetch them. Otherwise they wait for `resume`. */
+  running: boolean;
+}
+
+/** What became of a URL. Later releases may add keys and reasons. */
+export interface Explanation extends Omit<Why, 'page'> {
+  /** The URL's line, if it has one. */
+  page?: Page;
+}
+
+export interface Diff extends ChangeCounts {
+  changes: ChangeRow[];
+  /** URLs of the older crawl of which the newer shows nothing, since it was cut short or met errors. */
+  unreached: number;
 }

@@ -4,7 +4,7 @@ import { checkFailRules, deleteResults, readCursor, setResultsAside } from '@tra
 import { hasLastRound, planBaseline, restoreBaseline, shareBaseline } from './baseline.ts';
 import { makeRoomInOutput, outputName, tieToOutput } from './output.ts';
 import { checkRendering } from './rendering.ts';
-import { discardRound, wantsNewRound } from './rounds.ts';
+import { addedSeedsFor, discardRound, wantsNewRound } from './rounds.ts';
 import { type Context, noSuchCrawl } from './stores.ts';
 
 export interface Prepared {
@@ -43,6 +43,7 @@ export async function prepare(
     const hasBaseline = isRound || settings.baseline !== null;
     if (hasBaseline) plan.baseline = await planBaseline(name, plan, { isRound, isShared: store.shared }, context);
     if (hasBaseline || settings.refresh) plan.hashesText = true;
+    if (refreshes) plan.addedSeeds = await addedSeedsFor(plan, store, name);
     if (refreshes) await store.remove(name);
     crawl = await store.create(name, plan);
   }

@@ -3,13 +3,16 @@ import { join } from 'node:path';
 import {
   BASELINE_FOLDER,
   type BlobStore,
+  bucketOf,
   counted,
+  LinkFilter,
   type Plan,
   placeOfResults,
   type Report,
   ROUND_FOLDER,
   type Store,
   type StoredCrawl,
+  type Url,
   UsageError,
   type Visit,
 } from '@trawl/core';
@@ -61,12 +64,24 @@ async function isInFolder(name: string, { fetched, run }: Report, context: Conte
   );
 }
 
+/** The seeds that were added to the stored crawl, less those that the next round's `plan` excludes. */
+export async function addedSeedsFor(plan: Plan, store: Store, name: string): Promise<Url[] | undefined> {
+  const crawl = await store.open(name);
+  const last = await crawl?.frontier.plan().finally(() => crawl.close());
+  const filter = new LinkFilter(plan);
+  const kept = last?.addedSeeds?.filter((url) => !filter.excludes(url));
+  return kept?.length ? kept : undefined;
+}
+
 /** Deletes what a round that replaced nothing has left. */
 export function discardRound(name: string, context: Context): Promise<void> {
   return withStorage(context, async (storage) => {
     const output = await storage.output(name);
     await output?.remove(output.list(ROUND_FOLDER));
-    rmSync(join(context.settings.dir, name, ROUND_FOLDER), { recursive: true, force: true });
+    // An output that is a folder would keep the emptied folders.
+    for (const place of [context.settings.dir, context.settings.output]) {
+      if (place !== null && !bucketOf(place)) rmSync(join(place, name, ROUND_FOLDER), { recursive: true, force: true });
+    }
   });
 }
 

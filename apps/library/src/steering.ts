@@ -1,13 +1,17 @@
 import { join } from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { addSeeds as addToFrontier, type SeedList } from '@trawl/coordinator';
 import {
+  counted,
   matchesRetry,
   placeOfResults,
+  type Requeue,
   type RetryFilter,
   requeueOf,
   type Store,
   type StoredCrawl,
   siteRule,
+  type Url,
   UsageError,
   type Visit,
 } from '@trawl/core';
@@ -16,6 +20,10 @@ import { collectRound } from './results.ts';
 import { type Context, withCrawl } from './stores.ts';
 
 const REQUEUES_AT_ONCE = 2000;
+/** The server and a program's own crawl go on between so many lines. */
+const LINES_PER_TURN = 1000;
+/** The plan holds them, and is read often. */
+const MAX_KEPT_SEEDS = 1000;
 
 export interface Steered {
   /** How many URLs were queued. */
@@ -32,14 +40,17 @@ export function addSeeds(name: string, seeds: SeedList, context: Context): Promi
   return withCrawl(context, name, async (crawl, store) => {
     await checkSeeded(crawl);
     const plan = await crawl.frontier.plan();
+    await keepForNextRound(crawl, seeds, context);
     let queued = await addToFrontier(crawl.frontier, seeds, plan);
     const mayHaveChecks = plan.settings.checkExternal || plan.settings.assets;
     if (mayHaveChecks && queued < seeds.summary.count) {
-      queued += await requeueLines(crawl, store, context, { asSeed: true }, function* (index) {
-        for (const urls of seeds.chunks()) {
-          yield* urls.flatMap((url) => index.findHead(url) ?? []).filter(({ external, asset }) => external || asset);
-        }
-      });
+      queued += await requeueLines(
+        crawl,
+        store,
+        context,
+        { asSeed: true },
+        (visit) => Boolean(visit.external || visit.asset) && seeds.has(visit.url),
+      );
     }
     return { queued, isRunning: await isRunning(crawl) };
   });
@@ -49,12 +60,7 @@ export function addSeeds(name: string, seeds: SeedList, context: Context): Promi
 export function retryCrawl(name: string, filter: RetryFilter, context: Context): Promise<Steered> {
   return withCrawl(context, name, async (crawl, store) => {
     await checkSeeded(crawl);
-    const queued = await requeueLines(crawl, store, context, { asSeed: false }, function* (index) {
-      for (let line = 0; line < index.count; line++) {
-        const visit = index.head(line);
-        if (matchesRetry(visit, filter)) yield visit;
-      }
-    });
+    const queued = await requeueLines(crawl, store, context, { asSeed: false }, (visit) => matchesRetry(visit, filter));
     return { queued, isRunning: await isRunning(crawl) };
   });
 }
@@ -65,12 +71,27 @@ export function exportWaitingUrls(name: string, target: ExportTarget, context: C
   return withCrawl(context, name, ({ frontier }) => exportWaiting(frontier.waiting(), folder, target));
 }
 
+async function keepForNextRound({ frontier }: StoredCrawl, seeds: SeedList, { log }: Context): Promise<void> {
+  // A chunk is longer than the limit, so the first is enough to reach it.
+  const [urls = []] = seeds.chunks();
+  const withThese = (kept: Url[] = []): Url[] => [...new Set([...kept, ...urls])];
+  const { addedSeeds } = await frontier.revise((plan) => ({
+    ...plan,
+    addedSeeds: withThese(plan.addedSeeds).slice(0, MAX_KEPT_SEEDS),
+  }));
+  if (withThese(addedSeeds).length <= MAX_KEPT_SEEDS) return;
+  log(
+    'warn',
+    `A --refresh round keeps only the first ${counted(MAX_KEPT_SEEDS, 'added seed')}. Give it the others with --seeds.`,
+  );
+}
+
 async function requeueLines(
   crawl: StoredCrawl,
   store: Store,
   context: Context,
   how: { asSeed: boolean },
-  pick: (index: PageIndex) => Iterable<Visit>,
+  isWanted: (visit: Visit) => boolean,
 ): Promise<number> {
   const plan = await crawl.frontier.plan();
   const siteOf = await siteRule(plan.settings.scope);
@@ -78,9 +99,14 @@ async function requeueLines(
   await collectRound(crawl, store, context);
   if (!hasResults(folder)) return 0;
   // All are read first, since a coordinator rewrites the file as soon as one is queued.
-  const requeues = await PageIndex.read(folder, (index) =>
-    Array.from(pick(index), (visit) => requeueOf(visit, siteOf, how)),
-  );
+  const requeues: Requeue[] = [];
+  await PageIndex.read(folder, async (index) => {
+    for (let line = 0; line < index.count; line++) {
+      const visit = index.head(line);
+      if (isWanted(visit)) requeues.push(requeueOf(visit, siteOf, how));
+      if (line % LINES_PER_TURN === LINES_PER_TURN - 1) await setImmediate();
+    }
+  });
   let queued = 0;
   for (let from = 0; from < requeues.length; from += REQUEUES_AT_ONCE) {
     queued += await crawl.frontier.requeue(requeues.slice(from, from + REQUEUES_AT_ONCE));

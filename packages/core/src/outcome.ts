@@ -37,6 +37,8 @@ export interface Page {
   /** What relative URLs resolve against. */
   base: string;
   canonical?: Url;
+  /** With `related`: the `Link` headers' translations, each with its `hreflang`. */
+  headerAlternates?: Link[];
   /** From a robots meta tag or `X-Robots-Tag`. */
   noindex: boolean;
   nofollow: boolean;
@@ -129,6 +131,8 @@ export interface Redirect extends Response {
   kind: 'redirect';
   /** Missing when `Location` is for another program, as `mailto:` is. */
   to?: Url;
+  /** What follows the `#` of a `Location` that has one. */
+  fragment?: string;
   /** The chain's cookies after this hop. Equal to the request's when this hop changed none. */
   cookies?: string;
 }

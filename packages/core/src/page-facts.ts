@@ -28,6 +28,13 @@ export interface PageFacts {
   fragmentLinks?: Reference[];
 }
 
+/** Adds the translations that the `Link` headers name and the tags do not. */
+export function withAlternates(facts: PageFacts, alternates: Reference[] = []): PageFacts {
+  if (alternates.length === 0) return facts;
+  const byUrl = new Map([...alternates, ...(facts.hreflang ?? [])].map((reference) => [reference.url, reference]));
+  return { ...facts, hreflang: [...byUrl.values()] };
+}
+
 /** Applies `--drop-param`, so that the URLs are those that have lines. */
 export function cleanFacts(facts: PageFacts, filter: LinkFilter): PageFacts {
   const clean = ({ url, text }: Reference): Reference => {

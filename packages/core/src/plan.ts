@@ -1,4 +1,5 @@
 import { type Settings, storedSettings } from './settings.ts';
+import type { Url } from './url.ts';
 import type { Credentials } from './web.ts';
 
 export interface HostLimits {
@@ -30,6 +31,8 @@ export interface Plan {
   settings: Settings;
   /** `digest` does not depend on the seeds' order. */
   seeds: { count: number; digest: string; first: string[] };
+  /** From `trawl add`. The next round starts from these too. */
+  addedSeeds?: Url[];
   /** Only in a shared store. */
   credentials?: Credentials;
   /** The flags that gave credentials, so that a local store can ask for them again. */

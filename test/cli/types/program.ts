@@ -1,6 +1,6 @@
 // A user's program, compiled against the built package. release-1.d.ts holds the types of the first release.
 import type { Crawl, CrawlOptions, Handler, HandlerPage, Page, Report } from 'trawl';
-import { crawl } from 'trawl';
+import { addSeeds, crawl, diff, resume, retry, why } from 'trawl';
 import type * as Released from './release-1.js';
 
 declare function expectType<T>(value: T): void;
@@ -29,6 +29,20 @@ const report = await run.report;
 expectType<number[]>([report.byReason.dns, report.dropped, report.handlerErrors, report.sitemaps.read]);
 expectType<string[]>([...report.seeds, report.run.lastProgressAt]);
 
+const place: CrawlOptions = { dir: 'results', rate: 2 };
+expectType<number>((await addSeeds('docs', [new URL('https://example.org/')], place)).queued);
+expectType<boolean>((await retry('docs', { ...place, status: [404, 410], host: 'example.org' })).running);
+expectType<Crawl>(resume('docs', { maxPages: 'none' }));
+const answer = await why('docs', 'https://example.com/a');
+expectType<[Page | undefined, number, string | undefined]>([
+  answer.page,
+  answer.inlinks.total,
+  answer.clickPath[0]?.text,
+]);
+expectType<'added' | 'changed' | 'removed' | undefined>((await diff('old', 'new')).changes[0]?.change);
+
+// @ts-expect-error: only crawl() starts over.
+resume('docs', { fresh: true });
 // @ts-expect-error: a choice is typed.
 crawl([], { scope: 'world' });
 // @ts-expect-error: only a limit can be lifted.

@@ -1,0 +1,86 @@
+import { readFile } from 'node:fs/promises';
+import { join } from 'node:path';
+import { fileFault, UsageError, withDefaults } from '@trawl/core';
+import type { Crawl, CrawlOptions, Page, Report, Seeds } from './api.ts';
+import { givenIn, seedListOf, warnProcess } from './input.ts';
+import { PageFeed } from './page-feed.ts';
+import { runCrawl } from './run.ts';
+import { handlerAt } from './worker.ts';
+
+/** Starts a crawl, or resumes the one that `options.name` names. Wrong input rejects `report`, and throws in the loop. */
+export function crawl(seeds: Seeds, options: CrawlOptions = {}): Crawl {
+  return start(seeds ?? [], options);
+}
+
+/** Carries on a stored crawl, without its seeds and with its stored settings. */
+export function resume(name: string, options: Omit<CrawlOptions, 'name' | 'fresh' | 'refresh'> = {}): Crawl {
+  return start(undefined, { ...options, name: name ?? '' });
+}
+
+function start(seeds: Seeds | undefined, options: CrawlOptions): Crawl {
+  const feed = new PageFeed();
+  const left = new AbortController();
+  const signal = options.signal ? AbortSignal.any([options.signal, left.signal]) : left.signal;
+  const report = run(seeds, { ...options, signal }, feed);
+  const end = (): void => feed.end();
+  report.then(end, end);
+  return {
+    report,
+    async *[Symbol.asyncIterator](): AsyncGenerator<Page> {
+      try {
+        yield* feed.pages();
+      } finally {
+        left.abort();
+        await report;
+      }
+    },
+  };
+}
+
+async function run(
+  typed: Seeds | undefined,
+  options: CrawlOptions & { signal: AbortSignal },
+  feed: PageFeed,
+): Promise<Report> {
+  const { signal, fetch, handler } = options;
+  const given = givenIn(options);
+  if (typed === undefined && (given.fresh || given.refresh)) {
+    throw new UsageError('"fresh" and "refresh" start from seeds. Give them to crawl(), not to resume().');
+  }
+  const settings = withDefaults(given);
+  const seeds = typed === undefined ? undefined : seedListOf(typed, settings);
+  if (seeds?.summary.count === 0) throw new UsageError('A crawl needs at least one URL to start from.');
+  const { cookies } = settings;
+  const cannotRead = (error: unknown): never => {
+    throw new UsageError(`Cannot read the cookie file ${cookies} (${fileFault(error)}). Check its path.`);
+  };
+  const cookieFile = cookies === null ? undefined : await readFile(cookies, 'utf8').catch(cannotRead);
+  const named =
+    typeof handler === 'function'
+      ? { handler, id: `${handler.name || 'function'}@library` }
+      : await handlerAt(handler ?? null);
+  try {
+    const { progress } = await runCrawl({
+      given,
+      settings,
+      seeds,
+      signal,
+      cookieFile,
+      handler: named,
+      fetch: fetch && (async (url, init) => fetch(url, init)),
+      log: warnProcess,
+      onStart({ folder }): void {
+        feed.path = join(folder, 'pages.jsonl');
+      },
+      onMoved(folder): void {
+        feed.path = join(folder, 'pages.jsonl');
+      },
+      onProgress: (_, bytes) => feed.grewTo(bytes),
+      onCut: (bytes) => feed.cutTo(bytes),
+    });
+    return progress.report;
+  } finally {
+    // A handler file has a thread of its own, which a crawl that is refused would leave behind.
+    if (named && typeof named.handler !== 'function') await named.handler.close();
+  }
+}

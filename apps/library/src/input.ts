@@ -1,0 +1,25 @@
+// What a program passes to the library, in the form that the commands take.
+import { SeedList } from '@trawl/coordinator';
+import { type Given, givenFrom, type Log, parseSeed, type Settings, UsageError } from '@trawl/core';
+import type { CrawlOptions, Seeds } from './api.ts';
+import { COMMAND_LINE_ONLY } from './options.ts';
+
+export const warnProcess: Log = (level, message) => {
+  if (level === 'warn') process.emitWarning(message, 'TrawlWarning');
+};
+
+/** The options that are settings. */
+export function givenIn({ signal, fetch, handler, ...settings }: CrawlOptions): Given {
+  const given = givenFrom(settings, 'the options');
+  const unusable = COMMAND_LINE_ONLY.find((key) => key in given);
+  if (unusable) throw new UsageError(`"${unusable}" in the options is only for the command line. Leave it out.`);
+  return given;
+}
+
+export function seedListOf(typed: Seeds, { render }: Settings): SeedList {
+  const seeds = new SeedList();
+  for (const seed of typeof typed === 'string' || typed instanceof URL ? [typed] : typed) {
+    seeds.add(parseSeed(String(seed), { routes: render !== 'off' }));
+  }
+  return seeds;
+}
