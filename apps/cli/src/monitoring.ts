@@ -15,6 +15,8 @@ export interface Monitored {
   exitCode: number;
   /** Whether the command saw a run to its end, rather than only reporting on one. */
   ran: boolean;
+  /** The run's last figures, which alone have the changes. */
+  progress?: Progress;
 }
 
 export async function monitored(

@@ -24,6 +24,7 @@ const HEADINGS: Partial<Record<SettingKey, string>> = {
   scope: 'Scope:',
   rate: 'Pace and patience:',
   headers: 'Credentials and connections:',
+  render: 'Rendering:',
   extract: 'Results:',
   metricsPort: 'Metrics and output:',
 };

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { mkdirSync, rmSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import {
   BASELINE_FOLDER,
@@ -8,6 +9,7 @@ import {
   type Plan,
   type PlannedBaseline,
   placeOfResults,
+  ROUND_FOLDER,
   type StoredCrawl,
   UsageError,
   type Visit,
@@ -69,13 +71,34 @@ export async function planBaseline(
   return { ...baseline, stagesFiles: false };
 }
 
-/** Makes a stored crawl's baseline again if this machine lacks it. It cannot once the crawl has replaced it. */
+/** Makes a stored crawl's baseline again if this machine lacks it. Once a round has replaced it, only an output can. */
 export async function restoreBaseline(name: string, plan: Plan, context: Context): Promise<void> {
   const { baseline } = plan;
   if (baseline === undefined || hasBaseline(join(context.settings.dir, name), baseline.id)) return;
   if (context.settings.baseline !== null || (baseline.staged && (await hasLastRound(name, context)))) {
     await copyBaseline(name, plan, context);
+  } else if (!baseline.staged && plan.output !== undefined) {
+    await fetchReplacedRound(name, plan, context);
   }
+}
+
+function fetchReplacedRound(name: string, plan: Plan, context: Context): Promise<void> {
+  return withStorage(context, async (storage) => {
+    const kept = await storage.output(`${name}/${BASELINE_FOLDER}`);
+    if (kept === undefined) return;
+    // The round's own folder is free by now, and the next round clears what a kill leaves in it.
+    const source = join(context.settings.dir, name, ROUND_FOLDER);
+    rmSync(source, { recursive: true, force: true });
+    mkdirSync(source, { recursive: true });
+    try {
+      const manifest = await restorePages(kept, source, context.log);
+      if (manifest === undefined) return;
+      await restoreReports(kept, manifest, source);
+      await copyBaseline(name, plan, context, source);
+    } finally {
+      rmSync(source, { recursive: true, force: true });
+    }
+  });
 }
 
 /** The folder of a crawl's baseline, if it has one and this machine holds it. */
@@ -98,10 +121,10 @@ export async function shareBaseline(crawl: StoredCrawl, plan: Plan, context: Con
 }
 
 /** Gives the number of Markdown files that the baseline names and that are not there. */
-function copyBaseline(name: string, plan: Plan, context: Context): Promise<number> {
+function copyBaseline(name: string, plan: Plan, context: Context, lastRound?: string): Promise<number> {
   const { dir, baseline: foreign } = context.settings;
   const folder = join(dir, name);
-  const source = foreign ?? folder;
+  const source = foreign ?? lastRound ?? folder;
   // A handler that is a function is known only by its name, so it may have changed.
   const isReusable = readReport(source)?.fingerprint === fingerprintOf(plan) && !plan.handler?.endsWith('@library');
 

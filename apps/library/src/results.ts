@@ -45,7 +45,8 @@ async function withReporter<T>(
   const storage = new Storage(request);
   try {
     mkdirSync(folder, { recursive: true });
-    await restoreBaseline(crawl.name, plan, request);
+    // A reader writes no reports, so it needs no baseline but the last good round.
+    if (!request.readOnly || plan.baseline?.staged) await restoreBaseline(crawl.name, plan, request);
     const output = await outputOf(crawl, plan, storage);
     if (plan.output !== undefined && output === undefined && plan.settings.trimResults)
       throw otherOutput(crawl.name, plan);

@@ -19,6 +19,7 @@ import {
 import {
   copyBlobs,
   type Ending,
+  ownerOf,
   progressOf,
   promoteFolder,
   promoteOutput,
@@ -112,7 +113,9 @@ export async function concludeRound(
   if (!ended || fault !== undefined) {
     if (!baseline.staged) return ending;
     const why = fault ? `This round replaces nothing, since ${fault}` : 'This round has not ended';
-    const advice = fault ? ' If the site has changed that much, start over with --fresh.' : '';
+    // An outage is no reason to delete the last good round.
+    const advice =
+      fault && ending.progress.report.ok > 0 ? ' If the site has changed that much, start over with --fresh.' : '';
     context.log('warn', `${why}. ${folder} still holds the last good one.${advice}`);
     if (!ended) return ending;
     await frontier.revise((stored) => ({ ...stored, baseline: { ...baseline, rejected: true } }));
@@ -122,7 +125,7 @@ export async function concludeRound(
   await frontier.revise((stored) => ({ ...stored, baseline: { ...baseline, rejected: false } }));
   const output = await withStorage(context, async (storage) => {
     await replaceFiles(name, plan, ending, { storage, folder });
-    return baseline.staged ? await replaceOutput(name, plan, storage) : ending.output;
+    return baseline.staged ? await replaceOutput(crawl, plan, storage) : ending.output;
   });
   if (baseline.staged) {
     promoteFolder(ending.folder, folder);
@@ -158,9 +161,12 @@ async function replaceFiles(
 }
 
 /** Gives the output's location, if the crawl has one. */
-async function replaceOutput(name: string, plan: Plan, storage: Storage): Promise<string | undefined> {
+async function replaceOutput({ name, id }: StoredCrawl, plan: Plan, storage: Storage): Promise<string | undefined> {
   const [round, output] = await Promise.all([storage.output(placeOfResults(name, plan)), storage.output(name)]);
   if (plan.output === undefined || round === undefined || output === undefined) return undefined;
+  // After `retry` or `add`, the round goes on, perhaps on a machine that never had its baseline.
+  const baseline = await storage.output(`${name}/${BASELINE_FOLDER}`);
+  if (baseline !== undefined && (await ownerOf(output)) !== id) await promoteOutput(output, baseline);
   await promoteOutput(round, output);
   return output.location;
 }

@@ -1,10 +1,13 @@
 import { readFile } from 'node:fs/promises';
 import { join } from 'node:path';
 import { codeOf } from '@trawl/core';
+import { withStorage } from '@trawl/library/storage';
+import type { Context } from '@trawl/library/stores';
 import { parse } from 'csv-parse/sync';
 import type { ChangeList } from './api-types.ts';
 import { HttpError } from './http-error.ts';
 
+const FILE = 'changes.csv';
 const HEADER = 'url,change,what\n';
 const KINDS = ['added', 'changed', 'removed'];
 /** No cell has a line break, so rows are picked by this pattern, and only those that are shown are parsed. */
@@ -16,11 +19,19 @@ export interface ChangeRows {
   rows: string[];
 }
 
-export async function readChanges(folder: string, change: string | undefined): Promise<ChangeRows> {
-  if (change && !KINDS.includes(change)) throw new HttpError(400, `"change" must be one of ${KINDS.join(', ')}.`);
-  const text = await readFile(join(folder, 'changes.csv'), 'utf8').catch((error: unknown) => {
+/** The output comes first, since the round may have ended on another machine. */
+async function changesText(name: string, context: Context): Promise<string | undefined> {
+  const stored = await withStorage(context, async (storage) => (await storage.output(name))?.read(FILE));
+  if (stored !== undefined) return stored.toString();
+  return readFile(join(context.settings.dir, name, FILE), 'utf8').catch((error: unknown) => {
     if (codeOf(error) !== 'ENOENT') throw error;
+    return undefined;
   });
+}
+
+export async function readChanges(name: string, context: Context, change: string | undefined): Promise<ChangeRows> {
+  if (change && !KINDS.includes(change)) throw new HttpError(400, `"change" must be one of ${KINDS.join(', ')}.`);
+  const text = await changesText(name, context);
   if (text === undefined) return { counts: null, rows: [] };
   const counts = { added: 0, changed: 0, removed: 0 };
   const rows: string[] = [];

@@ -78,7 +78,11 @@ async function run(invocation: Invocation, seeds: SeedList | undefined): Promise
           'Nothing was left to do, so nothing was checked. --refresh crawls it again, and --fresh starts it over.',
         );
       showEnding(ending, invocation);
-      return { exitCode: interruption.exitCode ?? ending.exitCode, ran: !ending.idle || !ending.reportedBefore };
+      return {
+        exitCode: interruption.exitCode ?? ending.exitCode,
+        ran: !ending.idle || !ending.reportedBefore,
+        progress: ending.progress,
+      };
     }),
   );
 }

@@ -29,7 +29,8 @@ export function report(invocation: Invocation): Promise<number> {
       showEnding(ending, invocation);
       // Without --follow the command has done its job however the crawl went, unless --fail-on says otherwise.
       const exitCode = follow ? ending.exitCode : ending.failures.length > 0 ? 3 : 0;
-      return { exitCode: interruption.exitCode ?? exitCode, ran: sawItRun && interruption.exitCode === undefined };
+      const ran = sawItRun && interruption.exitCode === undefined;
+      return { exitCode: interruption.exitCode ?? exitCode, ran, progress: ending.progress };
     }),
   );
 }

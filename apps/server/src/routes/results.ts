@@ -131,7 +131,7 @@ export function resultRoutes(crawls: Crawls, results: Results): Hono {
     const name = nameIn(c.req);
     const { offset, limit } = rangeIn(c.req);
     await results.written(name);
-    const changes = await results.read(name, () => readChanges(results.folderOf(name), c.req.query('change')));
+    const changes = await results.read(name, () => readChanges(name, context, c.req.query('change')));
     if (c.req.query('format') === 'csv') return c.body(changesCsv(changes), 200, attachment('changes', 'csv'));
     return c.json(listChanges(changes, offset, limit));
   });

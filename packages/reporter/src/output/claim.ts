@@ -1,4 +1,4 @@
-import type { BlobStore } from '@trawl/core';
+import { BASELINE_FOLDER, type BlobStore } from '@trawl/core';
 import { isReport, WORKER_FOLDERS } from '../result-files.ts';
 import { emptyManifest, MANIFEST, PARTS_FOLDER, readManifest, textOf } from './manifest.ts';
 
@@ -15,7 +15,7 @@ export function claimOutput(output: BlobStore, crawlId: string): Promise<void> {
 export async function clearOutput(output: BlobStore): Promise<void> {
   const manifest = await readManifest(output);
   if (manifest === undefined) return;
-  for (const folder of [PARTS_FOLDER, ...WORKER_FOLDERS]) await output.remove(output.list(folder));
+  for (const folder of [PARTS_FOLDER, BASELINE_FOLDER, ...WORKER_FOLDERS]) await output.remove(output.list(folder));
   await output.remove(manifest.reports.filter(isReport));
   await output.remove([MANIFEST]);
 }

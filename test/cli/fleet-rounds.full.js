@@ -1,0 +1,41 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, test } from 'vitest';
+import { openServer } from '../serve/server.js';
+import { scratch } from '../support/processes.js';
+import { ownRedis } from '../support/redis.js';
+import { LEAF, links, serveSite } from '../support/site.js';
+import { trawl } from '../support/trawl.js';
+
+test('a round that has ended is retried, reported and shown from machines that have only the output', async () => {
+  const [site, redis] = await Promise.all([serveSite({ '/': links('/a', '/old'), '*': LEAF }), ownRedis()]);
+  const output = scratch();
+  const where = ['--redis', redis.url, '--output', output];
+  const onEmptyMachine = async (...args) => {
+    const { code, stderr } = await trawl([...args, ...where, '--dir', scratch()]);
+    expect(code, stderr).toBe(0);
+  };
+  const night = (...more) =>
+    onEmptyMachine(site.url, '--name', 'nightly', '--refresh', '--rate', 'unlimited', '--retries', 0, ...more);
+  const changes = () => JSON.parse(readFileSync(join(output, 'nightly/report.json'), 'utf8')).changes;
+  await night();
+  Object.assign(site.routes, { '/': links('/a', '/new'), '/new': { status: 500 } });
+  const figures = join(scratch(), 'nightly.prom');
+  await night('--metrics-file', figures);
+  expect(readFileSync(figures, 'utf8')).toMatch(/^trawl_changed_urls\{.*"added".*\} 1$/m);
+
+  site.routes['/new'] = links('/newer');
+  await onEmptyMachine('retry', 'nightly');
+  const wanted = { added: 2, changed: 1, unchanged: 1, removed: 1 };
+  expect(changes()).toEqual(wanted);
+  await onEmptyMachine('report', 'nightly');
+  expect(changes()).toEqual(wanted);
+  const server = await openServer(where);
+  expect((await server.json('/crawls/nightly/changes')).total).toBe(4);
+
+  await night();
+  expect(changes()).toEqual({ added: 0, changed: 0, unchanged: 4, removed: 0 });
+  await night('--fresh');
+  const files = readdirSync(join(output, 'nightly'), { recursive: true, withFileTypes: true });
+  expect(files.filter((file) => file.isFile() && file.parentPath.includes('baseline'))).toEqual([]);
+});
