@@ -31,7 +31,8 @@ test('a round that has ended is retried, reported and shown from machines that h
   await onEmptyMachine('report', 'nightly');
   expect(changes()).toEqual(wanted);
   const server = await openServer(where);
-  expect((await server.json('/crawls/nightly/changes')).total).toBe(4);
+  const { items } = await server.json('/crawls/nightly/changes?change=changed');
+  expect(items).toEqual([{ url: site.url, change: 'changed', what: expect.arrayContaining(['links']) }]);
 
   await night();
   expect(changes()).toEqual({ added: 0, changed: 0, unchanged: 4, removed: 0 });

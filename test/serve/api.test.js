@@ -49,6 +49,9 @@ test('a crawl that the API starts can be listed, searched, downloaded, explained
   expect(await server.json('/crawls/shop/findings')).toContainEqual(
     expect.objectContaining({ id: 'broken-links', total: 1 }),
   );
+  expect((await server.json('/crawls/shop/findings/broken-links')).items).toEqual([
+    { url: at('/gone'), cells: ['404', 1], related: { total: 1, items: [{ url: at('/teas'), note: '“Sencha”' }] } },
+  ]);
   expect((await server.json('/crawls/shop/pace')).steps.reduce((sum, { fetched }) => sum + fetched, 0)).toBe(4);
 
   expect((await server.call('DELETE', '/api/crawls/shop')).status).toBe(204);

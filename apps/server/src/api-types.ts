@@ -1,10 +1,10 @@
 // The shapes that the API sends and the UI reads.
 import type { HeldUp, SettingKind, Settings, Visit } from '@trawl/core';
 import type { statusJson } from '@trawl/library/manage';
-import type { Why } from '@trawl/reporter';
+import type { ChangeRow, FindingSummary as ReportFinding, Why } from '@trawl/reporter';
 
 export type { Report, Visit } from '@trawl/core';
-export type { ClickStep, FindingList, FindingSummary, Inlinks, PageList, Why } from '@trawl/reporter';
+export type { ClickStep, Inlinks, PageList, Why } from '@trawl/reporter';
 
 export interface ErrorBody {
   error: string;
@@ -67,7 +67,24 @@ export interface ChangeList {
   /** Null for a crawl that has not been compared with a baseline. */
   counts: Record<'added' | 'changed' | 'removed', number> | null;
   total: number;
-  items: { url: string; change: string; what: string }[];
+  items: ChangeRow[];
+}
+
+export interface FindingSummary extends Omit<ReportFinding, 'related'> {
+  /** The words before the number of an item's related pages, and the noun after it. */
+  relatedLabel?: { before: string; noun: string };
+}
+
+export interface FindingItem {
+  url: string;
+  /** One for each of the finding's `columns`. */
+  cells: (string | number)[];
+  /** The pages that link to it, share its value or are its hops. `items` has the first few. */
+  related?: { total: number; items: { url: string; note: string }[] };
+}
+
+export interface FindingList extends Pick<FindingSummary, 'columns' | 'total'> {
+  items: FindingItem[];
 }
 
 /** Fetched URLs and errors in equal steps of time. Long breaks between runs are left out. */

@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { codeOf } from '@trawl/core';
 import { withStorage } from '@trawl/library/storage';
 import type { Context } from '@trawl/library/stores';
+import type { ChangeRow } from '@trawl/reporter';
 import { parse } from 'csv-parse/sync';
 import type { ChangeList } from './api-types.ts';
 import { HttpError } from './http-error.ts';
@@ -47,6 +48,8 @@ export function changesCsv({ rows }: ChangeRows): string {
 }
 
 export function listChanges({ counts, rows }: ChangeRows, offset: number, limit: number): ChangeList {
-  const items: ChangeList['items'] = parse(HEADER + rows.slice(offset, offset + limit).join(''), { columns: true });
+  const items = parse(rows.slice(offset, offset + limit).join('')).map(
+    ([url, change, what]) => ({ url, change, what: what ? what.split(' ') : [] }) as ChangeRow,
+  );
   return { counts, total: rows.length, items };
 }

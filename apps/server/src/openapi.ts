@@ -59,6 +59,14 @@ const SCHEMAS = {
     { url: text, outcome: text, status: count, reason: text, depth: { type: ['integer', 'null'] }, title: text },
     ['url', 'outcome'],
   ),
+  FindingItem: object(
+    {
+      url: text,
+      cells: listOf({ type: ['string', 'number'] }),
+      related: object({ total: count, items: listOf(object({ url: text, note: text })) }),
+    },
+    ['url', 'cells'],
+  ),
   Inlinks: object({ total: count, items: listOf(object({ url: text, via: text, text }, ['url', 'via'])) }),
 };
 
@@ -124,8 +132,8 @@ const OPERATIONS: Operation[] = [
   { method: 'get', path: `${CRAWL}/markdown`, id: 'getMarkdown', summary: "A page's Markdown.", parameters: [URL_PARAMETER], answer: 'text/plain' },
   { method: 'get', path: `${CRAWL}/screenshot`, id: 'getScreenshot', summary: "A page's screenshot.", parameters: [URL_PARAMETER], answer: 'image/png' },
   { method: 'get', path: `${CRAWL}/findings`, id: 'listFindings', summary: 'Each kind of finding, with its number.', answer: listOf(object({ id: text, title: text, total: count, notChecked: text })) },
-  { method: 'get', path: `${CRAWL}/findings/{id}`, id: 'getFinding', summary: "One finding's rows.", parameters: [...RANGE, AS_CSV], answer: object({ total: count, columns: anObject, rows: listOf(anObject) }) },
-  { method: 'get', path: `${CRAWL}/changes`, id: 'listChanges', summary: 'The rows of changes.csv.', parameters: [query('change', 'added, changed or removed.'), ...RANGE, AS_CSV], answer: object({ total: count, counts: { type: ['object', 'null'] }, items: listOf(object({ url: text, change: text, what: text })) }) },
+  { method: 'get', path: `${CRAWL}/findings/{id}`, id: 'getFinding', summary: "One finding's rows.", parameters: [...RANGE, AS_CSV], answer: object({ total: count, columns: anObject, items: listOf(ref('FindingItem')) }) },
+  { method: 'get', path: `${CRAWL}/changes`, id: 'listChanges', summary: 'The rows of changes.csv.', parameters: [query('change', 'added, changed or removed.'), ...RANGE, AS_CSV], answer: object({ total: count, counts: { type: ['object', 'null'] }, items: listOf(object({ url: text, change: text, what: listOf(text) })) }) },
 ];
 
 function describe({ path, id, summary, parameters = [], body, status = 200, answer }: Operation): Schema {

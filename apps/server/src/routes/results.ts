@@ -2,19 +2,12 @@ import { type FindingId, isBlobKey, placeOfResults } from '@trawl/core';
 import { withStorage } from '@trawl/library/storage';
 import { withCrawl } from '@trawl/library/stores';
 import { crawlFactsOf } from '@trawl/library/why';
-import {
-  explainUrl,
-  inlinksOf,
-  listFinding,
-  MAX_PAGE_LIMIT,
-  type PageQuery,
-  queryPages,
-  summarizeFindings,
-} from '@trawl/reporter';
+import { explainUrl, inlinksOf, MAX_PAGE_LIMIT, type PageQuery, queryPages } from '@trawl/reporter';
 import { Hono, type HonoRequest } from 'hono';
 import { changesCsv, listChanges, readChanges } from '../changes.ts';
 import type { Crawls } from '../crawls.ts';
 import { findingCsv, pageChunks, streamOf } from '../downloads.ts';
+import { findingOf, findingsOf } from '../findings.ts';
 import { HttpError } from '../http-error.ts';
 import { paceOf } from '../pace.ts';
 import { pageDetailOf } from '../page-detail.ts';
@@ -110,9 +103,7 @@ export function resultRoutes(crawls: Crawls, results: Results): Hono {
 
   routes.get('/:name/findings', async (c) => {
     await results.written(nameIn(c.req));
-    return c.json(
-      await results.read(nameIn(c.req), (index, status) => summarizeFindings(index, status?.plan.settings)),
-    );
+    return c.json(await results.read(nameIn(c.req), (index, status) => findingsOf(index, status?.plan.settings)));
   });
 
   routes.get('/:name/findings/:id', async (c) => {
@@ -120,8 +111,7 @@ export function resultRoutes(crawls: Crawls, results: Results): Hono {
     const range = rangeIn(c.req);
     await results.written(nameIn(c.req));
     return results.read(nameIn(c.req), (index) => {
-      // This refuses an id that is not a finding's.
-      const list = listFinding(index, id, range);
+      const list = findingOf(index, id, range);
       if (c.req.query('format') !== 'csv') return c.json(list);
       return c.body(findingCsv(index, id as FindingId), 200, attachment(id, 'csv'));
     });

@@ -54,7 +54,7 @@ export function Changes({ name, view, query }: TabProps): JSX.Element {
               <li key={row.url}>
                 <Badge tone={CHANGE_TONES[row.change] ?? 'info'}>{row.change}</Badge>
                 <PageLink crawl={name} url={row.url} />
-                <span class="note end">{row.what.replaceAll(' ', ', ')}</span>
+                <span class="note end">{row.what.join(', ')}</span>
               </li>
             ))}
           </ul>

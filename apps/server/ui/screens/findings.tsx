@@ -1,5 +1,5 @@
 import type { JSX } from 'preact';
-import type { CrawlView, FindingList, FindingSummary } from '../../src/api-types.ts';
+import type { CrawlView, FindingItem, FindingList, FindingSummary } from '../../src/api-types.ts';
 import { counted, grouped, milliseconds, size } from '../format.ts';
 import { useApi, useResultsVersion, useTitle } from '../hooks.ts';
 import { Badge, Callout, DownloadButton, PageLink, Pager, Pending } from '../parts/basics.tsx';
@@ -8,8 +8,6 @@ import type { TabProps } from './crawl.tsx';
 
 const ROWS = 50;
 const REFRESH_MS = 10_000;
-
-type Row = FindingList['rows'][number];
 
 function cellText(value: string | number, format: string | undefined): string {
   if (typeof value === 'string') return value;
@@ -22,23 +20,23 @@ function Related({
   words,
 }: {
   crawl: string;
-  row: Row;
-  words: FindingList['related'];
+  row: FindingItem;
+  words: FindingSummary['relatedLabel'];
 }): JSX.Element | null {
-  if (!row.related || row.related.count === 0 || !words) return null;
-  const { count, kept } = row.related;
+  if (!row.related || row.related.total === 0 || !words) return null;
+  const { total, items } = row.related;
   return (
     <details>
       <summary>
-        {words[0]} {counted(count, words[1])}
+        {words.before} {counted(total, words.noun)}
       </summary>
       <ul class="related">
-        {kept.map(([url, text]) => (
+        {items.map(({ url, note }) => (
           <li key={url}>
-            <PageLink crawl={crawl} url={url} /> {text && <span class="note">{text}</span>}
+            <PageLink crawl={crawl} url={url} /> {note && <span class="note">{note}</span>}
           </li>
         ))}
-        {count > kept.length && <li class="note">and {grouped(count - kept.length)} more, in the download</li>}
+        {total > items.length && <li class="note">and {grouped(total - items.length)} more, in the download</li>}
       </ul>
     </details>
   );
@@ -79,11 +77,11 @@ function FindingTable({ name, finding, offset, version }: ListProps): JSX.Elemen
               </tr>
             </thead>
             <tbody>
-              {data.rows.map((row) => (
+              {data.items.map((row) => (
                 <tr key={row.url + row.cells}>
                   <td>
                     <PageLink crawl={name} url={row.url} />
-                    <Related crawl={name} row={row} words={data.related} />
+                    <Related crawl={name} row={row} words={finding.relatedLabel} />
                   </td>
                   {Object.keys(data.columns).map((label, at) => {
                     const text = cellText(row.cells[at] ?? '', formats[at]);
@@ -99,7 +97,7 @@ function FindingTable({ name, finding, offset, version }: ListProps): JSX.Elemen
           </table>
           <Pager
             offset={offset}
-            shown={data.rows.length}
+            shown={data.items.length}
             total={data.total}
             onPrevious={() => turnTo(Math.max(offset - ROWS, 0))}
             onNext={() => turnTo(offset + ROWS)}

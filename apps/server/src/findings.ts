@@ -1,0 +1,22 @@
+// The report's findings in the API's shape, which stays the same however report.html packs them.
+import type { Settings } from '@trawl/core';
+import { listFinding, type PageIndex, summarizeFindings } from '@trawl/reporter';
+import type { FindingList, FindingSummary } from './api-types.ts';
+
+export function findingsOf(index: PageIndex, settings: Settings | undefined): FindingSummary[] {
+  return summarizeFindings(index, settings).map(({ related, ...finding }) => ({
+    ...finding,
+    relatedLabel: related && { before: related[0], noun: related[1] },
+  }));
+}
+
+/** Refuses an id that is not a finding's. */
+export function findingOf(index: PageIndex, id: string, range: { offset: number; limit: number }): FindingList {
+  const { total, columns, rows } = listFinding(index, id, range);
+  const items = rows.map(({ url, cells, related }) => ({
+    url,
+    cells,
+    related: related && { total: related.count, items: related.kept.map(([page, note]) => ({ url: page, note })) },
+  }));
+  return { total, columns, items };
+}
