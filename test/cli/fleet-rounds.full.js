@@ -1,6 +1,7 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, test } from 'vitest';
+import { firstNightOn, SHOP } from '../crawl/nights.js';
 import { openServer } from '../serve/server.js';
 import { scratch } from '../support/processes.js';
 import { ownRedis } from '../support/redis.js';
@@ -39,4 +40,12 @@ test('a round that has ended is retried, reported and shown from machines that h
   await night('--fresh');
   const files = readdirSync(join(output, 'nightly'), { recursive: true, withFileTypes: true });
   expect(files.filter((file) => file.isFile() && file.parentPath.includes('baseline'))).toEqual([]);
+});
+
+test("a round's pace leaves out the earlier times that its 304s keep", async () => {
+  const { first, dir } = await firstNightOn(() => ({}), SHOP());
+  const [server, second] = await Promise.all([openServer([], { dir }), first.again()]);
+  expect(second.pages.filter(({ notModified }) => notModified)).toHaveLength(4);
+  expect(first.read('report.html')).not.toContain('URLs fetched over time');
+  expect((await server.json(`/crawls/${first.report.name}/pace`)).steps).toEqual([]);
 });

@@ -1,3 +1,4 @@
+import type { Status } from '@trawl/library/manage';
 import type { PageIndex } from '@trawl/reporter';
 import type { Pace } from './api-types.ts';
 
@@ -6,15 +7,19 @@ const STEPS_S = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 1800, 3600, 7200, 21_60
 /** A longer time without a request is a break between runs, and is not drawn. */
 const MAX_IDLE_STEPS = 5;
 
-/** The pace over the whole crawl, from the times in its lines. So it needs no one to have been watching. */
-export function paceOf(index: PageIndex): Pace {
-  return index.memo('pace', () => {
+/**
+ * The pace over the whole crawl, from the times in its lines. So it needs no one to have been watching. A page that
+ * answered 304 keeps an earlier round's time, and is left out.
+ */
+export function paceOf(index: PageIndex, status: Status | undefined): Pace {
+  const since = status?.plan.baseline ? Date.parse(status.report.run.startedAt) : 0;
+  return index.memo(`pace since ${since}`, () => {
     const times = index.column('fetchedAt');
     const statuses = index.column('status');
     const seconds = new Map<number, Pace['steps'][number]>();
     for (let line = 0; line < index.count; line++) {
       const time = times[line] as number;
-      if (!(time > 0)) continue;
+      if (!(time >= since)) continue;
       const second = Math.floor(time / 1000);
       let step = seconds.get(second);
       if (step === undefined) {

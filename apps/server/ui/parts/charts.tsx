@@ -8,7 +8,7 @@ const MIN_SLOTS = 30;
 export function PaceChart({ pace: { stepMs, steps } }: { pace: Pace }): JSX.Element {
   const [first] = steps;
   const last = steps.at(-1);
-  if (!first || !last) return <p class="empty">No page has been fetched yet.</p>;
+  if (!first || !last) return <p class="empty">No page has been downloaded.</p>;
   const most = Math.max(...steps.map(({ fetched }) => fetched));
   const peak = `${rate((most * 1000) / stepMs)} pages a second`;
   const slots = Math.max(steps.length, MIN_SLOTS);

@@ -166,7 +166,7 @@ export function Overview({ view, pace, server }: OverviewProps): JSX.Element {
       <ProgressBar report={view} />
       <Figures view={view} pace={pace} />
       <div class="panels">
-        <Card title="Pace" aside="errors in red" class="wide">
+        <Card title="Pace" aside="downloads, with errors in red" class="wide">
           {history.data ? <PaceChart pace={history.data} /> : <Pending error={history.error} />}
         </Card>
         <Card title="Answers">

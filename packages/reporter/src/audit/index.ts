@@ -119,7 +119,7 @@ export function writeAudit(folder: string, report: Report, options: AuditOptions
         lists,
         changes: baseline?.changes,
         steps: tracePaths([...findings, ...lists], index),
-        timings: Timings.of(index),
+        timings: Timings.of(index, baseline && Date.parse(report.run.startedAt)),
         commands: commandsFor(report, settings, whereabouts),
       });
       html.publish();

@@ -14,7 +14,8 @@ export class Timings {
   sliceMs = 10;
   readonly #byMs = new Uint32Array(MAX_MS + 1);
 
-  static of(index: PageIndex): Timings {
+  /** The pace leaves out lines from before `since`: a page that answered 304 keeps an earlier round's time. */
+  static of(index: PageIndex, since = 0): Timings {
     const timings = new Timings();
     const outcomes = index.column('outcome');
     const statuses = index.column('status');
@@ -25,7 +26,7 @@ export class Timings {
       if (outcomes[line] === SKIPPED) continue;
       timings.bytes += Math.max(bytes[line] as number, 0);
       if (ms[line] !== -1 && statuses[line] !== -1) timings.#addAnswer(ms[line] as number);
-      if ((fetchedAt[line] as number) >= 0) timings.#addRequest(fetchedAt[line] as number);
+      if ((fetchedAt[line] as number) >= since) timings.#addRequest(fetchedAt[line] as number);
     }
     return timings;
   }

@@ -12,7 +12,7 @@ export function charts(report: Report, timings: Timings): Markup {
   const slow = timings.answers > 0 ? `95% within ${milliseconds(timings.quantileMs(0.95))}` : '';
   return html`<section class="charts" id="charts" tabindex="-1" aria-label="Charts">
 ${barChart('Status', '', statusBars(report))}${barChart('Depth', 'clicks from the start', depthBars(report))}
-${barChart('Response time', slow, timeBars(timings))}${paceChart(timings)}</section>`;
+${barChart('Response time', slow, timeBars(timings))}${paceChart(report.changes ? 'Pace, without 304s' : 'Pace', timings)}</section>`;
 }
 
 function figure(title: string, note: string, body: Markup | undefined): Markup {
@@ -68,8 +68,8 @@ function busiestSecond(counts: number[], columnMs: number): number {
   return Math.max(...counts.map((_, from) => counts.slice(from, from + width).reduce((sum, count) => sum + count)));
 }
 
-function paceChart({ slices, sliceMs }: Timings): Markup {
-  if (slices.size === 0) return figure('Pace', '', undefined);
+function paceChart(title: string, { slices, sliceMs }: Timings): Markup {
+  if (slices.size === 0) return figure(title, '', undefined);
   const first = Math.min(...slices.keys());
   const span = Math.max(...slices.keys()) - first + 1;
   // A column of less than a second would show a polite crawl as bursts.
@@ -88,7 +88,7 @@ function paceChart({ slices, sliceMs }: Timings): Markup {
     return html`<rect x="${column}.1" width=".8" y="${(100 - height).toFixed(1)}" height="${height}"/>`;
   });
   return figure(
-    'Pace',
+    title,
     note,
     html`<svg class="pace" role="img" aria-label="URLs fetched over time, ${note}" viewBox="0 0 ${rates.length} 100" preserveAspectRatio="none">${columns}</svg>
 <p class="axis"><span>start</span><span>${duration((span * sliceMs) / 1000)}</span></p>`,
