@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { gunzipSync } from 'node:zlib';
+import { gunzipSync, gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { WarcFiles } from '../../packages/content/src/warc/files.ts';
 import { exchangeRecords } from '../../packages/content/src/warc/records.ts';
@@ -33,6 +33,18 @@ test('an exchange is stored with headers that fit its body and no credentials, a
   expect(request.fields['WARC-Concurrent-To']).toBe(response.fields['WARC-Record-ID']);
   expect(gunzipSync(file).toString()).not.toContain('secret');
   expect(readWarc(file.subarray(0, -40))).toEqual([info, response]);
+});
+
+test.each([
+  ['on the calling thread', {}],
+  ['on a thread', { metadata: true }],
+])('a gzipped page is recorded decoded %s, in the blocks that it came in', async (_, settings) => {
+  const { keep, folder } = await keeping({ warc: true, ...settings });
+  const html = '<p>Stored, not compressed.</p>'.repeat(2000);
+  const { warc } = await keep('', { body: gzipSync(html, { level: 0 }), codings: ['gzip'] });
+  const [, response] = readWarc(filesIn(folder)[0]);
+  expect(response.http.rest.toString()).toBe(html);
+  expect(warc.length).toBeGreaterThan(html.length);
 });
 
 test('a later process begins a file of its own', async () => {

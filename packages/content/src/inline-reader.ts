@@ -1,6 +1,7 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
-import type { Failure, Processed, RawResponse } from '@trawl/core';
+import type { Failure, Processed, ProcessJob } from '@trawl/core';
 import { type Read, type ReadOptions, unreadable } from './page-task.ts';
+import { exchangeRecords, isCheapToRecord } from './warc/records.ts';
 
 const MAX_INLINE_BYTES = 5 * 1024 * 1024;
 /** After this much reading, the event loop gets a turn. */
@@ -21,8 +22,14 @@ export class InlineReader {
   }
 
   /** Gives nothing for a response that a thread should read. */
-  async read(crawl: AbortSignal, raw: RawResponse, options: ReadOptions): Promise<Processed | Failure | undefined> {
-    if (raw.body.length > MAX_INLINE_BYTES) return undefined;
+  async read(
+    crawl: AbortSignal,
+    job: ProcessJob,
+    options: ReadOptions,
+    { warc }: { warc: boolean },
+  ): Promise<Processed | Failure | undefined> {
+    const { raw } = job;
+    if (raw.body.length > MAX_INLINE_BYTES || (warc && !isCheapToRecord(raw))) return undefined;
     while (this.#pause) await this.#pause;
     crawl.throwIfAborted();
     if (this.#pagesToDecline > 0) {
@@ -32,11 +39,12 @@ export class InlineReader {
     const maxBytes = Math.min(options.maxBytes, MAX_INLINE_BYTES);
     const startedAt = performance.now();
     const response = this.#read(raw, { ...options, maxBytes });
+    const records = warc && response.kind === 'read' ? exchangeRecords(job, response.body) : undefined;
     this.#spend(performance.now() - startedAt);
     if (response.kind === 'read') {
       const bytes = response.body.length;
       response.release();
-      return { kind: 'processed', bytes, page: response.page };
+      return { kind: 'processed', bytes, page: response.page, warc: records };
     }
     return response.reason === 'too-large' && maxBytes < options.maxBytes ? undefined : unreadable(raw, response);
   }

@@ -70,8 +70,8 @@ export class CrawlProcessor implements Processor {
     const warc = settings.warc && job.stage !== 'rendered';
     const readOptions = { maxBytes, assets, related, routes: settings.render !== 'off', agent: agentToken(userAgent) };
     const hashesText = (audit || (plan().hashesText === true && !markdown)) && job.raw.isPage;
-    const keepsContent = hashesText || extract.length > 0 || metadata || markdown || warc;
-    let result = keepsContent ? undefined : await inline.read(signal, job.raw, readOptions);
+    const needsTree = hashesText || extract.length > 0 || metadata || markdown;
+    let result = needsTree ? undefined : await inline.read(signal, job, readOptions, { warc });
     if (result === undefined) {
       signal.throwIfAborted();
       const selectors = { content, strip };

@@ -10,6 +10,7 @@ import {
   type Spool,
   type WarcRecords,
 } from '@trawl/core';
+import { spliced } from './splice.ts';
 
 const SECRET = /^((proxy-)?(authorization|authentication-info)|(set-)?cookie2?)$/i;
 /** These describe the bytes on the wire, which the stored body may differ from. */
@@ -18,6 +19,7 @@ const CODING = /^content-encoding$/i;
 const NOT_MODIFIED = 'http://netpreserve.org/warc/1.1/revisit/server-not-modified';
 /** zlib's default of 6 takes about twice the CPU on HTML. */
 const GZIP_LEVEL = 2;
+const MAX_CHEAP_BODY_BYTES = 4096;
 const RECORD_END = Buffer.from('\r\n\r\n');
 
 export type BodySource = Pick<Spool, 'bytes' | 'read'>;
@@ -40,11 +42,21 @@ export function infoRecord(filename: string, crawl: string, userAgent: string): 
   return record(headers, [Buffer.from(linesOf(fields))]);
 }
 
+/** Whether `exchangeRecords` should have next to nothing to compress. */
+export function isCheapToRecord(raw: RawResponse): boolean {
+  return isGzipped(raw) || (raw.codings.length === 0 && raw.body.length <= MAX_CHEAP_BODY_BYTES);
+}
+
+function isGzipped({ codings }: RawResponse): boolean {
+  return codings.length === 1 && codings[0] === 'gzip';
+}
+
 /** A response's record and its request's. `body` has its codings undone. */
 export function exchangeRecords(job: ProcessJob, body: Buffer): WarcRecords {
   const id = recordId();
   const head = responseHead(job.raw, { length: body.length, isDecoded: true });
-  const response = record(responseFields(job, id, digest(head, body), digest(body)), [head, body]);
+  const fields = responseFields(job, id, digest(head, body), digest(body));
+  const response = splicedRecord(job.raw, fields, head, body) ?? record(fields, [head, body]);
   return { bytes: Buffer.concat([response, requestRecord(job, id)]), responseLength: response.length };
 }
 
@@ -120,6 +132,13 @@ function record(fields: Header[], block: Uint8Array[]): Buffer {
   const length = block.reduce((sum, part) => sum + part.length, 0);
   const chunkSize = Math.max(length >> 2, 1024);
   return gzipSync(Buffer.concat([recordHead(fields, length), ...block, RECORD_END]), { level: GZIP_LEVEL, chunkSize });
+}
+
+/** The same without compressing `body` again, where the way that it came allows that. */
+function splicedRecord(raw: RawResponse, fields: Header[], head: Buffer, body: Buffer): Buffer | undefined {
+  if (!isGzipped(raw)) return undefined;
+  const wire = Buffer.from(raw.body.buffer, raw.body.byteOffset, raw.body.length);
+  return spliced(Buffer.concat([recordHead(fields, head.length + body.length), head]), body, wire, RECORD_END);
 }
 
 function recordHead(fields: Header[], length: number): Buffer {
