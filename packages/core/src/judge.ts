@@ -12,7 +12,7 @@ import type { Lease, RobotsRecord } from './frontier.ts';
 import { type HostHealth, STREAK } from './host-health.ts';
 import { isTrap, rewriteLinks } from './link-filter.ts';
 import type { Answer, Outcome, Page, Redirect } from './outcome.ts';
-import { cleanFacts } from './page-facts.ts';
+import { cleanFacts, withAlternates } from './page-facts.ts';
 import type { Processed } from './processor.ts';
 import type { RenderFacts } from './render.ts';
 import { backoffMs, isThrottle, isTransient, MAX_LOSSES, MAX_REDIRECTS, MAX_THROTTLES } from './retry-policy.ts';
@@ -151,6 +151,7 @@ export function judge(lease: Lease, attempt: Attempt, kept: Kept | undefined, ru
   if (attempt.rendering !== undefined) Object.assign(visit, attempt.rendering);
   if (outcome.kind === 'redirect') {
     visit.location = outcome.to;
+    if (rules.settings.audit) visit.locationFragment = outcome.fragment;
     return { kind: 'record', visit, ...fromRedirect(lease, outcome, rules) };
   }
   if (visit.outcome === 'ok') {
@@ -165,7 +166,8 @@ export function judge(lease: Lease, attempt: Attempt, kept: Kept | undefined, ru
   if (outcome.page === undefined) return { kind: 'record', visit, found: [] };
   const page = withCleanUrls(kept?.links ? { ...outcome.page, links: kept.links } : outcome.page, attempt, rules);
   describePage(visit, page, kept);
-  if (kept?.audit !== undefined) visit.audit = cleanFacts(kept.audit, rules.filter);
+  if (kept?.audit !== undefined)
+    visit.audit = cleanFacts(withAlternates(kept.audit, page.headerAlternates), rules.filter);
   if (page.shell && rules.settings.render === 'off') visit.shell = true;
   const found = fromPage(lease, page, Number(fetchedAt.slice(0, 4)), rules);
   return { kind: 'record', visit, found, counts: visit.shell ? SHELL : undefined };

@@ -51,6 +51,8 @@ export interface Visit extends RenderFacts {
   ms?: number;
   fetchedAt?: string;
   location?: Url;
+  /** With `--audit`: what follows the `#` of a `Location` that has one. */
+  locationFragment?: string;
   finalUrl?: Url;
   external?: true;
   asset?: true;

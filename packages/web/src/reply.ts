@@ -63,6 +63,7 @@ export class Reply {
     if (setCookies.length > 0) redirect.setCookies = setCookies;
     if (type !== undefined) redirect.contentType = type;
     if (to !== undefined) redirect.to = to;
+    if (location.includes('#')) redirect.fragment = location.slice(location.indexOf('#') + 1);
     if (cookies !== undefined) redirect.cookies = cookies;
     return redirect;
   }

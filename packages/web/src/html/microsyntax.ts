@@ -50,13 +50,16 @@ export interface TypedLink {
   href: string;
   rel: string;
   hasLanguage: boolean;
+  /** Only of a header's link. */
+  language?: string;
 }
 
 /** The links of a `Link` header: `</2>; rel="next", </fi>; rel=alternate; hreflang=fi`. */
 export function* headerLinks(header: string): Generator<TypedLink> {
   for (const [, href = '', parameters = ''] of header.matchAll(/<([^<>]*)>((?:[^,"<]|"[^"]*")*)/g)) {
     const [, quoted, bare = ''] = /;\s*rel\s*=\s*(?:"([^"]*)"|([^;\s]*))/i.exec(parameters) ?? [];
-    yield { href, rel: quoted ?? bare, hasLanguage: /;\s*hreflang\s*=/i.test(parameters) };
+    const language = /;\s*hreflang\s*=\s*"?([^";\s]*)/i.exec(parameters)?.[1];
+    yield { href, rel: quoted ?? bare, hasLanguage: language !== undefined, language };
   }
 }
 

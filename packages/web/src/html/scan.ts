@@ -188,6 +188,9 @@ class Scanner implements Visitor {
     const url = resolver ? resolver.resolve(link.href) : this.#resolve(link.href);
     if (isCanonical(link.rel)) this.page.canonical ??= url;
     if (this.#options.related) this.#link(url, false);
+    if (!link.language || url === undefined || !/(?:^|\s)alternate(?:\s|$)/i.test(link.rel)) return;
+    this.page.headerAlternates ??= [];
+    this.page.headerAlternates.push({ url, text: link.language });
   }
 
   #meta(tag: Tag): void {
