@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import { crawl } from '../../apps/library/src/index.ts';
 import { pageFactsOf } from '../../packages/content/src/audit/page-facts.ts';
-import { loadTreeParser } from '../../packages/content/src/tree.ts';
+import { parseTree } from '../../packages/content/src/tree/parse.ts';
 import { scratch } from '../support/processes.js';
 import { redirect, serveSite } from '../support/site.js';
 import { project } from '../support/trawl.js';
@@ -76,10 +76,10 @@ test("--audit lists each page's own faults, and leaves the Markdown as it is", a
 });
 
 test('what an https page loads over http is mixed content, and its links are not', async () => {
-  const $ = (await loadTreeParser())(`<img alt="" src="/a.png" srcset="http://x.test/b.png 2x, /c.png 3x">
+  const html = Buffer.from(`<img alt="" src="/a.png" srcset="http://x.test/b.png 2x, /c.png 3x">
     <script src="http://me:secret@x.test/a.js"></script><link rel="stylesheet" href="http://x.test/a.css">
     <link rel="canonical" href="http://x.test/"><a href="http://x.test/page">x</a><iframe src="//x.test/"></iframe>`);
-  const mixedOn = (url) => pageFactsOf($.root()[0], url, url).mixedContent?.map((reference) => reference.url);
+  const mixedOn = (url) => pageFactsOf(parseTree(html), url, url).mixedContent?.map((reference) => reference.url);
   expect(mixedOn('https://x.test/')).toEqual(['http://x.test/b.png', 'http://x.test/a.js', 'http://x.test/a.css']);
   expect(mixedOn('http://x.test/')).toBeUndefined();
 });

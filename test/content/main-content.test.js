@@ -1,7 +1,6 @@
-import { parse } from 'parse5';
-import { adapter } from 'parse5-htmlparser2-tree-adapter';
 import { describe, expect, test } from 'vitest';
 import { mainContent } from '../../packages/content/src/markdown/main-content/index.ts';
+import { parseTree } from '../../packages/content/src/tree/parse.ts';
 
 const SENTENCES = 'The tide comes in twice a day, and the boats in the harbour rise and fall with it. '.repeat(4);
 
@@ -17,7 +16,7 @@ const cards = (word, count) =>
   );
 
 function rootsOf(body, { url = 'https://example.com/page', title = 'Tides' } = {}) {
-  const document = parse(`<!doctype html><body>${body}`, { treeAdapter: adapter, scriptingEnabled: false });
+  const document = parseTree(Buffer.from(`<!doctype html><body>${body}`));
   return mainContent(document, { url, title });
 }
 

@@ -1,11 +1,16 @@
 import { toMarkdown } from '../../packages/content/src/markdown/convert.ts';
-import { loadTreeParser } from '../../packages/content/src/tree.ts';
+import { selectContent } from '../../packages/content/src/markdown/select.ts';
+import { parseTree } from '../../packages/content/src/tree/parse.ts';
 
 export const URL = 'https://shop.test/a/b';
-export const parseTree = await loadTreeParser();
+
+export function contentOf(html, { content = 'body', strip = [], title = 'T' } = {}) {
+  return selectContent(parseTree(Buffer.from(html)), { url: URL, title }, { content, strip });
+}
 
 export function fileOf(html, { content = 'body', strip = [], title = 'T', base = URL, noindex = false } = {}) {
-  return toMarkdown(parseTree(html), URL, { title, base, noindex }, { content, strip });
+  const roots = contentOf(html, { content, strip, title });
+  return toMarkdown(roots, URL, { title, base, noindex }, { isChosen: content !== null });
 }
 
 /** Without the front matter. */

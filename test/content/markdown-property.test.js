@@ -1,9 +1,11 @@
 // Renders the Markdown of generated pages with two independent parsers, and compares what a reader gets.
+
+import { load } from 'cheerio';
 import { HtmlRenderer, Parser } from 'commonmark';
 import fc from 'fast-check';
 import MarkdownIt from 'markdown-it';
 import { expect, test } from 'vitest';
-import { markdownOf, URL as PAGE_URL, parseTree } from './markdown-of.js';
+import { markdownOf, URL as PAGE_URL } from './markdown-of.js';
 
 const RUNS = Number(process.env.RUNS ?? 600);
 const PIECES = [
@@ -63,7 +65,7 @@ function pages({ gfm }) {
 /** The words, which characters are code, what each linked character and image leads to, and each code block. */
 function reading(html) {
   const result = { words: '', code: '', targets: [], blocks: [] };
-  const $ = parseTree(`<body>${html}`);
+  const $ = load(`<body>${html}`);
   const absolute = (reference) => decodeURIComponent(new URL(reference, PAGE_URL).href);
   function read(node, { inCode, href }) {
     if (node.type === 'text') {

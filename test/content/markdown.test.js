@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { parse as parseYaml } from 'yaml';
 import { mainTextHash } from '../../packages/content/src/markdown/convert.ts';
 import { keeping } from './keeping.js';
-import { fileOf, markdownOf, parseTree, URL } from './markdown-of.js';
+import { contentOf, fileOf, markdownOf, URL } from './markdown-of.js';
 
 const fence = (code, language = '') => `\`\`\`${language}\n${code}\n\`\`\``;
 const KATEX = `<span class="katex"><span class="katex-mathml"><math><semantics><mn>1</mn>
@@ -66,7 +66,7 @@ test.each(['a: "b" #c', '- \\n', '---', 'a\u007f\u0085\u009f\u2028\ufeff\uffff\x
 );
 
 test('the hashes change with the main content alone', () => {
-  const textHash = (html) => mainTextHash(parseTree(html), { url: URL, title: 'T' }, { content: null, strip: [] });
+  const textHash = (html) => mainTextHash(contentOf(html, { content: null }));
   const markdownHash = (html) => fileOf(html, { content: null, title: html }).markdownHash;
   for (const hash of [textHash, markdownHash]) {
     expect(hash(PAGE.replace('Menu', 'Other'))).toBe(hash(PAGE));

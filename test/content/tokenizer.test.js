@@ -1,35 +1,69 @@
 import fc from 'fast-check';
-import { parse, serialize } from 'parse5';
-import { adapter as treeAdapter } from 'parse5-htmlparser2-tree-adapter';
+import { parse } from 'parse5';
+import { adapter as domhandlerAdapter } from 'parse5-htmlparser2-tree-adapter';
 import { expect, test } from 'vitest';
-import { parseDocument } from '../../packages/content/src/tokenizer.ts';
+import { parseTree, parseWith } from '../../packages/content/src/tree/parse.ts';
 
-const TAGS =
-  'p b a pre textarea title script style table tr td colgroup col template select frameset svg head body html';
+const TAGS = `p b a i div span li ul dd h1 h2 img br button form nobr x-y pre textarea title script style xmp noscript
+  plaintext table caption tr td colgroup col template select option frameset svg path desc math mi head body html`;
 const PIECES = [
-  ...TAGS.split(' ').flatMap((name) => [`<${name}>`, `</${name}>`]),
-  ...['<a href="', "<i id='", '">', "'>", '"', "'", '<!--', '-->', '-', '<', '>', '<![CDATA[', ']]>'],
-  ...['x', 'two words ', ' ', '\n', '\r', '\r\n', '\0', '&amp;', '&not', '&#32;', '&', 'é', '😀'],
-];
+  ...TAGS.split(/\s+/).flatMap((name) => [`<${name}>`, `</${name}>`]),
+  ...[
+    '<a href="',
+    "<i id='",
+    '">',
+    "'>",
+    '"',
+    "'",
+    '<!--',
+    '-->',
+    '--!>',
+    '-',
+    '<',
+    '>',
+    '</',
+    '<?',
+    '<!',
+    '</SCRIPT ',
+  ],
+  ...['<![CDATA[', ']]>', '<!DOCTYPE html>', '<!doctype a pub>', '<input type=hidden>', '<use xlink:href=a href=b />'],
+  ...['x', 'two words ', ' ', '\n', '\r', '\r\n', '&amp;', '&not', '&#32;', '&#10;', '&', 'é', '😀', 'a\0b'],
+].map((piece) => Buffer.from(piece));
+const BROKEN_UTF8 = [[0xc3], [0xe2, 0x82], [0xa9]].map((bytes) => Buffer.from(bytes));
 
 const ATTRIBUTE_PIECES = [
-  ...[' a', ' B', '\r\nc', ' a=', '="x"', "='y'", '=z', '=', '"', "'", '/', ' ', '\f', '\u00a0', '\0', '\r'],
-  ...['="&amp;&copy=&not x&#128;&notit;"', '=&lt', '="a\r\nb"', '="<>"'],
+  ...[' a', ' B', '\r\nc', ' a=', '="x"', "='y'", '=z', '=', '"', "'", '/', ' ', '\f', '\u00a0', '\0', '\r', ' É'],
+  ...['="&amp;&copy=&not x&#128;&notit;"', '=&lt', '="a\r\nb"', '="<>"', ' class=é', ' __proto__=a', ' viewbox=1'],
 ];
 const attributes = fc.array(fc.constantFrom(...ATTRIBUTE_PIECES), { maxLength: 5 });
 const tag = fc
-  .tuple(fc.constantFrom('<p', '<A', '</p', '<svg', '<x-y', '<pre', '<script', '</script'), attributes)
-  .map(([start, rest]) => `${start}${rest.join('')}>`);
+  .tuple(fc.constantFrom('<p', '<A', '<b', '</p', '<svg', '<x-y', '<pre', '<body', '<script', '</script'), attributes)
+  .map(([start, rest]) => Buffer.from(`${start}${rest.join('')}>`));
+const piece = fc.oneof({ arbitrary: fc.constantFrom(...PIECES, ...BROKEN_UTF8), weight: 5 }, tag);
+const page = fc.array(piece, { maxLength: 40, size: 'max' }).map((pieces) => Buffer.concat(pieces));
 
-test('the tree is the one that parse5 builds with its own tokenizer', () => {
-  const options = { treeAdapter, scriptingEnabled: false };
-  const pieces = fc.array(fc.oneof({ arbitrary: fc.constantFrom(...PIECES), weight: 4 }, tag), {
-    maxLength: 40,
-    size: 'max',
+/** All that a selector can see of a node, with its links to the nodes round it. */
+function describe(node) {
+  if (node.type === 'directive') return 'doctype';
+  if (node.children === undefined) return `${node.type} ${JSON.stringify(node.data)}`;
+  const children = node.children.map((child, index) => {
+    const { prev, next, parent } = child;
+    const [before = null, after = null] = [node.children[index - 1], node.children[index + 1]];
+    return `${parent === node && prev === before && next === after ? '' : 'unlinked '}${describe(child)}`;
   });
-  const property = fc.property(pieces, (parts) => {
-    const html = parts.join('');
-    expect(serialize(parseDocument(html, options), options)).toBe(serialize(parse(html, options), options));
+  const label = node.type === 'root' ? '' : `${node.name} ${node.namespace} ${JSON.stringify(node.attribs)}`;
+  return `(${node.type} ${label} ${children.join(' ')})`;
+}
+
+test("the tree, and a handler's, is the one that parse5 builds with its own tokenizer", () => {
+  const property = fc.property(page, (bytes) => {
+    const expected = describe(parse(bytes.toString(), { treeAdapter: domhandlerAdapter, scriptingEnabled: false }));
+    expect(describe(parseTree(bytes)), JSON.stringify(bytes.toString())).toBe(expected);
+    expect(describe(parseWith(domhandlerAdapter, bytes))).toBe(expected);
   });
-  fc.assert(property, { seed: 1, numRuns: 1500 });
+  fc.assert(property, { seed: 1, numRuns: 2000 });
+});
+
+test('a byte order mark is not text', () => {
+  expect(describe(parseTree(Buffer.from('\uFEFF<p>é')))).toBe(describe(parseTree(Buffer.from('<p>é'))));
 });

@@ -1,4 +1,4 @@
-import type { AnyNode, ChildNode, Element, ParentNode, Text } from 'domhandler';
+import { type Element, isElement, isText, type Node } from './tree/nodes.ts';
 
 /** The elements that a browser shows on lines of their own. */
 export const BLOCKS = new Set(
@@ -16,32 +16,22 @@ const HIDING_STYLE = /(?:^|;)\s*(?:display\s*:\s*none|visibility\s*:\s*hidden)/i
 const SHORT_TEXT_NODES = 40;
 const SHORT_TEXT_LENGTH = 200;
 
-export function isElement(node: AnyNode | null | undefined): node is Element {
-  return node?.type === 'tag' || node?.type === 'script' || node?.type === 'style';
-}
-
-export function isText(node: AnyNode): node is Text {
-  return node.type === 'text';
-}
-
 /** Hidden by its own attributes. Style sheets are not read. */
-export function isHidden({ attribs }: Element): boolean {
-  if (attribs.hidden !== undefined && attribs.hidden !== 'until-found') return true;
-  return attribs.style !== undefined && HIDING_STYLE.test(attribs.style);
+export function isHidden(element: Element): boolean {
+  const hidden = element.attribute('hidden');
+  if (hidden !== undefined && hidden !== 'until-found') return true;
+  const style = element.attribute('style');
+  return style !== undefined && HIDING_STYLE.test(style);
 }
 
 /** Makes a test for a class attribute that holds one of `names`, which are regular expressions parted by spaces. */
 export function classTest(names: string): (element: Element) => boolean {
   const pattern = new RegExp(`(?:^|\\s)(?:${names.trim().split(/\s+/).join('|')})(?:\\s|$)`);
-  return ({ attribs }) => attribs.class !== undefined && pattern.test(attribs.class);
+  return ({ className }) => className !== undefined && pattern.test(className);
 }
 
 /** The elements under `parent` that pass `test`, in document order, without those inside another that does. */
-export function findOutermost(
-  parent: ParentNode,
-  test: (element: Element) => boolean,
-  found: Element[] = [],
-): Element[] {
+export function findOutermost(parent: Element, test: (element: Element) => boolean, found: Element[] = []): Element[] {
   for (const child of parent.children) {
     if (!isElement(child)) continue;
     if (test(child)) found.push(child);
@@ -50,7 +40,7 @@ export function findOutermost(
   return found;
 }
 
-export function findFirst(parent: ParentNode, test: (element: Element) => boolean): Element | undefined {
+export function findFirst(parent: Element, test: (element: Element) => boolean): Element | undefined {
   for (const child of parent.children) {
     if (!isElement(child)) continue;
     const found = test(child) ? child : findFirst(child, test);
@@ -59,13 +49,13 @@ export function findFirst(parent: ParentNode, test: (element: Element) => boolea
   return undefined;
 }
 
-export function nextElement(node: ChildNode): Element | undefined {
+export function nextElement(node: Node): Element | undefined {
   let { next } = node;
   while (next && !isElement(next)) next = next.next;
   return next ?? undefined;
 }
 
-export function setChildren(parent: ParentNode, children: ChildNode[]): void {
+export function setChildren(parent: Element, children: Node[]): void {
   parent.children = children;
   for (const [index, child] of children.entries()) {
     child.parent = parent;
@@ -75,7 +65,7 @@ export function setChildren(parent: ParentNode, children: ChildNode[]): void {
 }
 
 /** Rebuilds each parent once, since removing siblings one at a time is quadratic. */
-export function removeAll(nodes: ChildNode[]): void {
+export function removeAll(nodes: Node[]): void {
   const removed = new Set(nodes);
   for (const parent of new Set(nodes.map((node) => node.parent))) {
     if (parent === null) continue;
@@ -85,7 +75,7 @@ export function removeAll(nodes: ChildNode[]): void {
 }
 
 /** All the text under `node`, as written. */
-export function rawText(node: AnyNode): string {
+export function rawText(node: Node): string {
   if (isText(node)) return node.data;
   return 'children' in node ? node.children.map(rawText).join('') : '';
 }
@@ -95,16 +85,16 @@ export function shownText(element: Element): string {
   return textWithin(element).replace(/\s+/g, ' ').trim();
 }
 
-function textWithin(parent: ParentNode): string {
+function textWithin(parent: Element): string {
   let text = '';
   for (const child of parent.children) {
     if (isText(child)) {
       text += child.data;
+    } else if (child.type === 'root') {
+      text += textWithin(child);
     } else if (isElement(child)) {
       if (UNSHOWN.has(child.name) || child.name === 'noscript' || isHidden(child)) continue;
       text += BLOCKS.has(child.name) || child.name === 'br' ? ` ${textWithin(child)} ` : textWithin(child);
-    } else if ('children' in child) {
-      text += textWithin(child);
     }
   }
   return text;

@@ -1,9 +1,8 @@
 import { type AllSettings, messageOf, printable, UsageError } from '@trawl/core';
-import type { Cheerio, CheerioAPI } from 'cheerio';
-import type { AnyNode, Element } from 'domhandler';
 import { type Data, MAX_DATA_LENGTH, tooMuchData } from './data.ts';
 import { shownText } from './dom.ts';
-import { loadTreeParser } from './tree.ts';
+import { find } from './tree/find.ts';
+import type { Element } from './tree/nodes.ts';
 
 export interface Field {
   name: string;
@@ -28,7 +27,7 @@ export async function checkSelectors(settings: Selectors): Promise<void> {
   const { extract, items, content, strip } = settings;
   // The last three compare pages by a hash of their main text.
   const readsMainText = Boolean(settings.markdown || settings.audit || settings.refresh || settings.baseline);
-  const $ = (await loadTreeParser())('<p>');
+  const sample = (await import('./tree/parse.ts')).parseTree(Buffer.from('<p>'));
   const names = new Set<string>();
   for (const spec of extract) {
     const { name, selector } = parseField(spec);
@@ -38,26 +37,26 @@ export async function checkSelectors(settings: Selectors): Promise<void> {
       throw refusal('--extract', spec, 'it reads the item itself', 'Add --items, or write it like image=img@src.');
     }
     names.add(name);
-    checkSelector($, selector, '--extract', spec);
+    checkSelector(sample, selector, '--extract', spec);
   }
   if (items !== null) {
-    checkSelector($, items, '--items', items);
+    checkSelector(sample, items, '--items', items);
     if (extract.length === 0) throw refusal('--items', items, 'no field is named', 'Add one, like --extract name=h2.');
   }
   const checkPart = (flag: string, selector: string): void => {
-    checkSelector($, selector, flag, selector);
+    checkSelector(sample, selector, flag, selector);
     if (!readsMainText) throw refusal(flag, selector, 'it shapes the Markdown, which is off', 'Add --markdown.');
   };
   if (content !== null) checkPart('--content', content);
   for (const selector of strip) checkPart('--strip', selector);
 }
 
-function checkSelector($: CheerioAPI, selector: string, flag: string, given: string): void {
+function checkSelector(sample: Element, selector: string, flag: string, given: string): void {
   try {
     if (/[>+~]$/.test(selector)) throw new Error('it ends in a combinator');
-    $.root().find(selector);
+    find(sample, selector);
     // What follows a position is compiled only if something matched before it.
-    $.root().find(selector.replace(POSITION, ':not(html)'));
+    find(sample, selector.replace(POSITION, ':not(html)'));
   } catch (error) {
     throw refusal(flag, given, `the selector is not valid: ${messageOf(error).trim()}`, 'Write a CSS selector.');
   }
@@ -83,14 +82,14 @@ function refusal(flag: string, given: string, why: string, advice: string): Usag
 }
 
 /** The fields of the page, or with `items`, the fields of each match of that selector. */
-export function extract($: CheerioAPI, specs: string[], items: string | null): Data {
+export function extract(document: Element, specs: string[], items: string | null): Data {
   const fields = specs.map(parseField);
   let length = 0;
 
-  function read(scope: Cheerio<AnyNode>, field: Field): string | string[] | null {
+  function read(scope: Element, field: Field): string | string[] | null {
     const values: string[] = [];
-    for (const element of field.selector === SCOPE ? scope : scope.find(field.selector)) {
-      const value = fieldValue(element as Element, field);
+    for (const element of field.selector === SCOPE ? [scope] : find(document, field.selector, scope)) {
+      const value = fieldValue(element, field);
       if (value === undefined) continue;
       // Counted on the way, because nested matches repeat their text.
       length += value.length;
@@ -102,10 +101,9 @@ export function extract($: CheerioAPI, specs: string[], items: string | null): D
   }
 
   // `fromEntries` defines its keys, so `__proto__` is a name like any other.
-  const record = (scope: Cheerio<AnyNode>): Data =>
-    Object.fromEntries(fields.map((field) => [field.name, read(scope, field)]));
-  if (items === null) return record($.root());
-  return { items: Array.from($.root().find(items), (item) => record($(item))) };
+  const record = (scope: Element): Data => Object.fromEntries(fields.map((field) => [field.name, read(scope, field)]));
+  if (items === null) return record(document);
+  return { items: find(document, items).map(record) };
 }
 
 function fieldValue(element: Element, { attribute }: Field): string | undefined {

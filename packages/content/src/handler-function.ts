@@ -1,10 +1,10 @@
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { type Handled, type HandlerTask, runHandler } from './handler.ts';
 import type { Handler } from './handler-api.ts';
+import { loadTreeParser, type ParseTree } from './handler-tree.ts';
 import type { Read } from './page-task.ts';
 import { waitOutShortage } from './threads/shortage.ts';
 import { giveUpAfter, stopAfter } from './time-limit.ts';
-import { loadTreeParser, type ParseTree } from './tree.ts';
 
 export interface TimeLimits {
   /** For one step that holds the event loop, and with it the renewal of leases. */
@@ -30,7 +30,7 @@ export class HandlerFunction {
 
   async handle(crawl: AbortSignal, task: HandlerTask): Promise<Handled> {
     // One page starts in each turn of the event loop, so that timers and signals get in between.
-    this.#lastStart = this.#lastStart?.then((parseTree) => nextTurn(parseTree)) ?? loadTreeParser('full');
+    this.#lastStart = this.#lastStart?.then((parseTree) => nextTurn(parseTree)) ?? loadTreeParser();
     const parseTree = await this.#lastStart;
     crawl.throwIfAborted();
     const { busyMs, settleMs } = this.#limits;

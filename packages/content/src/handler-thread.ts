@@ -3,9 +3,9 @@ import { pathToFileURL } from 'node:url';
 import { parentPort } from 'node:worker_threads';
 import { type Handled, type HandlerTask, runHandler } from './handler.ts';
 import type { Handler } from './handler-api.ts';
+import { loadTreeParser, type ParseTree } from './handler-tree.ts';
 import { describe, type Read } from './page-task.ts';
 import { NO_ACTIVITY, serve, setActivity } from './threads/protocol.ts';
-import { loadTreeParser, type ParseTree } from './tree.ts';
 
 export type HandlerRequest =
   { kind: 'load'; path: string } | { kind: 'page'; pageId: number; task: HandlerTask } | { kind: 'exit' };
@@ -53,7 +53,7 @@ export function serveHandler(read: Read): void {
     // CommonJS that was compiled from a module has its default export one level further down.
     const handler = [defaultOf(exported), defaultOf(defaultOf(exported))].find((value) => typeof value === 'function');
     if (handler === undefined) return { error: 'exports no function' };
-    loaded = { handler: handler as Handler, parseTree: await loadTreeParser('full') };
+    loaded = { handler: handler as Handler, parseTree: await loadTreeParser() };
     return {};
   });
 }

@@ -2,9 +2,9 @@ import { grouped, type Link, type Page, type ProcessJob, parseUrl, type Url } fr
 import type { CheerioAPI } from 'cheerio';
 import { type Data, toData } from './data.ts';
 import type { Handler, HandlerPage } from './handler-api.ts';
+import type { ParseTree } from './handler-tree.ts';
 import { describe, once, type Read, type ReadOptions } from './page-task.ts';
 import { isShortage } from './threads/shortage.ts';
-import type { ParseTree } from './tree.ts';
 
 const MAX_ADDED_LINKS = 50_000;
 const MAX_TEXT_LENGTH = 1000;

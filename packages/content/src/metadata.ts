@@ -1,7 +1,6 @@
 import type { Metadata } from '@trawl/core';
-import type { CheerioAPI } from 'cheerio';
-import type { Document, Element, ParentNode } from 'domhandler';
-import { isElement, rawText } from './dom.ts';
+import { rawText } from './dom.ts';
+import { type Element, isElement } from './tree/nodes.ts';
 
 const JSON_LD = /^\s*application\/ld\+json\b/i;
 /** Old templates wrap a script's text in a comment or a CDATA section. */
@@ -10,8 +9,8 @@ const WRAPPER = /^\s*(?:\/[/*]\s*)?(?:<!--|<!\[CDATA\[)(?:\s*\*\/)?|(?:\/[/*] ?)
 type JsonObject = Record<string, unknown>;
 
 /** What a page says of itself. Its `meta` tags come first, then its JSON-LD. Dates are as written. */
-export function metadataOf($: CheerioAPI): Metadata {
-  const elements = collect($.root()[0] as Document, []);
+export function metadataOf(document: Element): Metadata {
+  const elements = collect(document, []);
   const tags = metaTags(elements);
   const jsonLd = elements.filter(({ name }) => name === 'script').flatMap(parseJsonLd);
   const things = jsonLd.flatMap((block) => [block, ...[block['@graph']].flat().filter(isObject)]);
@@ -31,11 +30,11 @@ export function metadataOf($: CheerioAPI): Metadata {
   };
 }
 
-function collect(parent: ParentNode, found: Element[]): Element[] {
+function collect(parent: Element, found: Element[]): Element[] {
   for (const child of parent.children) {
     if (!isElement(child)) continue;
-    const { name, attribs } = child;
-    if (name === 'html' || name === 'meta' || (name === 'script' && JSON_LD.test(attribs.type ?? '')))
+    const { name } = child;
+    if (name === 'html' || name === 'meta' || (name === 'script' && JSON_LD.test(child.attribute('type') ?? '')))
       found.push(child);
     collect(child, found);
   }

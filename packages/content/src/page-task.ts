@@ -11,7 +11,7 @@ export interface ReadOptions {
 export type Read = (
   raw: RawResponse,
   options: ReadOptions,
-) => { kind: 'read'; body: Buffer; page?: Page; html(): string | undefined; release(): void } | Failure;
+) => { kind: 'read'; body: Buffer; page?: Page; utf8?: Buffer; html(): string | undefined; release(): void } | Failure;
 
 /** The steps of a page's processing. While one runs, its index plus one is the thread's activity. */
 export const STEPS = ['read', 'parse', '--extract', '--metadata', '--audit', '--markdown'] as const;

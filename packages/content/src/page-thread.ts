@@ -1,6 +1,4 @@
 import type { Failure, Page, Processed } from '@trawl/core';
-import type { CheerioAPI } from 'cheerio';
-import type { Document } from 'domhandler';
 import { pageFactsOf } from './audit/page-facts.ts';
 import { toData } from './data.ts';
 import { extract } from './extract.ts';
@@ -9,13 +7,14 @@ import { addHandlerError, once, type PageTask, type Read, STEPS, type Step, unre
 import { noteGarbage } from './threads/garbage.ts';
 import { NO_ACTIVITY, serve, setActivity } from './threads/protocol.ts';
 import { isShortage } from './threads/shortage.ts';
-import { loadTreeParser } from './tree.ts';
+import { loadCheerio } from './tree/find.ts';
+import type { Element } from './tree/nodes.ts';
 import { exchangeRecords } from './warc/records.ts';
 
 const LARGE_PAGE_BYTES = 1024 * 1024;
 
-const treeParser = once(loadTreeParser);
-const markdownConverter = once(() => import('./markdown/convert.ts'));
+const treeParser = once(() => import('./tree/parse.ts'));
+const markdownModules = once(() => Promise.all([import('./markdown/select.ts'), import('./markdown/convert.ts')]));
 
 /** Makes this thread one that processes pages. */
 export function servePages(read: Read): void {
@@ -30,9 +29,9 @@ export function servePages(read: Read): void {
     const needsTree =
       page !== undefined &&
       (task.extract.length > 0 || task.metadata || task.audit || task.markdown || task.hashesText);
-    const html = needsTree ? (response.html() ?? body.toString()) : '';
+    if (needsTree) Object.assign(processed, await readTree(task, response.utf8 ?? body, page));
     response.release();
-    return needsTree ? { ...processed, ...(await readTree(task, html, page)) } : processed;
+    return processed;
   });
 }
 
@@ -41,16 +40,19 @@ type TreeContent = Pick<
   'data' | 'meta' | 'audit' | 'markdown' | 'markdownHash' | 'textHash' | 'handlerError'
 >;
 
-async function readTree(task: PageTask, html: string, page: Page): Promise<TreeContent> {
-  const parseTree = await treeParser();
-  const converter = task.markdown || task.hashesText ? await markdownConverter() : undefined;
-  const tree = once(() => runStep(task, 'parse', () => parseTree(html)));
+async function readTree(task: PageTask, utf8: Buffer, page: Page): Promise<TreeContent> {
+  // Modules load before the first step, so that no page's time limit pays for them.
+  const { parseTree } = await treeParser();
+  const markdown = task.markdown || task.hashesText ? await markdownModules() : undefined;
+  const { selectors } = task;
+  if (task.extract.length > 0 || selectors.content !== null || selectors.strip.length > 0) loadCheerio();
+  const tree = once(() => runStep(task, 'parse', () => parseTree(utf8)));
   const content: TreeContent = {};
 
-  function onTree<T>(step: Step, work: ($: CheerioAPI) => T): T | undefined {
+  function onTree<T>(step: Step, work: (document: Element) => T): T | undefined {
     try {
-      const $ = tree();
-      return runStep(task, step, () => work($));
+      const document = tree();
+      return runStep(task, step, () => work(document));
     } catch (error) {
       if (isShortage(error)) throw error;
       addHandlerError(content, step, error);
@@ -58,22 +60,25 @@ async function readTree(task: PageTask, html: string, page: Page): Promise<TreeC
     }
   }
 
-  if (task.extract.length > 0) content.data = onTree('--extract', ($) => toData(extract($, task.extract, task.items)));
-  if (task.metadata) content.meta = onTree('--metadata', ($) => toData(metadataOf($)));
+  if (task.extract.length > 0) {
+    content.data = onTree('--extract', (document) => toData(extract(document, task.extract, task.items)));
+  }
+  if (task.metadata) content.meta = onTree('--metadata', (document) => toData(metadataOf(document)));
+  if (task.audit) content.audit = onTree('--audit', (document) => pageFactsOf(document, task.job.raw.url, page.base));
+  if (markdown === undefined) return content;
+
+  // This removes from the tree what is not content, so it comes last.
+  const [{ selectContent }, { mainTextHash, toMarkdown }] = markdown;
   const { url } = task.job;
-  if (task.audit)
-    content.audit = onTree('--audit', ($) => pageFactsOf($.root()[0] as Document, task.job.raw.url, page.base));
-  // The last two remove from a tree what is not content, so each needs one of its own.
-  if (converter && task.hashesText) {
+  const roots = once(() => selectContent(tree(), { url, title: page.title }, selectors));
+  if (task.hashesText) {
     const { handlerError } = content;
-    content.textHash = onTree('--markdown', ($) =>
-      converter.mainTextHash(task.markdown ? parseTree(html) : $, { url, title: page.title }, task.selectors),
-    );
+    content.textHash = onTree('--markdown', () => mainTextHash(roots()));
     // Nobody asked for the text, so a page without its hash has no fault, and is compared by its bytes.
     content.handlerError = handlerError;
   }
-  if (!converter || !task.markdown) return content;
-  const file = onTree('--markdown', ($) => converter.toMarkdown($, url, page, task.selectors));
+  if (!task.markdown) return content;
+  const file = onTree('--markdown', () => toMarkdown(roots(), url, page, { isChosen: selectors.content !== null }));
   return { ...content, ...file };
 }
 

@@ -1,6 +1,6 @@
 import { MAX_URL_LENGTH, messageOf, type PageFacts, type Reference, reachesAnchor, withoutFragment } from '@trawl/core';
-import type { Element, ParentNode } from 'domhandler';
-import { findFirst, isElement, rawText, shownText } from '../dom.ts';
+import { findFirst, rawText, shownText } from '../dom.ts';
+import { type Element, isElement, XHTML } from '../tree/nodes.ts';
 import { isScriptRoute, loadedUrls, mistypesScheme } from './references.ts';
 
 /** Characters in all of a page's anchors, and in each other list. They keep a line of pages.jsonl within a few MB. */
@@ -9,7 +9,6 @@ const MAX_LIST_CHARACTERS = 1_000_000;
 const MAX_TEXTS = 10;
 const MAX_TEXT_LENGTH = 500;
 const MAX_LINK_TEXT_LENGTH = 200;
-const XHTML = 'http://www.w3.org/1999/xhtml';
 
 /** Distinct references, each with the first text that it had. */
 class References {
@@ -42,7 +41,7 @@ function labelOf(element: Element): string {
 }
 
 /** Reads what `--audit` needs from a page's tree, and leaves the tree as it is. `base` resolves relative URLs. */
-export function pageFactsOf(document: ParentNode, url: string, base: string): PageFacts {
+export function pageFactsOf(document: Element, url: string, base: string): PageFacts {
   const reader = new FactReader(url, base);
   reader.readChildren(document);
   return reader.facts();
@@ -68,7 +67,7 @@ class FactReader {
   }
 
   /** A template's content is no element, so it is passed over, as it is not part of the page. */
-  readChildren(parent: ParentNode): void {
+  readChildren(parent: Element): void {
     for (const child of parent.children) {
       if (!isElement(child)) continue;
       this.#read(child);

@@ -1,4 +1,4 @@
-import type { Element } from 'domhandler';
+import type { Element } from '../tree/nodes.ts';
 
 /** The attributes through which an element makes the browser load something. */
 const LOADING_ATTRIBUTES = new Map([

@@ -1,5 +1,5 @@
-import type { Element } from 'domhandler';
 import { classTest, leadingText } from '../dom.ts';
+import type { Element } from '../tree/nodes.ts';
 
 const KINDS = 'note|tip|hint|info|important|attention|warning|caution|danger|error|success';
 const KIND = new RegExp(`(?:^|[\\s_-])(${KINDS})(?=\\s|$)`, 'i');
@@ -13,11 +13,11 @@ export const isAdmonitionTitle = classTest(`title admonition-title custom-block-
 
 /** A note, warning or the like. `label` names its kind, and is empty if its own text starts with that. */
 export function admonitionOf(element: Element): { label: string } | undefined {
-  const { name, attribs } = element;
-  if (attribs.class === undefined || !HOLDERS.has(name)) return undefined;
+  const { name } = element;
+  if (element.className === undefined || !HOLDERS.has(name)) return undefined;
   const isCertain = isBox(element);
   if (!isCertain && !isBoxIfKind(element)) return undefined;
-  const names = `${attribs['data-type'] ?? attribs['data-callout'] ?? ''} ${attribs.class.replace(/alert--\w+/, '')}`;
+  const names = `${element.attribute('data-type') ?? element.attribute('data-callout') ?? ''} ${element.className.replace(/alert--\w+/, '')}`;
   const kind = KIND.exec(names)?.[1]?.toLowerCase();
   if (kind === undefined) return isCertain ? { label: '' } : undefined;
   const text = leadingText(element).toLowerCase();

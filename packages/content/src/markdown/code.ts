@@ -1,5 +1,5 @@
-import type { Element } from 'domhandler';
-import { BLOCKS, classTest, isElement, isHidden, isText, leadingText, nextElement, UNSHOWN } from '../dom.ts';
+import { BLOCKS, classTest, isHidden, leadingText, nextElement, UNSHOWN } from '../dom.ts';
+import { type Element, isElement, isText } from '../tree/nodes.ts';
 import { withoutInvisible } from './escape.ts';
 
 const LANGUAGE_CLASS =
@@ -79,8 +79,11 @@ export function languageOf(pre: Element): string {
     holders.push(parent);
     parent = parent.parent;
   }
-  for (const { attribs } of holders.filter(isElement)) {
-    const language = attribs['data-language'] ?? attribs['data-lang'] ?? LANGUAGE_CLASS.exec(attribs.class ?? '')?.[1];
+  for (const holder of holders.filter(isElement)) {
+    const language =
+      holder.attribute('data-language') ??
+      holder.attribute('data-lang') ??
+      LANGUAGE_CLASS.exec(holder.className ?? '')?.[1];
     if (language !== undefined && /^[\w+#.-]{1,40}$/.test(language)) return NO_LANGUAGE.test(language) ? '' : language;
   }
   return '';
@@ -96,5 +99,5 @@ export function isCodeLabel(element: Element): boolean {
   const text = leadingText(element).toLowerCase();
   const label = text.replace(/ ?cop(?:y(?: code| to clipboard)?|ied!?)$/, '');
   if (label === '') return text !== '';
-  return element.attribs.class === 'lang' || label === languageOf(pre).toLowerCase();
+  return element.className === 'lang' || label === languageOf(pre).toLowerCase();
 }

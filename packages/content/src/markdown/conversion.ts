@@ -1,6 +1,6 @@
-import type { ChildNode, Element } from 'domhandler';
-import { BLOCKS, classTest, findFirst, isElement, isHidden, isText, leadingText } from '../dom.ts';
+import { BLOCKS, classTest, findFirst, isHidden, leadingText } from '../dom.ts';
 import { keepShapesOf } from '../shapes.ts';
+import { type Element, isElement, isText, type Node } from '../tree/nodes.ts';
 import { admonitionOf, isAdmonitionTitle } from './admonitions.ts';
 import { codeOf, languageOf } from './code.ts';
 import { escapeText, withoutInvisible } from './escape.ts';
@@ -67,11 +67,11 @@ class Conversion {
     return this.#flow.writer.markdown;
   }
 
-  #nodes(nodes: ChildNode[], style: Style): void {
+  #nodes(nodes: Node[], style: Style): void {
     for (const node of nodes) this.#node(node, style);
   }
 
-  #node(node: ChildNode, style: Style): void {
+  #node(node: Node, style: Style): void {
     if (isText(node)) this.#flow.runs.addText(node.data, style);
     if (!isElement(node)) return;
     const formula = formulaOf(node);
@@ -176,7 +176,7 @@ class Conversion {
   }
 
   #link(element: Element, style: Style): void {
-    const { href } = element.attribs;
+    const href = element.attribute('href');
     const isSelfLink = this.#isInHeading && href?.startsWith('#') && !/^\W*\d+\W*$/.test(leadingText(element));
     const link = isSelfLink ? undefined : this.#resolve(href);
     this.#nodes(element.children, link === undefined ? style : { ...style, link });
@@ -188,7 +188,7 @@ class Conversion {
     const { runs } = this.#flow;
     // A lazy image is often followed by itself in `noscript`.
     if (isElement(image.parent) && image.parent.name === 'noscript' && runs.lastText?.endsWith(`](${source})`)) return;
-    const alt = withoutInvisible(image.attribs.alt ?? '')
+    const alt = withoutInvisible(image.attribute('alt') ?? '')
       .replace(/\s+/g, ' ')
       .trim();
     this.#flow.markup(`![${escapeText(alt, { inLink: true, next: '', escapesTildes: true })}](${source})`, style);
@@ -204,12 +204,13 @@ class Conversion {
     if (needsTag) this.#flow.runs.addClosing(`</${name}>`, style);
   }
 
-  #control({ attribs, children }: Element, style: Style): void {
+  #control(element: Element, style: Style): void {
     const { runs } = this.#flow;
-    const isTask = attribs.type === 'checkbox' && attribs.disabled !== undefined && runs.isEmpty;
-    if (isTask) this.#flow.markup(attribs.checked === undefined ? '[ ]' : '[x]', style);
+    const isTask =
+      element.attribute('type') === 'checkbox' && element.attribute('disabled') !== undefined && runs.isEmpty;
+    if (isTask) this.#flow.markup(element.attribute('checked') === undefined ? '[ ]' : '[x]', style);
     runs.addSpace();
-    this.#nodes(children, style);
+    this.#nodes(element.children, style);
     runs.addSpace();
   }
 
@@ -235,9 +236,9 @@ class Conversion {
 
 keepShapesOf(new Conversion({ base: '', isChosen: false }));
 
-function isLinkOrWrapper(node: ChildNode): boolean {
+function isLinkOrWrapper(node: Node): boolean {
   if (!isElement(node)) return false;
-  const isLink = (inner: ChildNode): boolean =>
-    isElement(inner) && inner.name === 'a' && /^[^#]/.test(inner.attribs.href ?? '');
+  const isLink = (inner: Node): boolean =>
+    isElement(inner) && inner.name === 'a' && /^[^#]/.test(inner.attribute('href') ?? '');
   return isLink(node) || node.children.some(isLink);
 }

@@ -1,9 +1,8 @@
 import { createHash } from 'node:crypto';
 import type { Page } from '@trawl/core';
-import type { CheerioAPI } from 'cheerio';
 import { shownText } from '../dom.ts';
+import type { Element } from '../tree/nodes.ts';
 import { convertElements } from './conversion.ts';
-import { type ContentSelectors, selectContent } from './select.ts';
 
 /** Characters that JSON leaves as they are, and that YAML forbids or reads as a line break. */
 const UNFIT_FOR_YAML = /[\u007f-\u009f\u2028\u2029\ufeff\ufffe\uffff]/g;
@@ -14,22 +13,21 @@ export interface MarkdownFile {
   markdownHash: string;
 }
 
-/** A page's Markdown file. This removes nodes from the tree, so it must be its last use. */
+/** The Markdown file of a page whose content is `roots`. With `isChosen`, `--content` picked them. */
 export function toMarkdown(
-  $: CheerioAPI,
+  roots: Element[],
   url: string,
   page: Pick<Page, 'title' | 'base' | 'noindex'>,
-  selectors: ContentSelectors,
+  { isChosen }: { isChosen: boolean },
 ): MarkdownFile {
-  const roots = selectContent($, { url, title: page.title }, selectors);
-  const content = convertElements(roots, { base: page.base, isChosen: selectors.content !== null });
+  const content = convertElements(roots, { base: page.base, isChosen });
   const frontMatter = `url: ${yamlString(url)}\ntitle: ${yamlString(page.title)}\n${page.noindex ? 'noindex: true\n' : ''}`;
   return { markdown: `---\n${frontMatter}---\n\n${content}\n`, markdownHash: hashOf(content) };
 }
 
-/** A hash of the words of a page's main content, without converting it. Like `toMarkdown`, it uses up the tree. */
-export function mainTextHash($: CheerioAPI, page: { url: string; title: string }, selectors: ContentSelectors): string {
-  return hashOf(selectContent($, page, selectors).map(shownText).join(' '));
+/** A hash of the words of a page's content, without converting it. */
+export function mainTextHash(roots: Element[]): string {
+  return hashOf(roots.map(shownText).join(' '));
 }
 
 function hashOf(text: string): string {

@@ -1,5 +1,4 @@
-import type { ChildNode, Element } from 'domhandler';
-import { isElement, isText } from '../dom.ts';
+import { type Element, isElement, isText, type Node } from '../tree/nodes.ts';
 
 /** CommonMark's list numbers have at most nine digits. */
 const MAX_NUMBER = 999_999_999;
@@ -7,19 +6,20 @@ const MAX_NUMBER = 999_999_999;
 export interface Item {
   /** Missing for what stands before the first item. */
   marker: string | undefined;
-  nodes: ChildNode[];
+  nodes: Node[];
 }
 
 /** A list's items. What stands between two, such as a list that is nested without an `li`, joins the one before. */
 export function itemsOf(list: Element): Item[] {
   if (list.name === 'dl') return definitionsOf(list);
   const children = unwrapped(list, 'li');
-  const step = list.attribs.reversed === undefined ? 1 : -1;
-  let number = integer(list.attribs.start) ?? (step === 1 ? 1 : children.filter((node) => isNamed(node, 'li')).length);
+  const step = list.attribute('reversed') === undefined ? 1 : -1;
+  let number =
+    integer(list.attribute('start')) ?? (step === 1 ? 1 : children.filter((node) => isNamed(node, 'li')).length);
   const items: Item[] = [{ marker: undefined, nodes: [] }];
   for (const node of children) {
     if (isElement(node) && node.name === 'li') {
-      number = integer(node.attribs.value) ?? number;
+      number = integer(node.attribute('value')) ?? number;
       const isNumbered = list.name === 'ol' && number >= 0 && number <= MAX_NUMBER;
       items.push({ marker: isNumbered ? `${number}. ` : '- ', nodes: [] });
       number += step;
@@ -44,14 +44,14 @@ function definitionsOf(list: Element): Item[] {
 }
 
 /** The list's children, with those of a plain `div` round its items in that `div`'s place. */
-function unwrapped(list: Element, itemName: string): ChildNode[] {
+function unwrapped(list: Element, itemName: string): Node[] {
   return list.children.flatMap((node) => {
-    const isWrapper = isElement(node) && node.name === 'div' && node.attribs.hidden === undefined;
+    const isWrapper = isElement(node) && node.name === 'div' && node.attribute('hidden') === undefined;
     return isWrapper && node.children.some((child) => isNamed(child, itemName)) ? node.children : node;
   });
 }
 
-function isNamed(node: ChildNode, name: string): boolean {
+function isNamed(node: Node, name: string): boolean {
   return isElement(node) && node.name === name;
 }
 

@@ -1,5 +1,5 @@
-import type { Element } from 'domhandler';
-import { classTest, findFirst, isElement, nextElement, rawText } from '../dom.ts';
+import { classTest, findFirst, nextElement, rawText } from '../dom.ts';
+import { type Element, isElement } from '../tree/nodes.ts';
 import { withoutInvisible } from './escape.ts';
 
 export interface Formula {
@@ -19,26 +19,29 @@ const ACCENTS = new Map(
 
 /** The formula that `element` is, in any of the forms that KaTeX, MathJax, MediaWiki and plain MathML give it. */
 export function formulaOf(element: Element): Formula | undefined {
-  const { name, attribs } = element;
+  const { name } = element;
   if (name === 'math') return fromMathMl(element);
   if (name === 'script') {
     return isTexScript(element)
-      ? formula(rawText(element), { isDisplay: /display/.test(attribs.type ?? '') })
+      ? formula(rawText(element), { isDisplay: /display/.test(element.attribute('type') ?? '') })
       : undefined;
   }
-  if (name !== 'mjx-container' && !/math|katex|MJX/i.test(attribs.class ?? '')) return undefined;
+  if (name !== 'mjx-container' && !/math|katex|MJX/i.test(element.className ?? '')) return undefined;
   if (isMathJaxCopy(element) && precedesSource(element)) return { tex: '', isDisplay: false };
   if (name === 'mjx-container' || isRendered(element) || isMathJaxCopy(element)) {
     const math = findFirst(element, (inner) => inner.name === 'math');
     if (math === undefined) return undefined;
     const { tex, isDisplay } = fromMathMl(math);
-    return { tex, isDisplay: isDisplay || attribs.display === 'true' || /display/i.test(attribs.class ?? '') };
+    return {
+      tex,
+      isDisplay: isDisplay || element.attribute('display') === 'true' || /display/i.test(element.className ?? ''),
+    };
   }
   return holdsSource(element) ? fromSource(element) : undefined;
 }
 
 function isTexScript(element: Element | undefined): boolean {
-  return element?.name === 'script' && (element.attribs.type ?? '').startsWith('math/tex');
+  return element?.name === 'script' && (element.attribute('type') ?? '').startsWith('math/tex');
 }
 
 function precedesSource(element: Element): boolean {
@@ -47,8 +50,10 @@ function precedesSource(element: Element): boolean {
 }
 
 function fromSource(element: Element): Formula | undefined {
-  if (element.name === 'img')
-    return element.attribs.alt ? formula(element.attribs.alt, { isDisplay: false }) : undefined;
+  if (element.name === 'img') {
+    const alt = element.attribute('alt');
+    return alt ? formula(alt, { isDisplay: false }) : undefined;
+  }
   // Only its own text, since Sphinx puts the equation's number in a child.
   const source = element.children.map((child) => (isElement(child) ? '' : rawText(child))).join('');
   const [, inline, bracketed, doubled, single, environment] = DELIMITED.exec(source.trim()) ?? [];
@@ -59,10 +64,10 @@ function fromSource(element: Element): Formula | undefined {
 function fromMathMl(math: Element): Formula {
   const annotation = findFirst(
     math,
-    ({ name, attribs }) => name === 'annotation' && /tex/i.test(attribs.encoding?.replace(/^text\//, '') ?? ''),
+    (inner) => inner.name === 'annotation' && /tex/i.test(inner.attribute('encoding')?.replace(/^text\//, '') ?? ''),
   );
-  const tex = annotation ? rawText(annotation) : (math.attribs.alttext ?? texOf(math));
-  return formula(tex, { isDisplay: math.attribs.display === 'block' });
+  const tex = annotation ? rawText(annotation) : (math.attribute('alttext') ?? texOf(math));
+  return formula(tex, { isDisplay: math.attribute('display') === 'block' });
 }
 
 function formula(source: string, { isDisplay }: { isDisplay: boolean }): Formula {
@@ -79,14 +84,14 @@ function formula(source: string, { isDisplay }: { isDisplay: boolean }): Formula
 
 /** Presentation MathML as TeX. Symbols stay as Unicode, which KaTeX and MathJax read. */
 function texOf(element: Element): string {
-  const { name, attribs } = element;
+  const { name } = element;
   if (/^m[ino]$|^mtext$|^ms$/.test(name)) return tokenTex(element);
   const parts = element.children.filter(isElement).map(texOf);
   const [first = '', second = '', third = ''] = parts;
   const base = /^\\?[\p{L}\p{N}]+ ?$|^.$/u.test(first) ? first.trim() : `{${first}}`;
   switch (name) {
     case 'mfrac':
-      return `\\${/^0\D*$/.test(attribs.linethickness ?? '') ? 'binom' : 'frac'}{${first}}{${second}}`;
+      return `\\${/^0\D*$/.test(element.attribute('linethickness') ?? '') ? 'binom' : 'frac'}{${first}}{${second}}`;
     case 'msqrt':
       return `\\sqrt{${parts.join('')}}`;
     case 'mroot':
@@ -102,7 +107,7 @@ function texOf(element: Element): string {
     case 'munderover':
       return `${base}_{${second}}^{${third}}`;
     case 'mfenced':
-      return `${attribs.open ?? '('}${parts.join(',')}${attribs.close ?? ')'}`;
+      return `${element.attribute('open') ?? '('}${parts.join(',')}${element.attribute('close') ?? ')'}`;
     case 'mtable':
       return `\\begin{matrix}${parts.join(' \\\\ ')}\\end{matrix}`;
     case 'mtr':

@@ -1,5 +1,5 @@
-import type { Element } from 'domhandler';
-import { classTest, isElement, isHidden, leadingText, UNSHOWN } from '../dom.ts';
+import { classTest, isHidden, leadingText, UNSHOWN } from '../dom.ts';
+import { type Element, isElement } from '../tree/nodes.ts';
 import { isCodeLabel, isCopyButton, isGutter } from './code.ts';
 
 const NO_TEXT = new Set([...UNSHOWN, 'svg', 'object', 'embed', 'select', 'textarea']);
@@ -17,11 +17,14 @@ const isPanelClass = classTest('\\S*(?:tab-?pane|tabItem|tabbed-block|accordion|
  * buttons stay, and no search for the main content has removed what is hidden.
  */
 export function isNoise(element: Element, { isChosen }: { isChosen: boolean }): boolean {
-  const { name, attribs } = element;
+  const { name } = element;
   if (NO_TEXT.has(name)) return true;
   if (name === 'a' && isPermalink(element)) return true;
   if (name === 'button' && !isChosen && !isTitleButton(element)) return true;
-  if (isChosen && ((isHidden(element) && !isPanel(element)) || (name === 'dialog' && attribs.open === undefined)))
+  if (
+    isChosen &&
+    ((isHidden(element) && !isPanel(element)) || (name === 'dialog' && element.attribute('open') === undefined))
+  )
     return true;
   return isCodeLabel(element) || isCopyButton(element) || isGutter(element);
 }
@@ -31,7 +34,8 @@ function holdsImage(element: Element): boolean {
 }
 
 function isPanel(element: Element): boolean {
-  const { role, 'aria-labelledby': label } = element.attribs;
+  const role = element.attribute('role');
+  const label = element.attribute('aria-labelledby');
   return (
     role === 'tabpanel' || role === 'region' || (label !== undefined && role === undefined) || isPanelClass(element)
   );
@@ -39,10 +43,10 @@ function isPanel(element: Element): boolean {
 
 /** A tab's label or an accordion's title. */
 function isTitleButton(button: Element): boolean {
-  const { attribs } = button;
-  if (attribs['aria-haspopup'] !== undefined) return false;
-  const controlsPanel = attribs['aria-expanded'] !== undefined || attribs['aria-controls'] !== undefined;
-  if (attribs.role === 'tab' || controlsPanel || isPanelClass(button)) return true;
+  if (button.attribute('aria-haspopup') !== undefined) return false;
+  const controlsPanel =
+    button.attribute('aria-expanded') !== undefined || button.attribute('aria-controls') !== undefined;
+  if (button.attribute('role') === 'tab' || controlsPanel || isPanelClass(button)) return true;
   return isInTitle(button) || button.children.some((child) => isElement(child) && TITLES.test(child.name));
 }
 
@@ -53,7 +57,7 @@ function isInTitle({ parent }: Element): boolean {
 }
 
 function isPermalink(link: Element): boolean {
-  if (!link.attribs.href?.includes('#')) return false;
+  if (!link.attribute('href')?.includes('#')) return false;
   const text = leadingText(link);
   if (text === '¶') return true;
   // A heading's own words may be the link.

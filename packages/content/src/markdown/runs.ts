@@ -1,4 +1,4 @@
-import type { Element } from 'domhandler';
+import type { Element } from '../tree/nodes.ts';
 import { withoutInvisible } from './escape.ts';
 
 /** What surrounds a piece of text. */

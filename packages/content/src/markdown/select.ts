@@ -1,6 +1,6 @@
-import type { CheerioAPI } from 'cheerio';
-import type { Document, Element } from 'domhandler';
 import { findOutermost, removeAll } from '../dom.ts';
+import { find } from '../tree/find.ts';
+import type { Element } from '../tree/nodes.ts';
 import { mainContent } from './main-content/index.ts';
 import { labelTabPanels } from './tabs.ts';
 
@@ -12,16 +12,14 @@ export interface ContentSelectors {
 
 /** The parts of the page to keep, in document order. This removes nodes from the tree, so it must be its last use. */
 export function selectContent(
-  $: CheerioAPI,
+  document: Element,
   page: { url: string; title: string },
   { content, strip }: ContentSelectors,
 ): Element[] {
-  const root = $.root();
-  const document = root[0] as Document;
   // Every selector sees the page as it came, so that one cannot change what another matches.
-  const chosen = content === null ? undefined : new Set(root.find(content));
+  const chosen = content === null ? undefined : new Set(find(document, content));
   if (chosen?.size === 0) throw new Error(`nothing on the page matches --content "${content}"`);
-  removeAll(strip.flatMap((selector) => root.find(selector).toArray()));
+  removeAll(strip.flatMap((selector) => find(document, selector)));
   labelTabPanels(document);
   if (chosen) return findOutermost(document, (element) => chosen.has(element));
   const found = mainContent(document, page);

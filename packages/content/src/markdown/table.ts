@@ -1,6 +1,6 @@
 import { grouped } from '@trawl/core';
-import type { Element } from 'domhandler';
-import { findFirst, isElement, leadingText, shownText } from '../dom.ts';
+import { findFirst, leadingText, shownText } from '../dom.ts';
+import { type Element, isElement } from '../tree/nodes.ts';
 import { hasNumbersClass } from './code.ts';
 import { MAX_MARKDOWN_LENGTH, tooLarge } from './writer.ts';
 
@@ -44,7 +44,7 @@ function isCell(node: Element['children'][number]): node is Element {
 
 /** True for a table that only places things on the page, whose cells are then written as ordinary blocks. */
 export function isLayout(table: Element, rows: Row[]): boolean {
-  if (table.attribs.role === 'presentation' || table.attribs.role === 'none') return true;
+  if (table.attribute('role') === 'presentation' || table.attribute('role') === 'none') return true;
   const cells = rows.flatMap((row) => row.cells);
   const hasHeadings =
     rows.length > 1 &&
@@ -110,8 +110,8 @@ export class PipeTables {
       let column = 0;
       for (const cell of cells) {
         while (slots[column] !== undefined) column++;
-        const rowspan = spanOf(cell.attribs.rowspan);
-        const colspan = Math.min(spanOf(cell.attribs.colspan) || 1, MAX_COLSPAN);
+        const rowspan = spanOf(cell.attribute('rowspan'));
+        const colspan = Math.min(spanOf(cell.attribute('colspan')) || 1, MAX_COLSPAN);
         this.#count(colspan);
         // A rowspan of 0 reaches the end of the section.
         const slot = { text: convert(cell), row, column, endRow: rowspan === 0 ? rows.length : row + rowspan };

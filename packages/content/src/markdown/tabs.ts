@@ -1,5 +1,5 @@
-import { type Document, Element, type ParentNode, Text } from 'domhandler';
-import { classTest, findOutermost, isElement, removeAll, setChildren, shownText } from '../dom.ts';
+import { classTest, findOutermost, removeAll, setChildren, shownText } from '../dom.ts';
+import { Element, isElement, Text, XHTML } from '../tree/nodes.ts';
 
 /** VitePress and MkDocs build tabs from labels, without roles. */
 const isLabelBar = classTest('tabs tabbed-labels');
@@ -11,15 +11,16 @@ interface Group {
 }
 
 /** Moves each tab's label to the top of its panel, since a row of labels says nothing once the panels follow each other. */
-export function labelTabPanels(document: Document): void {
+export function labelTabPanels(document: Element): void {
   const groups: Group[] = [];
   collect(document, groups, undefined);
   const moved: Element[] = [];
   for (const { tabs, panels } of groups) {
-    const byId = new Map(tabs.map((tab) => [tab.attribs.id, tab]));
-    const byPanel = new Map(tabs.map((tab) => [tab.attribs['aria-controls'], tab]));
+    const byId = new Map(tabs.map((tab) => [tab.attribute('id'), tab]));
+    const byPanel = new Map(tabs.map((tab) => [tab.attribute('aria-controls'), tab]));
     for (const [index, panel] of panels.entries()) {
-      const { id = '', 'aria-labelledby': labelId = '' } = panel.attribs;
+      const id = panel.attribute('id') ?? '';
+      const labelId = panel.attribute('aria-labelledby') ?? '';
       // By position only if no panel is missing, as on a page that sends just the open one.
       const tab = byId.get(labelId) ?? byPanel.get(id) ?? (tabs.length === panels.length ? tabs[index] : undefined);
       if (tab === undefined) continue;
@@ -31,7 +32,7 @@ export function labelTabPanels(document: Document): void {
 }
 
 /** Panels belong to the last row of tabs before them that is not inside another panel. Gives the group that is open. */
-function collect(parent: ParentNode, groups: Group[], open: Group | undefined): Group | undefined {
+function collect(parent: Element, groups: Group[], open: Group | undefined): Group | undefined {
   let group = open;
   for (const child of parent.children) {
     if (!isElement(child)) continue;
@@ -39,7 +40,7 @@ function collect(parent: ParentNode, groups: Group[], open: Group | undefined): 
     if (tabs !== undefined) {
       group = { tabs, panels: [] };
       groups.push(group);
-    } else if (child.attribs.role === 'tabpanel') {
+    } else if (child.attribute('role') === 'tabpanel') {
       group?.panels.push(child);
       collect(child, groups, undefined);
     } else if (group?.tabs[0]?.parent?.parent === parent && isPanelHolder(child)) {
@@ -53,16 +54,16 @@ function collect(parent: ParentNode, groups: Group[], open: Group | undefined): 
 }
 
 function tabsOf(element: Element): Element[] | undefined {
-  if (element.attribs.role === 'tablist') return findOutermost(element, ({ attribs }) => attribs.role === 'tab');
+  if (element.attribute('role') === 'tablist') return findOutermost(element, (tab) => tab.attribute('role') === 'tab');
   if (element.name !== 'div' || !isLabelBar(element)) return undefined;
   const labels = element.children.filter(isElement).filter(({ name }) => name === 'label');
   return labels.length > 0 ? labels : undefined;
 }
 
 function boldParagraph(text: string): Element {
-  const strong = new Element('strong', {});
-  const paragraph = new Element('p', {});
-  setChildren(strong, [new Text(text)]);
-  setChildren(paragraph, [strong]);
+  const strong = new Element('tag', 'strong', XHTML, []);
+  const paragraph = new Element('tag', 'p', XHTML, []);
+  strong.append(new Text('text', text));
+  paragraph.append(strong);
   return paragraph;
 }

@@ -1,5 +1,4 @@
-import type { Element } from 'domhandler';
-import { isElement } from '../dom.ts';
+import { type Element, isElement } from '../tree/nodes.ts';
 import { destination } from './escape.ts';
 
 const SCHEMES = /^(?:https?|mailto|tel|ftp):$/;
@@ -20,14 +19,14 @@ export function resolve(reference: string | undefined, base: string): string | u
 
 /** The image that a reader ends up seeing, as the page names it. Nothing for a tracking pixel. */
 export function imageSource(image: Element): string | undefined {
-  const { attribs, parent } = image;
-  const lazy = LAZY_SOURCES.map((name) => attribs[name]).find(isAddress);
+  const { parent } = image;
+  const lazy = LAZY_SOURCES.map((name) => image.attribute(name)).find(isAddress);
   if (lazy !== undefined) return lazy;
-  if (/^[01]$/.test(attribs.width ?? '') && /^[01]$/.test(attribs.height ?? '')) return undefined;
+  if (/^[01]$/.test(image.attribute('width') ?? '') && /^[01]$/.test(image.attribute('height') ?? '')) return undefined;
   const sources = isElement(parent) && parent.name === 'picture' ? parent.children.slice(0, 8).filter(isElement) : [];
-  const candidates = [lastCandidate(attribs['data-srcset']), attribs.src];
+  const candidates = [lastCandidate(image.attribute('data-srcset')), image.attribute('src')];
   for (const source of [image, ...sources]) {
-    for (const name of SOURCE_SETS) candidates.push(lastCandidate(source.attribs[name]));
+    for (const name of SOURCE_SETS) candidates.push(lastCandidate(source.attribute(name)));
   }
   return candidates.find(isAddress);
 }

@@ -1,6 +1,7 @@
-import type { Element, ParentNode } from 'domhandler';
 import { keepShapesOf } from '../../shapes.ts';
-import { HintReader, type Hints } from './hints.ts';
+import { codeAt } from '../../strings.ts';
+import type { Element } from '../../tree/nodes.ts';
+import { HINT, type Hints, hintsOf } from './hints.ts';
 
 /** Amounts of text count characters other than white space. None counts what has been dropped. */
 interface Measures {
@@ -25,8 +26,11 @@ export interface Box extends Measures {
   readonly tag: string;
   readonly role: string;
   readonly parent: Box | undefined;
-  readonly children: Box[];
+  children: readonly Box[];
   readonly hints: Hints;
+  /** The hints of all the boxes in it, so that a rule can pass over the parts that have nothing for it. */
+  hintsWithin: Hints;
+  readonly traits: number;
   /** True inside a `main`, `article` or `section`. */
   readonly inSection: boolean;
   /** Its place in document order. */
@@ -39,20 +43,37 @@ export interface Box extends Measures {
 
 export const setOf = (names: string): ReadonlySet<string> => new Set(names.split(' '));
 
-/** These show no text. The converter decides what becomes of them. */
-const UNREAD = setOf('head script style template svg canvas iframe object embed select textarea video audio');
-/** No rule looks inside these: a highlighter's `comment` class is not a reader's comment. */
-const VERBATIM = setOf('pre code math mjx-container');
-const INLINE = setOf(
-  'a abbr b bdi br cite code del em font i img ins kbd mark q s samp small span strong sub sup time tt u var',
-);
-const HEADINGS = setOf('h1 h2 h3 h4 h5 h6');
-const SECTIONS = setOf('main article section');
+// What a tag means to the rules, as bits.
+/** It shows no text. The converter decides what becomes of it. */
+const UNREAD = 1;
+/** No rule looks inside it: a highlighter's `comment` class is not a reader's comment. */
+const VERBATIM = 2;
+const INLINE = 4;
+const HEADING = 8;
+const SECTION = 16;
+const EXHIBIT = 32;
+const PAGE_PART = 64;
+
+const TAG_TRAITS = new Map<string, number>();
+for (const [trait, tags] of [
+  [UNREAD, 'head script style template svg canvas iframe object embed select textarea video audio'],
+  [VERBATIM, 'pre code math mjx-container'],
+  [INLINE, 'a abbr b bdi br cite code del em font i img ins kbd mark q s samp small span strong sub sup time tt u var'],
+  [HEADING, 'h1 h2 h3 h4 h5 h6'],
+  [SECTION, 'main article section'],
+  [EXHIBIT, 'pre math th'],
+  [PAGE_PART, 'dialog nav header footer aside noscript form label'],
+] as const) {
+  for (const tag of tags.split(' ')) TAG_TRAITS.set(tag, (TAG_TRAITS.get(tag) ?? 0) | trait);
+}
+
 const MIN_SENTENCE = 50;
 const MIN_HEADLINE = 35;
+const NO_BOXES: readonly Box[] = [];
 
-export const isHeading = (box: Box): boolean => HEADINGS.has(box.tag);
-export const isInline = (box: Box): boolean => INLINE.has(box.tag);
+const traitsOf = (element: Element): number => TAG_TRAITS.get(element.name) ?? 0;
+export const isHeading = (box: Box): boolean => (box.traits & HEADING) !== 0;
+export const isInline = (box: Box): boolean => (box.traits & INLINE) !== 0;
 
 /** How much content a box seems to hold. Sentences count in full, labels for less, and menu links for little. */
 export function weightOf({ text, linkText, prose, headlines }: Box): number {
@@ -62,61 +83,27 @@ export function weightOf({ text, linkText, prose, headlines }: Box): number {
 
 /** Measures the tree under `root` in one pass. */
 export function measure(root: Element): Box {
-  return new Measurer().visit(root, undefined, false);
+  return new Measurer().visit(root, traitsOf(root), undefined, false);
 }
 
 /** A class, since V8 drops the optimised code of a closure that lives for one page only. */
 class Measurer {
-  readonly #hints = new HintReader();
   #position = 0;
   /** The text outside links of the block that is being read. */
   #run = 0;
 
-  visit(element: Element, parent: Box | undefined, inLink: boolean): Box {
-    const tag = element.name;
-    const isLink = tag === 'a' && element.attribs.href !== undefined;
-    const box: Box = {
-      element,
-      tag,
-      role: element.attribs.role ?? '',
-      parent,
-      children: [],
-      hints: this.#hints.of(element),
-      inSection: parent !== undefined && (parent.inSection || SECTIONS.has(parent.tag) || parent.role === 'main'),
-      position: this.#position++,
-      ownText: 0,
-      droppedBy: undefined,
-      text: 0,
-      linkText: 0,
-      prose: 0,
-      headlines: 0,
-      links: isLink ? 1 : 0,
-      images: tag === 'img' ? 1 : 0,
-      exhibits: tag === 'pre' || tag === 'math' || tag === 'th' ? 1 : 0,
-      hash: 0,
-    };
-    const isBlock = !INLINE.has(tag);
+  visit(element: Element, traits: number, parent: Box | undefined, inLink: boolean): Box {
+    const box = newBox(element, traits, parent, this.#position++);
+    const isLink = box.links > 0;
+    const isBlock = !isInline(box);
     const outerRun = this.#run;
     if (isBlock) this.#run = 0;
 
-    if (VERBATIM.has(tag) || (box.hints.has('formula') && !isBlock)) {
-      box.ownText = addText(box, textOf(element));
-    } else {
-      for (const node of element.children) {
-        if (node.type === 'text') {
-          box.ownText += addText(box, node.data);
-        } else if (node.type === 'tag' && isWorthMeasuring(node)) {
-          const child = this.visit(node, box, inLink || isLink);
-          // Icons and empty wrappers are a large part of a page, and no rule needs them.
-          if (child.text === 0 && child.images === 0) continue;
-          box.children.push(child);
-          addMeasures(box, child, 1);
-        }
-      }
-    }
+    if (traits & VERBATIM || (box.hints & HINT.formula && !isBlock)) box.ownText = addText(box, textOf(element));
+    else this.#visitChildren(box, inLink || isLink);
     if (inLink || isLink) box.linkText += box.ownText;
     else this.#run += box.ownText;
-    if (HEADINGS.has(tag) || (isLink && box.text >= MIN_HEADLINE)) box.headlines = box.linkText;
+    if (isHeading(box) || (isLink && box.text >= MIN_HEADLINE)) box.headlines = box.linkText;
 
     if (isBlock) {
       if (this.#run >= MIN_SENTENCE) box.prose += this.#run;
@@ -124,20 +111,61 @@ class Measurer {
     }
     return box;
   }
+
+  #visitChildren(box: Box, inLink: boolean): void {
+    let children: Box[] | undefined;
+    for (const node of box.element.children) {
+      if (node.type === 'text') box.ownText += addText(box, node.data);
+      if (node.type !== 'tag' || (node.children.length === 0 && node.name !== 'img')) continue;
+      const traits = traitsOf(node);
+      if (traits & UNREAD) continue;
+      const child = this.visit(node, traits, box, inLink);
+      // Icons and empty wrappers are a large part of a page, and no rule needs them.
+      if (child.text === 0 && child.images === 0) continue;
+      if (children === undefined) children = [child];
+      else children.push(child);
+      addMeasures(box, child, 1);
+      box.hintsWithin |= child.hints | child.hintsWithin;
+    }
+    box.children = children ?? NO_BOXES;
+  }
 }
 
 keepShapesOf(new Measurer());
 
-function isWorthMeasuring({ name, children }: Element): boolean {
-  return children.length === 0 ? name === 'img' : !UNREAD.has(name);
+function newBox(element: Element, traits: number, parent: Box | undefined, position: number): Box {
+  const tag = element.name;
+  const hints = hintsOf(element) | (traits & PAGE_PART ? HINT.markup : 0);
+  return {
+    element,
+    tag,
+    role: hints & HINT.markup ? (element.attribute('role') ?? '') : '',
+    parent,
+    children: NO_BOXES,
+    hints,
+    hintsWithin: 0,
+    traits,
+    inSection: parent !== undefined && (parent.inSection || (parent.traits & SECTION) !== 0 || parent.role === 'main'),
+    position,
+    ownText: 0,
+    droppedBy: undefined,
+    text: 0,
+    linkText: 0,
+    prose: 0,
+    headlines: 0,
+    links: tag === 'a' && element.hasAttribute('href') ? 1 : 0,
+    images: tag === 'img' ? 1 : 0,
+    exhibits: traits & EXHIBIT ? 1 : 0,
+    hash: 0,
+  };
 }
 
 /** Counts `text` as the box's, and returns its length. */
 function addText(box: Box, text: string): number {
   let length = 0;
   let hash = 0;
-  for (let index = 0; index < text.length; index++) {
-    const code = text.charCodeAt(index);
+  for (let index = 0, end = text.length; index < end; index++) {
+    const code = codeAt(text, index);
     if (code <= 32) continue;
     length++;
     hash = (Math.imul(hash, 31) + code) | 0;
@@ -158,11 +186,11 @@ function addMeasures(total: Measures, part: Measures, sign: 1 | -1): void {
   total.hash = (total.hash + sign * part.hash) | 0;
 }
 
-export function textOf(parent: ParentNode): string {
+export function textOf(parent: Element): string {
   let text = '';
   for (const node of parent.children) {
     if (node.type === 'text') text += node.data;
-    else if (node.type === 'tag' && !UNREAD.has(node.name)) text += textOf(node);
+    else if (node.type === 'tag' && !(traitsOf(node) & UNREAD)) text += textOf(node);
   }
   return text;
 }

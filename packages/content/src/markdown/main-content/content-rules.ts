@@ -1,4 +1,5 @@
 import { type Box, isHeading, isInline, keptChildren, setOf, textOf } from './box.ts';
+import { HINT, hasHint } from './hints.ts';
 import type { Page } from './page.ts';
 import { named, type Rule, type Test } from './rule.ts';
 
@@ -28,21 +29,75 @@ const notManual = (page: Page): boolean => !page.isManual;
 
 /** What stands among the content. These run on the page's main element, and their evidence is weaker. */
 export const CONTENT_RULES: readonly Rule[] = [
-  { name: 'related pages', when: notManual, matches: named('related'), maxShare: 0.45, maxTotalShare: 0.6 },
-  { name: 'promotion', matches: named('promotion'), maxShare: 0.3, maxTotalShare: 0.4 },
+  {
+    name: 'related pages',
+    when: notManual,
+    needs: HINT.related,
+    matches: named(HINT.related),
+    maxShare: 0.45,
+    maxTotalShare: 0.6,
+  },
+  { name: 'promotion', needs: HINT.promotion, matches: named(HINT.promotion), maxShare: 0.3, maxTotalShare: 0.4 },
   // Marketing pages are built of such blocks, so only the short ones go.
-  { name: 'call to action', matches: named('callToAction', 150), maxShare: 0.2, maxTotalShare: 0.2 },
-  { name: 'share buttons', matches: named('sharing', 150), maxShare: 0.2, maxTotalShare: 0.3 },
-  { name: 'byline', when: notManual, matches: named('byline'), maxShare: 0.3, maxTotalShare: 0.4 },
-  { name: 'controls', matches: isControl, maxShare: 0.45, maxTotalShare: 0.6 },
-  { name: 'small print', when: notManual, matches: named('smallPrint'), maxShare: 0.6, maxTotalShare: 0.7 },
+  {
+    name: 'call to action',
+    needs: HINT.callToAction,
+    matches: named(HINT.callToAction, 150),
+    maxShare: 0.2,
+    maxTotalShare: 0.2,
+  },
+  { name: 'share buttons', needs: HINT.sharing, matches: named(HINT.sharing, 150), maxShare: 0.2, maxTotalShare: 0.3 },
+  {
+    name: 'byline',
+    when: notManual,
+    needs: HINT.byline,
+    matches: named(HINT.byline),
+    maxShare: 0.3,
+    maxTotalShare: 0.4,
+  },
+  { name: 'controls', needs: HINT.control, matches: isControl, maxShare: 0.45, maxTotalShare: 0.6 },
+  {
+    name: 'small print',
+    when: notManual,
+    needs: HINT.smallPrint,
+    matches: named(HINT.smallPrint),
+    maxShare: 0.6,
+    maxTotalShare: 0.7,
+  },
   // It repeats the headings. In a manual it leads to other pages, and may be all that the page has.
-  { name: 'table of contents', when: notManual, matches: named('contents', 100), maxShare: 0.2, maxTotalShare: 0.2 },
+  {
+    name: 'table of contents',
+    when: notManual,
+    needs: HINT.contents,
+    matches: named(HINT.contents, 100),
+    maxShare: 0.2,
+    maxTotalShare: 0.2,
+  },
   // Signatures, post counts and badges come again with every post.
-  { name: 'poster', when: (page) => page.isThread, matches: named('poster'), maxShare: 0.3, maxTotalShare: 0.7 },
+  {
+    name: 'poster',
+    when: (page) => page.isThread,
+    needs: HINT.poster,
+    matches: named(HINT.poster),
+    maxShare: 0.3,
+    maxTotalShare: 0.7,
+  },
   // Some frameworks wrap the whole page in a form, and some forums each post.
-  { name: 'form', matches: (box) => box.tag === 'form' && box.exhibits === 0, maxShare: 0.3, maxTotalShare: 0.4 },
-  { name: 'field label', when: notManual, matches: isFieldLabel, maxShare: 0.3, maxTotalShare: 0.4 },
+  {
+    name: 'form',
+    needs: HINT.markup,
+    matches: (box) => box.tag === 'form' && box.exhibits === 0,
+    maxShare: 0.3,
+    maxTotalShare: 0.4,
+  },
+  {
+    name: 'field label',
+    when: notManual,
+    needs: HINT.markup,
+    matches: isFieldLabel,
+    maxShare: 0.3,
+    maxTotalShare: 0.4,
+  },
   { name: 'boilerplate heading', when: notManual, matches: hasBoilerplateHeading, maxShare: 0.4, maxTotalShare: 0.5 },
 ];
 
@@ -64,7 +119,7 @@ export function repeatRule(): Rule {
   const matches: Test = (box) => {
     if (box.text < MIN_REPEAT || box.exhibits > 0 || !REPEATABLE.has(box.tag)) return false;
     // An author may well repeat a step in two lists. What a template repeats has a class.
-    if (box.tag === 'li' && !box.element.attribs.class) return false;
+    if (box.tag === 'li' && !box.element.className) return false;
     // A wrapper and its only child have the same text, and are one block.
     if (box.parent?.hash === box.hash) return false;
     const isRepeat = seen.has(box.hash);
@@ -74,18 +129,19 @@ export function repeatRule(): Rule {
   return { name: 'repeat', when: notManual, matches, maxShare: 0.6 };
 }
 
-const isNamedControl = named('control', 100);
+const isNamedControl = named(HINT.control, 100);
 
 /** The buttons of tabs and accordions are the titles of their panels. */
 function isControl(box: Box): boolean {
-  if (!isNamedControl(box) || box.hints.has('panel') || box.parent?.hints.has('panel')) return false;
-  if (box.role === 'tab' || box.role === 'tablist' || 'aria-controls' in box.element.attribs) return false;
+  if (!isNamedControl(box) || hasHint(box, HINT.panel) || hasHint(box.parent, HINT.panel)) return false;
+  if (box.role === 'tab' || box.role === 'tablist' || box.element.attribute('aria-controls') !== undefined)
+    return false;
   return !(box.parent && isHeading(box.parent));
 }
 
 /** Tabs that work without a script are made of labels, too. */
 function isFieldLabel(box: Box): boolean {
-  return box.tag === 'label' && !box.hints.has('panel') && !box.parent?.hints.has('panel');
+  return box.tag === 'label' && !hasHint(box, HINT.panel) && !hasHint(box.parent, HINT.panel);
 }
 
 function hasBoilerplateHeading(box: Box): boolean {
@@ -109,5 +165,5 @@ function isCardGrid(box: Box): boolean {
 /** A list that an author wrote into the text has no class, and stays. */
 function isLinkList(box: Box): boolean {
   if (box.links < 2 || box.linkText <= box.text * 0.7 || box.exhibits > 0) return false;
-  return CONTAINERS.has(box.tag) && box.element.attribs.class !== undefined;
+  return CONTAINERS.has(box.tag) && box.element.className !== undefined;
 }

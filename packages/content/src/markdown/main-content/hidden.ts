@@ -1,4 +1,5 @@
 import type { Box } from './box.ts';
+import { HINT, hasHint } from './hints.ts';
 
 const HIDING_STYLE = /display:\s*none|visibility:\s*hidden/;
 const SCREEN_READER_CLASS = /(?:^|\s)(?:sr-only|visually-?hidden|screen-reader-text|show-for-sr)(?:\s|$)/;
@@ -11,7 +12,11 @@ const MAX_LABEL = 120;
 export function isHidden(box: Box): boolean {
   // A hidden image may be one that loads lazily, or a formula's picture.
   if (box.text === 0) return false;
-  const { class: names = '', hidden, style = '', 'aria-hidden': ariaHidden } = box.element.attribs;
+  const { element } = box;
+  const names = element.className ?? '';
+  const hidden = element.attribute('hidden');
+  const style = element.attribute('style') ?? '';
+  const ariaHidden = element.attribute('aria-hidden');
   if (SCREEN_READER_CLASS.test(names)) return true;
   const isSurelyHidden = (hidden !== undefined && hidden !== 'until-found') || HIDING_STYLE.test(style);
   // Carousels mark the slides that wait with aria-hidden, and scripts take a hiding class off, so sentences stay.
@@ -21,8 +26,8 @@ export function isHidden(box: Box): boolean {
 }
 
 function isPanel(box: Box): boolean {
-  if (box.role === 'tabpanel' || box.role === 'region' || box.element.attribs['aria-labelledby']) return true;
-  if (box.exhibits > 0 || box.hints.has('panel') || box.parent?.hints.has('panel')) return true;
+  if (box.role === 'tabpanel' || box.role === 'region' || box.element.attribute('aria-labelledby')) return true;
+  if (box.exhibits > 0 || hasHint(box, HINT.panel) || hasHint(box.parent, HINT.panel)) return true;
   return box.prose > 0 && followsLabel(box);
 }
 

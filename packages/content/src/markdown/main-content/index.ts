@@ -1,9 +1,9 @@
-import type { Document, Element, ParentNode } from 'domhandler';
+import { type Element, isElement } from '../../tree/nodes.ts';
 import type { Box } from './box.ts';
 import { selectContent } from './select.ts';
 
 /** The elements that hold a page's main content, in document order. Removes the boilerplate inside them. */
-export function mainContent(document: Document, page: { url: string; title: string }): Element[] {
+export function mainContent(document: Element, page: { url: string; title: string }): Element[] {
   const html = childNamed(document, 'html');
   const body = html && (childNamed(html, 'body') ?? html);
   if (!body) return [];
@@ -12,8 +12,8 @@ export function mainContent(document: Document, page: { url: string; title: stri
   return roots.map((root) => root.element);
 }
 
-function childNamed(parent: ParentNode, name: string): Element | undefined {
-  return parent.children.find((node): node is Element => 'attribs' in node && node.name === name);
+function childNamed(parent: Element, name: string): Element | undefined {
+  return parent.children.find((node): node is Element => isElement(node) && node.name === name);
 }
 
 /** Rebuilds each list of children once, because removing them one by one takes quadratic time. */

@@ -1,4 +1,5 @@
 import { ancestry, type Box, keptChildren, setOf, weightOf } from './box.ts';
+import { HINT, hasHint } from './hints.ts';
 import type { Page } from './page.ts';
 
 /** A `main` element with less of the page's weight is misplaced. */
@@ -57,14 +58,13 @@ export function narrow(scope: Box, page: Page): { core: Box; companions: Box[] }
 function continuesText(sibling: Box, core: Box, scope: Box, page: Page): boolean {
   if (sibling.exhibits > 0 || sibling.prose > scope.prose * 0.3) return true;
   if (TEXT_BLOCKS.has(sibling.tag) && sibling.tag !== 'h1' && sibling.tag !== 'ul') return true;
-  if (sibling.hints.has('note') || sibling.role === 'tabpanel') return true;
-  if (page.isManual && (sibling.hints.has('manual') || sibling.hints.has('section'))) return true;
+  if (hasHint(sibling, HINT.note) || sibling.role === 'tabpanel') return true;
+  if (page.isManual && (hasHint(sibling, HINT.manual) || hasHint(sibling, HINT.section))) return true;
   if (sibling.prose === 0) return false;
-  if (sibling.hints.has('panel')) return true;
-  const names = sibling.element.attribs.class;
+  if (hasHint(sibling, HINT.panel)) return true;
+  const names = sibling.element.className;
   return (
-    sibling.tag === core.tag &&
-    (core.tag === 'section' || (names !== undefined && names === core.element.attribs.class))
+    sibling.tag === core.tag && (core.tag === 'section' || (names !== undefined && names === core.element.className))
   );
 }
 

@@ -1,4 +1,5 @@
 import { ancestry, type Box, findAll, textOf } from './box.ts';
+import { HINT, hasHint } from './hints.ts';
 
 /** What the rules know about the page as a whole. */
 export interface Page {
@@ -51,17 +52,17 @@ function readSigns(box: Box, signs: Signs): void {
   if (box.text === 0) return;
   if ((box.tag === 'main' || box.role === 'main') && box.text > (signs.main?.text ?? 0)) signs.main = box;
   signs.isThread ||= holdsPosts(box);
-  signs.looksLikeManual ||= box.tag === 'pre' || box.hints.has('manual');
+  signs.looksLikeManual ||= box.tag === 'pre' || hasHint(box, HINT.manual);
   signs.sells ||= offersProduct(box);
   for (const child of box.children) readSigns(child, signs);
 }
 
 function holdsPosts(box: Box): boolean {
-  return box.prose > 0 && (box.hints.has('forum') || THREAD_TYPE.test(box.element.attribs.itemtype ?? ''));
+  return box.prose > 0 && (hasHint(box, HINT.forum) || THREAD_TYPE.test(box.element.attribute('itemtype') ?? ''));
 }
 
 function offersProduct(box: Box): boolean {
-  if (box.element.attribs.itemtype?.endsWith('/Product')) return true;
+  if (box.element.attribute('itemtype')?.endsWith('/Product')) return true;
   return (box.tag === 'button' || box.tag === 'a') && box.text < MAX_LABEL && BUY_LABEL.test(textOf(box.element));
 }
 

@@ -1,5 +1,5 @@
 import { type Box, drop, isInline, weightOf } from './box.ts';
-import type { Hint } from './hints.ts';
+import type { Hints } from './hints.ts';
 import type { Page } from './page.ts';
 
 export type Test = (box: Box) => boolean;
@@ -9,6 +9,8 @@ export interface Rule {
   readonly name: string;
   /** The pages that it is for; all, if left out. */
   readonly when?: (page: Page, scope: Box) => boolean;
+  /** Only boxes with one of these hints are tested, which spares most of the walk. All are, if left out. */
+  readonly needs?: Hints;
   readonly matches: Test;
   /** A match with a larger share stays: it is a wrapper with a misleading name, such as `sidebar-layout`. */
   readonly maxShare: number;
@@ -19,34 +21,46 @@ export interface Rule {
 }
 
 /** Matches by class or id. Names mislead, so a box stays if it has code, a table or more prose than `maxProse`. */
-export function named(hint: Hint, maxProse = Number.POSITIVE_INFINITY): Test {
-  return (box) => box.hints.has(hint) && box.text > 0 && box.exhibits === 0 && box.prose <= maxProse;
+export function named(hint: Hints, maxProse = Number.POSITIVE_INFINITY): Test {
+  return (box) => (box.hints & hint) !== 0 && box.text > 0 && box.exhibits === 0 && box.prose <= maxProse;
 }
 
 export function applyRules(rules: readonly Rule[], scope: Box, page: Page): void {
   for (const rule of rules) {
     if (rule.when && !rule.when(page, scope)) continue;
     const whole = weightOf(scope);
+    const { needs, matches: test, cutsSentences = false } = rule;
     const matches: Box[] = [];
-    findMatches(scope, rule, whole * rule.maxShare, page, matches);
+    findMatches(scope, { needs, test, cutsSentences, maxWeight: whole * rule.maxShare, spine: page.spine }, matches);
     const total = matches.reduce((sum, box) => sum + weightOf(box), 0);
     if (rule.maxTotalShare !== undefined && total > whole * rule.maxTotalShare) continue;
     for (const box of matches) drop(box, rule.name);
   }
 }
 
-/** As `findAll`, without a closure for each page and rule, since these walks are most of the rules' time. */
-function findMatches(parent: Box, rule: Rule, maxWeight: number, page: Page, found: Box[]): void {
+/** One rule on one page. Rules leave out different fields, and one shape keeps the walk fast. */
+interface Search {
+  needs: Hints | undefined;
+  test: Test;
+  cutsSentences: boolean;
+  maxWeight: number;
+  spine: Page['spine'];
+}
+
+function findMatches(parent: Box, search: Search, found: Box[]): void {
+  const { needs } = search;
+  if (needs !== undefined && (parent.hintsWithin & needs) === 0) return;
   for (const box of parent.children) {
     if (box.droppedBy) continue;
-    if (rule.matches(box) && weightOf(box) <= maxWeight && mayDrop(box, rule, page)) found.push(box);
-    else if (box.children.length > 0) findMatches(box, rule, maxWeight, page, found);
+    const isCandidate = needs === undefined || (box.hints & needs) !== 0;
+    if (isCandidate && search.test(box) && mayDrop(box, search)) found.push(box);
+    else if (box.children.length > 0) findMatches(box, search, found);
   }
 }
 
-function mayDrop(box: Box, rule: Rule, page: Page): boolean {
-  if (page.spine.has(box) || isDataCell(box)) return false;
-  return rule.cutsSentences === true || !isInSentence(box);
+function mayDrop(box: Box, { maxWeight, spine, cutsSentences }: Search): boolean {
+  if (weightOf(box) > maxWeight || spine.has(box) || isDataCell(box)) return false;
+  return cutsSentences || !isInSentence(box);
 }
 
 function isInSentence(box: Box): boolean {

@@ -1,4 +1,4 @@
-import type { Element } from 'domhandler';
+import type { Element } from '../../tree/nodes.ts';
 import { ancestry, type Box, measure } from './box.ts';
 import { CONTENT_RULES, LINK_RULES, repeatRule } from './content-rules.ts';
 import { markedScope, narrow } from './narrow.ts';

@@ -1,5 +1,6 @@
 import { type Box, findAll, isHeading, setOf } from './box.ts';
 import { isHidden } from './hidden.ts';
+import { HINT, hasHint } from './hints.ts';
 import type { Page } from './page.ts';
 import { named, type Rule } from './rule.ts';
 
@@ -9,35 +10,58 @@ const MIN_ARTICLE_PROSE = 1000;
 const MAX_NOTICE_PROSE = 600;
 const MAX_MOTTO = 100;
 
-const isNamedConsent = named('consent');
-const isNamedFooter = named('footer');
-const isNamedMenu = named('navigation');
-const isNamedSidebar = named('sidebar');
+const isNamedConsent = named(HINT.consent);
+const isNamedFooter = named(HINT.footer);
+const isNamedMenu = named(HINT.navigation);
+const isNamedSidebar = named(HINT.sidebar);
 
 /** What a site puts round every page. These run on the whole body, in this order, the surest first. */
 export const SITE_RULES: readonly Rule[] = [
   // A consent dialog can be much longer than the page under it.
-  { name: 'dialog', matches: isDialog, maxShare: 0.99 },
-  { name: 'consent', matches: isConsentNotice, maxShare: 0.9 },
-  { name: 'landmark', matches: isLandmark, maxShare: 0.9 },
+  { name: 'dialog', needs: HINT.markup, matches: isDialog, maxShare: 0.99 },
+  { name: 'consent', needs: HINT.consent, matches: isConsentNotice, maxShare: 0.9 },
+  { name: 'landmark', needs: HINT.markup, matches: isLandmark, maxShare: 0.9 },
   // A header inside an article holds its heading; one outside belongs to the site.
-  { name: 'site header', matches: (box) => box.tag === 'header' && !box.inSection, maxShare: 0.9 },
-  { name: 'aside', matches: isAside, maxShare: 0.9 },
+  { name: 'site header', needs: HINT.markup, matches: (box) => box.tag === 'header' && !box.inSection, maxShare: 0.9 },
+  { name: 'aside', needs: HINT.markup, matches: isAside, maxShare: 0.9 },
   // Some pages hide everything until a script has run, so a large hidden part stays.
-  { name: 'hidden', matches: isHidden, maxShare: 0.5, cutsSentences: true },
+  { name: 'hidden', needs: HINT.hiding, matches: isHidden, maxShare: 0.5, cutsSentences: true },
   // "Please enable JavaScript". A large one is the page itself, as served to crawlers.
-  { name: 'noscript', matches: (box) => box.tag === 'noscript' && box.text > 0, maxShare: 0.5 },
+  { name: 'noscript', needs: HINT.markup, matches: (box) => box.tag === 'noscript' && box.text > 0, maxShare: 0.5 },
   // Previous and next links are often laid out as a table, which `named` would keep.
-  { name: 'breadcrumbs', matches: (box) => box.hints.has('breadcrumbs'), maxShare: 0.9 },
-  { name: 'footer', matches: isNamedFooter, maxShare: 0.45 },
+  { name: 'breadcrumbs', needs: HINT.breadcrumbs, matches: (box) => hasHint(box, HINT.breadcrumbs), maxShare: 0.9 },
+  { name: 'footer', needs: HINT.footer, matches: isNamedFooter, maxShare: 0.45 },
   // With the content marked, a footer cannot be its wrapper, however short the content is.
-  { name: 'long footer', when: (page) => page.main !== undefined, matches: isFooterOutsideContent, maxShare: 0.99 },
-  { name: 'sidebar', matches: isSidebar, maxShare: 0.45 },
-  { name: 'overlay', matches: named('overlay'), maxShare: 0.45 },
-  { name: 'comments', when: hasArticle, matches: (box) => box.hints.has('comments'), maxShare: 0.99 },
-  { name: 'reviews', when: (page) => page.isShop, matches: (box) => box.hints.has('reviews'), maxShare: 0.99 },
+  {
+    name: 'long footer',
+    when: (page) => page.main !== undefined,
+    needs: HINT.footer,
+    matches: isFooterOutsideContent,
+    maxShare: 0.99,
+  },
+  { name: 'sidebar', needs: HINT.sidebar, matches: isSidebar, maxShare: 0.45 },
+  { name: 'overlay', needs: HINT.overlay, matches: named(HINT.overlay), maxShare: 0.45 },
+  {
+    name: 'comments',
+    when: hasArticle,
+    needs: HINT.comments,
+    matches: (box) => hasHint(box, HINT.comments),
+    maxShare: 0.99,
+  },
+  {
+    name: 'reviews',
+    when: (page) => page.isShop,
+    needs: HINT.reviews,
+    matches: (box) => hasHint(box, HINT.reviews),
+    maxShare: 0.99,
+  },
   // A section that a menu scrolls to may be named after the menu, but is made of sentences.
-  { name: 'menu', matches: (box) => isNamedMenu(box) && box.prose < box.text * 0.3, maxShare: 0.45 },
+  {
+    name: 'menu',
+    needs: HINT.navigation,
+    matches: (box) => isNamedMenu(box) && box.prose < box.text * 0.3,
+    maxShare: 0.45,
+  },
   { name: 'masthead', matches: isMasthead, maxShare: 0.45 },
 ];
 
@@ -51,7 +75,7 @@ function isConsentNotice(box: Box): boolean {
 }
 
 function isLandmark(box: Box): boolean {
-  if (box.tag === 'footer') return box.parent?.tag !== 'blockquote' && !box.hints.has('note');
+  if (box.tag === 'footer') return box.parent?.tag !== 'blockquote' && !hasHint(box, HINT.note);
   return box.tag === 'nav' || LANDMARK_ROLES.has(box.role);
 }
 
@@ -70,7 +94,7 @@ function isSidebar(box: Box): boolean {
 
 /** An admonition, a footnote, or an example or remark that stands between the paragraphs of a section. */
 function isRemark(box: Box): boolean {
-  if (box.hints.has('note') || box.role === 'note') return true;
+  if (hasHint(box, HINT.note) || box.role === 'note') return true;
   return box.parent?.tag === 'section' && (box.exhibits > 0 || box.prose > box.linkText);
 }
 
@@ -82,7 +106,7 @@ function isMasthead(box: Box): boolean {
 
 /** False if the comments are the content. On a page of questions and answers they are only remarks on those. */
 function hasArticle(page: Page, body: Box): boolean {
-  const comments = findAll(body, (box) => box.hints.has('comments') && !page.spine.has(box));
+  const comments = findAll(body, (box) => hasHint(box, HINT.comments) && !page.spine.has(box));
   const prose = comments.reduce((sum, box) => sum + box.prose, 0);
   if (page.isThread) return prose <= body.prose * 0.4;
   return body.prose - prose >= MIN_ARTICLE_PROSE || prose <= body.prose * 0.6;

@@ -1,51 +1,51 @@
-import type { ChildNode, Document, Element, ParentNode } from 'domhandler';
-import { isElement, removeAll, setChildren } from './dom.ts';
+import { removeAll, setChildren } from '../dom.ts';
+import { type Element, isElement, type Node } from './nodes.ts';
 
 /**
  * React streams a late part of a page as `<div hidden id="S:1">`, and a script then moves it to its placeholder. That
  * is `<template id="P:1">`, or `<template id="B:1">` with the fallback that follows it up to the comment `/$`.
  */
-const PLACEHOLDER_TAG = /<template id="[^"<]*[BP]:[0-9a-f]+"/;
 const PLACEHOLDER_ID = /[BP](:[0-9a-f]+)$/;
 const SEGMENT_ID = /S:[0-9a-f]+$/;
 
 type Segments = Map<string, Element>;
 
 /** Does what the page's script would. A part whose place is deeper than `maxDepth` is left where it is. */
-export function placeStreamedContent(document: Document, html: string, maxDepth: number): void {
-  if (!PLACEHOLDER_TAG.test(html)) return;
+export function placeStreamedContent(document: Element, maxDepth: number): void {
   const segments: Segments = new Map();
   collectSegments(document, segments);
+  if (segments.size === 0) return;
   const all = [...segments.values()];
   fillPlaceholders(document, segments, maxDepth);
   removeAll(all.filter((segment) => segment.children.length === 0));
 }
 
-function collectSegments(parent: ParentNode, segments: Segments): void {
+function collectSegments(parent: Element, segments: Segments): void {
   for (const child of parent.children) {
     if (!isElement(child)) continue;
-    const { id } = child.attribs;
+    const id = child.attribute('id');
     if (id !== undefined && SEGMENT_ID.test(id)) segments.set(id, child);
     else collectSegments(child, segments);
   }
 }
 
-function fillPlaceholders(parent: ParentNode, segments: Segments, depthLeft: number): void {
+function fillPlaceholders(parent: Element, segments: Segments, depthLeft: number): void {
   if (depthLeft === 0) return;
   if (parent.children.some((child) => segmentFor(child, segments))) {
     setChildren(parent, withSegments(parent.children, segments));
   }
   for (const child of parent.children) {
-    if (isElement(child) && !segments.has(child.attribs.id ?? '')) fillPlaceholders(child, segments, depthLeft - 1);
+    if (isElement(child) && !segments.has(child.attribute('id') ?? ''))
+      fillPlaceholders(child, segments, depthLeft - 1);
   }
 }
 
-function withSegments(children: ChildNode[], segments: Segments): ChildNode[] {
-  const placed: ChildNode[] = [];
+function withSegments(children: Node[], segments: Segments): Node[] {
+  const placed: Node[] = [];
   // A stack, since a segment may hold placeholders of its own.
   const waiting = [...children].reverse();
   while (waiting.length > 0) {
-    const node = waiting.pop() as ChildNode;
+    const node = waiting.pop() as Node;
     const segment = segmentFor(node, segments);
     if (segment === undefined) {
       placed.push(node);
@@ -54,20 +54,20 @@ function withSegments(children: ChildNode[], segments: Segments): ChildNode[] {
     // Where a minifier has removed the comments, nothing says where the fallback ends.
     const isMarked = node.prev?.type === 'comment' && node.prev.data === '$?';
     if (isMarked) dropFallback(waiting);
-    segments.delete(segment.attribs.id ?? '');
+    segments.delete(segment.attribute('id') ?? '');
     for (const child of segment.children.reverse()) waiting.push(child);
     segment.children = [];
   }
   return placed;
 }
 
-function segmentFor(node: ChildNode, segments: Segments): Element | undefined {
+function segmentFor(node: Node, segments: Segments): Element | undefined {
   if (!isElement(node) || node.name !== 'template') return undefined;
-  const { id = '' } = node.attribs;
+  const id = node.attribute('id') ?? '';
   return PLACEHOLDER_ID.test(id) ? segments.get(id.replace(PLACEHOLDER_ID, 'S$1')) : undefined;
 }
 
-function dropFallback(waiting: ChildNode[]): void {
+function dropFallback(waiting: Node[]): void {
   let openBoundaries = 1;
   while (openBoundaries > 0 && waiting.length > 0) {
     const node = waiting.pop();
