@@ -8,7 +8,7 @@ import { Flow } from './flow.ts';
 import { itemsOf } from './lists.ts';
 import { type Formula, formulaOf } from './math.ts';
 import { isNoise } from './noise.ts';
-import { PLAIN, type Style } from './runs.ts';
+import { PLAIN, restyled, type Style } from './runs.ts';
 import { codeCellOf, isLayout, PipeTables, rowsOf } from './table.ts';
 import { imageSource, resolve } from './urls.ts';
 import { MAX_MARKDOWN_LENGTH, tooLarge } from './writer.ts';
@@ -97,12 +97,12 @@ class Conversion {
     const { name, children } = element;
     const admonition = admonitionOf(element);
     if (admonition) this.#quote(element, admonition.label, style);
-    else if (this.#isAdmonitionTitle(element)) this.#nodes(children, { ...style, strong: true });
+    else if (this.#isAdmonitionTitle(element)) this.#nodes(children, restyled(style, { strong: true }));
     else if (name === 'blockquote') this.#flow.quote(() => this.#nodes(children, style));
     else if (name === 'table') this.#table(element, style);
     else if (LISTS.has(name)) this.#list(element, style);
     else if (/^h[1-6]$/.test(name)) this.#heading(element, style);
-    else if (name === 'dt' && isSignature(element)) this.#nodes(children, { ...style, code: element });
+    else if (name === 'dt' && isSignature(element)) this.#nodes(children, restyled(style, { code: element }));
     else if (name === 'dt' || name === 'summary') this.#term(element, style);
     else if (name !== 'hr') this.#nodes(children, style);
     // In a list item, `- ---` would be a rule in the item's place.
@@ -118,14 +118,14 @@ class Conversion {
   /** A term without a definition is an entry in a table of contents, and is not made bold. */
   #term(element: Element, style: Style): void {
     const isEntry = element.name === 'dt' && element.children.some(isLinkOrWrapper);
-    this.#nodes(element.children, isEntry ? style : { ...style, strong: true });
+    this.#nodes(element.children, isEntry ? style : restyled(style, { strong: true }));
   }
 
   #quote(admonition: Element, label: string, style: Style): void {
     const outer = this.#admonition;
     this.#admonition = admonition;
     this.#flow.quote(() => {
-      this.#flow.runs.addText(label, { ...PLAIN, strong: true });
+      this.#flow.runs.addText(label, restyled(PLAIN, { strong: true }));
       this.#flow.endBlock();
       this.#nodes(admonition.children, style);
     });
@@ -165,8 +165,8 @@ class Conversion {
   #inline(element: Element, style: Style): void {
     const { name, children } = element;
     const mark = MARKS.get(name);
-    if (mark) this.#nodes(children, style.code || style[mark] ? style : { ...style, [mark]: true });
-    else if (CODE.has(name)) this.#nodes(children, style.code ? style : { ...style, code: element });
+    if (mark) this.#nodes(children, style.code || style[mark] ? style : restyled(style, { [mark]: true }));
+    else if (CODE.has(name)) this.#nodes(children, style.code ? style : restyled(style, { code: element }));
     else if (name === 'a') this.#link(element, style);
     else if (name === 'br') this.#flow.breakLine();
     else if (name === 'img') this.#image(element, style);
@@ -179,7 +179,7 @@ class Conversion {
     const href = element.attribute('href');
     const isSelfLink = this.#isInHeading && href?.startsWith('#') && !/^\W*\d+\W*$/.test(leadingText(element));
     const link = isSelfLink ? undefined : this.#resolve(href);
-    this.#nodes(element.children, link === undefined ? style : { ...style, link });
+    this.#nodes(element.children, link === undefined ? style : restyled(style, { link }));
   }
 
   #image(image: Element, style: Style): void {
@@ -206,8 +206,7 @@ class Conversion {
 
   #control(element: Element, style: Style): void {
     const { runs } = this.#flow;
-    const isTask =
-      element.attribute('type') === 'checkbox' && element.attribute('disabled') !== undefined && runs.isEmpty;
+    const isTask = element.attribute('type') === 'checkbox' && element.hasAttribute('disabled') && runs.isEmpty;
     if (isTask) this.#flow.markup(element.attribute('checked') === undefined ? '[ ]' : '[x]', style);
     runs.addSpace();
     this.#nodes(element.children, style);

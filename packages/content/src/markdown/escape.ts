@@ -83,6 +83,7 @@ export function codeSpan(code: string): string {
 
 /** A URL as it stands between a link's parentheses. Backslashes leave the URL as it is, which `%28` would not. */
 export function destination(url: string): string {
+  if (!/[\\ <>()]|&#?\w{1,40};/.test(url)) return url;
   const escaped = url.replace(/\\|&(?=#?\w{1,40};)/g, '\\$&').replace(/[ <>]/g, encodeURIComponent);
   const isBalanced = !/[()]/.test(escaped.replace(/\([^()]*\)/g, ''));
   return isBalanced ? escaped : escaped.replace(/[()]/g, '\\$&');

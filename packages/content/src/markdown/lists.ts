@@ -46,7 +46,7 @@ function definitionsOf(list: Element): Item[] {
 /** The list's children, with those of a plain `div` round its items in that `div`'s place. */
 function unwrapped(list: Element, itemName: string): Node[] {
   return list.children.flatMap((node) => {
-    const isWrapper = isElement(node) && node.name === 'div' && node.attribute('hidden') === undefined;
+    const isWrapper = isElement(node) && node.name === 'div' && !node.hasAttribute('hidden');
     return isWrapper && node.children.some((child) => isNamed(child, itemName)) ? node.children : node;
   });
 }

@@ -26,7 +26,7 @@ export function formulaOf(element: Element): Formula | undefined {
       ? formula(rawText(element), { isDisplay: /display/.test(element.attribute('type') ?? '') })
       : undefined;
   }
-  if (name !== 'mjx-container' && !/math|katex|MJX/i.test(element.className ?? '')) return undefined;
+  if (name !== 'mjx-container' && !mayBeFormula(element)) return undefined;
   if (isMathJaxCopy(element) && precedesSource(element)) return { tex: '', isDisplay: false };
   if (name === 'mjx-container' || isRendered(element) || isMathJaxCopy(element)) {
     const math = findFirst(element, (inner) => inner.name === 'math');
@@ -38,6 +38,10 @@ export function formulaOf(element: Element): Formula | undefined {
     };
   }
   return holdsSource(element) ? fromSource(element) : undefined;
+}
+
+function mayBeFormula({ className }: Element): boolean {
+  return className !== undefined && /math|katex|MJX/i.test(className);
 }
 
 function isTexScript(element: Element | undefined): boolean {

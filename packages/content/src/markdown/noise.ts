@@ -21,10 +21,7 @@ export function isNoise(element: Element, { isChosen }: { isChosen: boolean }): 
   if (NO_TEXT.has(name)) return true;
   if (name === 'a' && isPermalink(element)) return true;
   if (name === 'button' && !isChosen && !isTitleButton(element)) return true;
-  if (
-    isChosen &&
-    ((isHidden(element) && !isPanel(element)) || (name === 'dialog' && element.attribute('open') === undefined))
-  )
+  if (isChosen && ((isHidden(element) && !isPanel(element)) || (name === 'dialog' && !element.hasAttribute('open'))))
     return true;
   return isCodeLabel(element) || isCopyButton(element) || isGutter(element);
 }
@@ -34,7 +31,7 @@ function holdsImage(element: Element): boolean {
 }
 
 function isPanel(element: Element): boolean {
-  const role = element.attribute('role');
+  const role = element.role;
   const label = element.attribute('aria-labelledby');
   return (
     role === 'tabpanel' || role === 'region' || (label !== undefined && role === undefined) || isPanelClass(element)
@@ -43,10 +40,9 @@ function isPanel(element: Element): boolean {
 
 /** A tab's label or an accordion's title. */
 function isTitleButton(button: Element): boolean {
-  if (button.attribute('aria-haspopup') !== undefined) return false;
-  const controlsPanel =
-    button.attribute('aria-expanded') !== undefined || button.attribute('aria-controls') !== undefined;
-  if (button.attribute('role') === 'tab' || controlsPanel || isPanelClass(button)) return true;
+  if (button.hasAttribute('aria-haspopup')) return false;
+  const controlsPanel = button.hasAttribute('aria-expanded') || button.hasAttribute('aria-controls');
+  if (button.role === 'tab' || controlsPanel || isPanelClass(button)) return true;
   return isInTitle(button) || button.children.some((child) => isElement(child) && TITLES.test(child.name));
 }
 

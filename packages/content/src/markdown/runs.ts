@@ -14,6 +14,17 @@ export interface Style {
 
 export const PLAIN: Style = { strong: false, emphasis: false, struck: false, link: undefined, code: undefined };
 
+/** Not a spread, which would give styles many shapes and slow all the code that reads them. */
+export function restyled(style: Style, change: Partial<Style>): Style {
+  return {
+    strong: change.strong ?? style.strong,
+    emphasis: change.emphasis ?? style.emphasis,
+    struck: change.struck ?? style.struck,
+    link: change.link ?? style.link,
+    code: change.code ?? style.code,
+  };
+}
+
 /** A piece of a paragraph in one style. `markup` is Markdown already; a `break` ends a line. */
 export interface Run {
   kind: 'text' | 'code' | 'markup' | 'break';
@@ -23,6 +34,8 @@ export interface Run {
 
 /** Matches only white space that has to change, which spares most text a copy. */
 const UNCOLLAPSED_SPACE = /\s{2,}|[^\S ]/g;
+/** Half of a page's texts only lay out its source. */
+const INDENT = /^[\n\t ]+$/;
 
 /** Collects a paragraph's runs. White space collapses as in a browser, and stays outside the marks beside it. */
 export class Runs {
@@ -44,6 +57,10 @@ export class Runs {
   }
 
   addText(data: string, style: Style): void {
+    if (INDENT.test(data)) {
+      this.addSpace(style.code);
+      return;
+    }
     const text = withoutInvisible(data).replace(UNCOLLAPSED_SPACE, ' ');
     if (text.startsWith(' ')) this.addSpace(style.code);
     const words = text.trim();

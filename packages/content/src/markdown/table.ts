@@ -44,7 +44,7 @@ function isCell(node: Element['children'][number]): node is Element {
 
 /** True for a table that only places things on the page, whose cells are then written as ordinary blocks. */
 export function isLayout(table: Element, rows: Row[]): boolean {
-  if (table.attribute('role') === 'presentation' || table.attribute('role') === 'none') return true;
+  if (table.role === 'presentation' || table.role === 'none') return true;
   const cells = rows.flatMap((row) => row.cells);
   const hasHeadings =
     rows.length > 1 &&

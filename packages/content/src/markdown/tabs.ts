@@ -1,5 +1,5 @@
 import { classTest, findOutermost, removeAll, setChildren, shownText } from '../dom.ts';
-import { Element, isElement, Text, XHTML } from '../tree/nodes.ts';
+import { Element, isElement, type Node, Text, XHTML } from '../tree/nodes.ts';
 
 /** VitePress and MkDocs build tabs from labels, without roles. */
 const isLabelBar = classTest('tabs tabbed-labels');
@@ -40,7 +40,7 @@ function collect(parent: Element, groups: Group[], open: Group | undefined): Gro
     if (tabs !== undefined) {
       group = { tabs, panels: [] };
       groups.push(group);
-    } else if (child.attribute('role') === 'tabpanel') {
+    } else if (child.role === 'tabpanel') {
       group?.panels.push(child);
       collect(child, groups, undefined);
     } else if (group?.tabs[0]?.parent?.parent === parent && isPanelHolder(child)) {
@@ -54,10 +54,13 @@ function collect(parent: Element, groups: Group[], open: Group | undefined): Gro
 }
 
 function tabsOf(element: Element): Element[] | undefined {
-  if (element.attribute('role') === 'tablist') return findOutermost(element, (tab) => tab.attribute('role') === 'tab');
-  if (element.name !== 'div' || !isLabelBar(element)) return undefined;
-  const labels = element.children.filter(isElement).filter(({ name }) => name === 'label');
-  return labels.length > 0 ? labels : undefined;
+  if (element.role === 'tablist') return findOutermost(element, (tab) => tab.role === 'tab');
+  if (element.name !== 'div' || !element.children.some(isLabel) || !isLabelBar(element)) return undefined;
+  return element.children.filter(isLabel);
+}
+
+function isLabel(node: Node): node is Element {
+  return node.type === 'tag' && node.name === 'label';
 }
 
 function boldParagraph(text: string): Element {

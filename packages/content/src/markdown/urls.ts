@@ -1,7 +1,7 @@
 import { type Element, isElement } from '../tree/nodes.ts';
 import { destination } from './escape.ts';
 
-const SCHEMES = /^(?:https?|mailto|tel|ftp):$/;
+const SCHEMES = /^(?:https?|mailto|tel|ftp):/;
 /** Where lazy loaders keep the real image while `src` holds a placeholder. */
 const LAZY_SOURCES = ['data-src', 'data-lazy-src', 'data-original', 'data-lazy'];
 const SOURCE_SETS = ['data-srcset', 'data-lazy-srcset', 'srcset'];
@@ -9,8 +9,8 @@ const SOURCE_SETS = ['data-srcset', 'data-lazy-srcset', 'srcset'];
 /** The absolute URL, ready to stand in a link. Nothing for a script, inline data or what is no URL. */
 export function resolve(reference: string | undefined, base: string): string | undefined {
   const url = reference === undefined ? null : URL.parse(reference, base);
-  if (url === null || !SCHEMES.test(url.protocol)) return undefined;
-  if (url.username !== '' || url.password !== '') {
+  if (url === null || !SCHEMES.test(url.href)) return undefined;
+  if (url.href.includes('@')) {
     url.username = '';
     url.password = '';
   }
@@ -20,15 +20,17 @@ export function resolve(reference: string | undefined, base: string): string | u
 /** The image that a reader ends up seeing, as the page names it. Nothing for a tracking pixel. */
 export function imageSource(image: Element): string | undefined {
   const { parent } = image;
-  const lazy = LAZY_SOURCES.map((name) => image.attribute(name)).find(isAddress);
-  if (lazy !== undefined) return lazy;
-  if (/^[01]$/.test(image.attribute('width') ?? '') && /^[01]$/.test(image.attribute('height') ?? '')) return undefined;
-  const sources = isElement(parent) && parent.name === 'picture' ? parent.children.slice(0, 8).filter(isElement) : [];
-  const candidates = [lastCandidate(image.attribute('data-srcset')), image.attribute('src')];
-  for (const source of [image, ...sources]) {
-    for (const name of SOURCE_SETS) candidates.push(lastCandidate(source.attribute(name)));
+  for (const name of LAZY_SOURCES) {
+    const lazy = image.attribute(name);
+    if (isAddress(lazy)) return lazy;
   }
-  return candidates.find(isAddress);
+  if (/^[01]$/.test(image.attribute('width') ?? '') && /^[01]$/.test(image.attribute('height') ?? '')) return undefined;
+  const named = [lastCandidate(image.attribute('data-srcset')), image.attribute('src')].find(isAddress);
+  if (named !== undefined) return named;
+  const sources = isElement(parent) && parent.name === 'picture' ? parent.children.slice(0, 8).filter(isElement) : [];
+  return [image, ...sources]
+    .flatMap((source) => SOURCE_SETS.map((name) => lastCandidate(source.attribute(name))))
+    .find(isAddress);
 }
 
 function isAddress(value: string | undefined): boolean {

@@ -51,8 +51,9 @@ export class Element {
   children: Node[] = [];
   readonly name: string;
   readonly namespace: html.NS;
-  /** The `class` attribute, which is read more often than all others together. */
+  /** These two attributes are read of every element. */
   className: string | undefined;
+  role: string | undefined;
   #attributes: Token.Attribute[];
   #table: Record<string, string> | undefined;
 
@@ -61,7 +62,10 @@ export class Element {
     this.name = name;
     this.namespace = namespace;
     this.#attributes = attributes;
-    this.className = this.attribute('class');
+    for (const attribute of attributes) {
+      if (attribute.name === 'class') this.className = attribute.value;
+      else if (attribute.name === 'role') this.role = attribute.value;
+    }
   }
 
   get attributes(): Token.Attribute[] {
@@ -102,6 +106,7 @@ export class Element {
       else this.#attributes.push(attribute);
     }
     this.className = table.class;
+    this.role = table.role;
   }
 
   append(child: Node): void {
@@ -122,7 +127,8 @@ export class Element {
 export const XHTML = 'http://www.w3.org/1999/xhtml' as html.NS;
 
 export function isElement(node: Node | null | undefined): node is Element {
-  return node instanceof Element && node.type !== 'root';
+  const type = node?.type;
+  return type === 'tag' || type === 'script' || type === 'style';
 }
 
 export function isText(node: Node): node is (Text & { type: 'text' }) | RawText {

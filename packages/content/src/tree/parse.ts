@@ -1,34 +1,28 @@
-import { grouped } from '@trawl/core';
-import { html, Parser, type TreeAdapter, type TreeAdapterTypeMap } from 'parse5';
+import { html, type TreeAdapter, type TreeAdapterTypeMap } from 'parse5';
 import { keepShapesOf } from '../shapes.ts';
 import { adapter } from './adapter.ts';
+import { MAX_DEPTH, TreeBuilder } from './builder.ts';
 import type { Element } from './nodes.ts';
 import { Source } from './source.ts';
 import { placeStreamedContent } from './streamed.ts';
 import { PageTokenizer } from './tokenizer.ts';
 
-/** Browsers stop nesting here too. parse5 takes time quadratic in the depth, and walks of the tree recurse. */
-const MAX_DEPTH = 512;
-/** Unclosed formatting tags are opened again in every block, so a small page can ask for a huge tree. */
-const MAX_ELEMENTS = 500_000;
-/** Has each kind of node and token. */
-const SAMPLE_PAGE = Buffer.from('<!doctype html><!-- --><template></template><style>a</style><p class=a><b>text');
+/**
+ * V8 throws optimised code away when it reaches a branch that had never run, and parse5 has one for each
+ * tag, so reading this first saves compiling it many times.
+ */
+const EVERY_TAG = Buffer.from(
+  `<!doctype html><!-- --><body>${Object.values(html.TAG_NAMES)
+    .filter((name) => name !== 'plaintext')
+    .map((name) => `<${name} class=a role="é&amp;"> text\r\n</${name}> `)
+    .join('')
+    .repeat(2)}<table><tr><td><p><b>a</td></tr></table><svg><path/></svg>`,
+);
+const EVERY_KIND_OF_NODE = Buffer.from('<!-- --><style>a</style><p class=a><b>text');
 const BYTE_ORDER_MARK = Buffer.from('\uFEFF');
 
-class LimitedParser<Tree extends TreeAdapterTypeMap> extends Parser<Tree> {
-  hasTemplate = false;
-  #elements = 0;
-
-  override onItemPush(node: Tree['parentNode'], tagId: number, isTop: boolean): void {
-    if (this.openElements.stackTop >= MAX_DEPTH) throw new Error(`the page nests elements more than ${MAX_DEPTH} deep`);
-    if (++this.#elements > MAX_ELEMENTS) throw new Error(`the page has more than ${grouped(MAX_ELEMENTS)} elements`);
-    this.hasTemplate ||= tagId === html.TAG_ID.TEMPLATE;
-    super.onItemPush(node, tagId, isTop);
-  }
-}
-
-function runParser<Tree extends TreeAdapterTypeMap>(treeAdapter: TreeAdapter<Tree>, utf8: Buffer): LimitedParser<Tree> {
-  const parser = new LimitedParser({ treeAdapter, scriptingEnabled: false });
+function runParser<Tree extends TreeAdapterTypeMap>(treeAdapter: TreeAdapter<Tree>, utf8: Buffer): TreeBuilder<Tree> {
+  const parser = new TreeBuilder({ treeAdapter, scriptingEnabled: false });
   new PageTokenizer(parser, new Source(utf8)).run();
   return parser;
 }
@@ -49,4 +43,5 @@ export function parseTree(utf8: Buffer): Element {
   return document;
 }
 
-keepShapesOf(new PageTokenizer(runParser(adapter, SAMPLE_PAGE), new Source(SAMPLE_PAGE)));
+parseTree(EVERY_TAG);
+keepShapesOf(new PageTokenizer(runParser(adapter, EVERY_KIND_OF_NODE), new Source(EVERY_KIND_OF_NODE)));

@@ -66,9 +66,11 @@ function readAttribute(source: Source, start: number, token: Token.TagToken): nu
     end = isQuoted ? valueEnd + 1 : valueEnd;
   }
   const attribute = new LazyAttribute(nameAt(source, start, nameEnd).text, source, valueStart, valueEnd);
-  // Most tags have one attribute, and a first `push` would make room for seventeen.
-  if (token.attrs.length === 0) token.attrs = [attribute];
-  else token.attrs.push(attribute);
+  // Most tags have one or two attributes, and a first `push` would make room for seventeen.
+  const { attrs } = token;
+  if (attrs.length === 0) token.attrs = [attribute];
+  else if (attrs.length === 1) token.attrs = [attrs[0] as Token.Attribute, attribute];
+  else attrs.push(attribute);
   return end;
 }
 

@@ -1,4 +1,5 @@
-import { html, type Parser, Token, type TokenHandler, Tokenizer, TokenizerMode, type TreeAdapterTypeMap } from 'parse5';
+import { html, Token, type TokenHandler, Tokenizer, TokenizerMode, type TreeAdapterTypeMap } from 'parse5';
+import type { TreeBuilder } from './builder.ts';
 import { Element, RawText } from './nodes.ts';
 import { rawTextEnd } from './raw-text.ts';
 import { BYTE_TRAITS, HAS_WORDS, type Source } from './source.ts';
@@ -10,9 +11,6 @@ const SLASH = 0x2f;
 const OPEN = 0x3c;
 const COMMENT_END = /--!?>/g;
 const SPACES_OR_WORD = /([\t\n\f ]+)|[^\t\n\f ]+/g;
-/** parse5's insertion modes in which white space is treated like the text round it. */
-const IN_BODY = 6;
-const IN_CELL = 14;
 
 /**
  * Gives a page's tokens to parse5's tree builder. parse5's own tokenizer appends one character at a time, which is most
@@ -21,10 +19,10 @@ const IN_CELL = 14;
  * Each `read` method takes where its part of the page starts, and gives where it ends.
  */
 export class PageTokenizer<Tree extends TreeAdapterTypeMap> {
-  readonly #parser: Parser<Tree>;
+  readonly #parser: TreeBuilder<Tree>;
   readonly #source: Source;
 
-  constructor(parser: Parser<Tree>, source: Source) {
+  constructor(parser: TreeBuilder<Tree>, source: Source) {
     this.#parser = parser;
     this.#source = source;
   }
@@ -53,10 +51,10 @@ export class PageTokenizer<Tree extends TreeAdapterTypeMap> {
       traits |= BYTE_TRAITS[byte] as number;
     }
     const chars = this.#source.text(start, end, traits);
-    const mode: number = parser.insertionMode;
     if ((traits & HAS_WORDS) === 0) {
       parser.onWhitespaceCharacter({ type: WHITESPACE_CHARACTER, chars, location: null });
-    } else if ((mode === IN_BODY || mode === IN_CELL) && !parser.skipNextNewLine && !parser.framesetOk) {
+    } else if (parser.isInBody && !parser.framesetOk) {
+      // Here the white space in a text is treated like its words.
       parser.onCharacter({ type: CHARACTER, chars, location: null });
     } else {
       this.#emitWords(chars);

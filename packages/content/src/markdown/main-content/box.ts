@@ -1,7 +1,6 @@
 import { keepShapesOf } from '../../shapes.ts';
-import { codeAt } from '../../strings.ts';
 import type { Element } from '../../tree/nodes.ts';
-import { HINT, type Hints, hintsOf } from './hints.ts';
+import { HINT, HintReader, type Hints } from './hints.ts';
 
 /** Amounts of text count characters other than white space. None counts what has been dropped. */
 interface Measures {
@@ -69,6 +68,7 @@ for (const [trait, tags] of [
 
 const MIN_SENTENCE = 50;
 const MIN_HEADLINE = 35;
+const NOT_BLANK = /[!-\uffff]/;
 const NO_BOXES: readonly Box[] = [];
 
 const traitsOf = (element: Element): number => TAG_TRAITS.get(element.name) ?? 0;
@@ -88,12 +88,14 @@ export function measure(root: Element): Box {
 
 /** A class, since V8 drops the optimised code of a closure that lives for one page only. */
 class Measurer {
+  readonly #hints = new HintReader();
   #position = 0;
   /** The text outside links of the block that is being read. */
   #run = 0;
 
   visit(element: Element, traits: number, parent: Box | undefined, inLink: boolean): Box {
-    const box = newBox(element, traits, parent, this.#position++);
+    const hints = this.#hints.of(element) | (traits & PAGE_PART ? HINT.markup : 0);
+    const box = newBox(element, hints, traits, parent, this.#position++);
     const isLink = box.links > 0;
     const isBlock = !isInline(box);
     const outerRun = this.#run;
@@ -133,13 +135,12 @@ class Measurer {
 
 keepShapesOf(new Measurer());
 
-function newBox(element: Element, traits: number, parent: Box | undefined, position: number): Box {
+function newBox(element: Element, hints: Hints, traits: number, parent: Box | undefined, position: number): Box {
   const tag = element.name;
-  const hints = hintsOf(element) | (traits & PAGE_PART ? HINT.markup : 0);
   return {
     element,
     tag,
-    role: hints & HINT.markup ? (element.attribute('role') ?? '') : '',
+    role: element.role ?? '',
     parent,
     children: NO_BOXES,
     hints,
@@ -160,12 +161,16 @@ function newBox(element: Element, traits: number, parent: Box | undefined, posit
   };
 }
 
+/** A page's strings have more inner forms than V8's caches hold, so it would look this up for each character. */
+const { charCodeAt } = String.prototype;
+
 /** Counts `text` as the box's, and returns its length. */
 function addText(box: Box, text: string): number {
+  if (!NOT_BLANK.test(text)) return 0;
   let length = 0;
   let hash = 0;
   for (let index = 0, end = text.length; index < end; index++) {
-    const code = codeAt(text, index);
+    const code = charCodeAt.call(text, index);
     if (code <= 32) continue;
     length++;
     hash = (Math.imul(hash, 31) + code) | 0;

@@ -134,8 +134,7 @@ const isNamedControl = named(HINT.control, 100);
 /** The buttons of tabs and accordions are the titles of their panels. */
 function isControl(box: Box): boolean {
   if (!isNamedControl(box) || hasHint(box, HINT.panel) || hasHint(box.parent, HINT.panel)) return false;
-  if (box.role === 'tab' || box.role === 'tablist' || box.element.attribute('aria-controls') !== undefined)
-    return false;
+  if (box.role === 'tab' || box.role === 'tablist' || box.element.hasAttribute('aria-controls')) return false;
   return !(box.parent && isHeading(box.parent));
 }
 

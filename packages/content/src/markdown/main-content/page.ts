@@ -57,12 +57,16 @@ function readSigns(box: Box, signs: Signs): void {
   for (const child of box.children) readSigns(child, signs);
 }
 
+function itemTypeOf(box: Box): string {
+  return hasHint(box, HINT.markup) ? (box.element.attribute('itemtype') ?? '') : '';
+}
+
 function holdsPosts(box: Box): boolean {
-  return box.prose > 0 && (hasHint(box, HINT.forum) || THREAD_TYPE.test(box.element.attribute('itemtype') ?? ''));
+  return box.prose > 0 && (hasHint(box, HINT.forum) || THREAD_TYPE.test(itemTypeOf(box)));
 }
 
 function offersProduct(box: Box): boolean {
-  if (box.element.attribute('itemtype')?.endsWith('/Product')) return true;
+  if (itemTypeOf(box).endsWith('/Product')) return true;
   return (box.tag === 'button' || box.tag === 'a') && box.text < MAX_LABEL && BUY_LABEL.test(textOf(box.element));
 }
 
