@@ -22,7 +22,7 @@ async function audited(pages, settings) {
 
 test("anchors are judged by the browser's rules, on the same page, across pages and through redirects", async () => {
   const alive = ['#', '#TOP', '#here', 'b#id', 'b#name', 'b#café', 'b#50%', 'b#in-svg', 'b#id:~:text=x', 'b#:~:text=x'];
-  const unknowable = ['#/route', '#!route', '#tab=2', 'file.pdf#nowhere', 'gone#x', 'old#id'];
+  const unknowable = ['#/route', '#!route', '#tab=2', 'file.pdf#nowhere', 'gone#x', 'old#id', 'via#lost'];
   const dead = ['#nowhere', 'b#ID', 'b#input', 'b#unused', 'b?utm=1#lost', 'old#lost'];
   const { rows } = await audited(
     {
@@ -30,6 +30,8 @@ test("anchors are judged by the browser's rules, on the same page, across pages 
       '/b': `<p id="id"><a name="name"></a><p id="café"><p id="50%"><input name="input">
         <svg><g id="in-svg"/></svg><template><p id="unused"></template>`,
       '/old': redirect('/b'),
+      '/via': redirect('/merged'),
+      '/merged': redirect('/old#id'),
       '/file.pdf': { headers: { 'content-type': 'application/pdf' }, body: '%PDF' },
     },
     { audit: true, dropParam: 'utm' },
@@ -73,6 +75,13 @@ test("--audit lists each page's own faults, and leaves the Markdown as it is", a
   const hashOfOne = (all) => all.find(({ url }) => url.endsWith('/one')).markdownHash;
   expect(hashOfOne(lines)).toBe(hashOfOne(plain.lines));
   expect(plain.read('pages.jsonl')).not.toContain('"audit"');
+});
+
+test('a broken hreflang is found in a Link header too', async () => {
+  const link = '</fi>; rel="alternate"; hreflang="fi", </de>; rel=alternate; hreflang=de, </2>; rel=next; hreflang=en';
+  const body = '<link rel="alternate" hreflang="de" href="/de">';
+  const { rows } = await audited({ '/': { headers: { link }, body } }, { audit: true });
+  expect(rows('report-hreflang-errors.csv')).toEqual(['/de,404,,/,de', '/fi,404,,/,fi']);
 });
 
 test('what an https page loads over http is mixed content, and its links are not', async () => {

@@ -36,8 +36,19 @@ class AnchorChecker {
   isBroken(url: string): boolean {
     const line = this.#index.lineOf(withoutFragment(url));
     const end = line < 0 ? undefined : RedirectGraph.of(this.#index).endOf(line);
-    const anchors = end === undefined ? null : this.#anchorsOf(end);
-    return anchors !== null && !reachesAnchor(url, anchors);
+    if (end === undefined) return false;
+    const anchors = this.#anchorsOf(end);
+    return anchors !== null && !reachesAnchor(url, anchors) && !this.#replacesFragment(line, end);
+  }
+
+  /** A `Location` with a fragment of its own takes the browser there, whatever the link's was. */
+  #replacesFragment(first: number, end: number): boolean {
+    for (let line = first; line !== end; ) {
+      const { location = '', locationFragment } = this.#index.head(line);
+      if (locationFragment !== undefined) return true;
+      line = this.#index.lineOf(location);
+    }
+    return false;
   }
 
   #anchorsOf(line: number): Set<string> | null {
