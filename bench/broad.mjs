@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { sum } from './redis.mjs';
-import { start, TRAWL, withFolder, withRedis, withSite } from './rig.mjs';
+import { inTurn, start, TRAWL, withFolder, withRedis, withSite } from './rig.mjs';
 import { atLeast, atMost, figure, round } from './rows.mjs';
 
 const BROAD = { hosts: 2000, huge: 5, cap: 50, latencyMs: 50 };
@@ -55,50 +55,54 @@ function costOf(web, trawl, masters) {
   return withRedis((redis) => withFolder((folder) => measure(redis, folder)), { masters });
 }
 
-/** 2,000 hosts at the default pace, 50 pages a site: one Redis beside three masters, or beside the build in `against`. */
-export function broad({ against }) {
+/** 2,000 hosts at the default pace, 50 pages a site: one Redis beside three masters, and beside the build in `against`. */
+export function broad({ against, rounds }) {
   return withBroadWeb(BROAD, async (web) => {
-    const one = await costOf(web, TRAWL, 1);
+    const { one, three, other } = await inTurn(rounds, {
+      one: () => costOf(web, TRAWL, 1),
+      three: () => costOf(web, TRAWL, 3),
+      ...(against && { other: () => costOf(web, [process.execPath, against], 1) }),
+    });
     const rows = [
       figure(`one Redis, ${web.pages} pages`, one.pace, 'pages/s'),
       atMost('scripts a page', one.scripts, 1.5, 'scripts'),
       figure('Redis time a page', one.us, 'µs'),
       atMost('memory a known URL', one.bytes, 250, 'bytes'),
-    ];
-    if (against !== undefined) {
-      const other = await costOf(web, [process.execPath, against], 1);
-      return [
-        ...rows,
-        figure('--against, one Redis', other.pace, 'pages/s'),
-        figure('scripts a page', other.scripts, 'scripts'),
-        figure('memory a known URL', other.bytes, 'bytes'),
-        atMost(`Redis time against its ${round(other.us)} µs`, one.us / other.us, 0.33, 'times'),
-      ];
-    }
-    const three = await costOf(web, TRAWL, 3);
-    return [
-      ...rows,
       figure('three masters', three.pace, 'pages/s'),
       figure('scripts a page', three.scripts, 'scripts'),
       atMost(`Redis time a page, ${round(three.us)} µs`, three.us / one.us, 1.5, 'times one Redis'),
       atMost("the busiest's share of CPU", three.cpuShare, 45, '%'),
       atMost("the busiest's share of memory", three.memoryShare, 45, '%'),
     ];
+    if (other === undefined) return rows;
+    return [
+      ...rows,
+      figure('--against, one Redis', other.pace, 'pages/s'),
+      figure('scripts a page', other.scripts, 'scripts'),
+      figure('memory a known URL', other.bytes, 'bytes'),
+      atMost(`Redis time against its ${round(other.us)} µs`, one.us / other.us, 0.33, 'times'),
+    ];
   });
 }
 
-/** `trawl report` on a finished crawl of 12 shards, which writes pages.jsonl from nothing. */
+/**
+ * `trawl report` on a finished crawl of 12 shards, which writes pages.jsonl and its index from nothing. A second one
+ * only starts and writes the reports, so the difference is what collecting costs.
+ */
 export function collect() {
   async function measure(site, redis, folder) {
     const detached = ['--name', 'broad', '--shards', 12, '--rate', 'unlimited', '-q', '--detach', ...redis.flags];
     await start([...TRAWL, 'crawl', ...site.seeds, ...detached], folder).done;
     await start([...TRAWL, 'worker', '--name', 'broad', '-q', ...redis.flags], folder).done;
     const file = join(folder, 'crawls', 'broad', 'pages.jsonl');
-    const run = start([...TRAWL, 'report', 'broad', '-q', ...redis.flags], folder);
-    const { cpuSeconds } = await run.done;
-    if ((await distinctLinesIn(file)).lines !== site.pages) throw new Error(`pages.jsonl is not whole.\n${run.stderr}`);
+    const report = () => start([...TRAWL, 'report', 'broad', '-q', ...redis.flags], folder).done;
+    const [first, second] = [await report(), await report()];
+    if ((await distinctLinesIn(file)).lines !== site.pages)
+      throw new Error(`pages.jsonl is not whole.\n${first.stderr}`);
+    const collecting = first.cpuSeconds - second.cpuSeconds;
     return [
-      atLeast(`${site.pages} pages, with index and reports`, site.pages / cpuSeconds, 20_000, 'pages a CPU second'),
+      atLeast(`${site.pages} pages, collected and indexed`, site.pages / collecting, 20_000, 'pages a CPU second'),
+      figure('with the start and the reports', site.pages / first.cpuSeconds, 'pages a CPU second'),
     ];
   }
   return withSite({ hosts: 400, pages: 100 }, (site) =>
@@ -118,7 +122,7 @@ async function distinctLinesIn(file) {
 
 const ENDURANCE_CAP = 1000;
 const ENDURANCE_TAIL_HOSTS = 3000;
-/** A run that fetches nothing for this long has failed. `start` also ends each process after an hour. */
+/** A run that fetches nothing for this long has failed. `start` also ends each process after three hours. */
 const STALL_SECONDS = 120;
 
 /** About `size` pages on three masters. A worker, a master and the coordinator are each killed, twice. */

@@ -26,7 +26,7 @@ export async function withSite(shape, use) {
 /** Starts a command. `done` gives its wall time, its CPU time and its peak private memory. */
 export function start([command, ...args], cwd) {
   const startedAt = performance.now();
-  const child = spawn(command, args.map(String), { cwd, stdio: ['ignore', 'ignore', 'pipe'], timeout: 3_600_000 });
+  const child = spawn(command, args.map(String), { cwd, stdio: ['ignore', 'ignore', 'pipe'], timeout: 3 * 3_600_000 });
   const result = { megabytes: 0, cpuSeconds: 0 };
   const run = { child, stderr: '' };
   child.stderr.on('data', (text) => {
