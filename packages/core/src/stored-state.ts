@@ -143,5 +143,7 @@ export const leaseId = (sequence: number, index: number, now: number): string =>
 /** A store keeps a lease as its number of losses, a space and its entry. */
 export function leaseOf(stored: string, id: string): Lease {
   const space = stored.indexOf(' ');
-  return { ...decodeEntry(stored.slice(space + 1)), id, losses: Number(stored.slice(0, space)) };
+  // A spread that new keys follow would give each lease a hidden class of its own, which slows all code that reads one.
+  const { url, rank, sitemap, from, note } = decodeEntry(stored.slice(space + 1));
+  return { url, rank, sitemap, from, note, id, losses: Number(stored.slice(0, space)) };
 }

@@ -99,11 +99,12 @@ function byQuery(all: Url[]): Candidate[] {
 /** Filters written as folders, which come in any order: `/shop/red/large/`, `/shop/large/red/`. */
 function byPath(all: Url[]): Candidate[] {
   const foldersOf = (url: Url): string[] => (pathOf(url).split('?', 1)[0] as string).split('/').filter(Boolean);
-  const deep = all.filter((url) => foldersOf(url).length >= 3);
-  const [root, urls] = largestGroup(deep, (url) => `${originOf(url)}/${foldersOf(url)[0]}/`);
+  const deep = all.map((url) => ({ url, folders: foldersOf(url) })).filter(({ folders }) => folders.length >= 3);
+  const [root, group] = largestGroup(deep, ({ url, folders }) => `${originOf(url)}/${folders[0]}/`);
+  const urls = group.map(({ url }) => url);
   const positions = new Map<string, Set<number>>();
-  for (const url of urls) {
-    for (const [position, folder] of foldersOf(url).entries()) {
+  for (const { folders } of group) {
+    for (const [position, folder] of folders.entries()) {
       positions.set(folder, (positions.get(folder) ?? new Set<number>()).add(position));
     }
   }
