@@ -29,7 +29,7 @@ const EXCHANGE_MS = 1000;
 /** A verdict waits for others to be settled with: for about this many, within these bounds. */
 const VERDICTS_PER_EXCHANGE = 5;
 const MIN_SETTLE_MS = 200;
-/** The longest that a fetched robots.txt waits for an exchange. Other workers on the host wait for it meanwhile. */
+/** The longest that a fetched robots.txt waits for an exchange, if other workers may be waiting for it. */
 const ROBOTS_PUT_MS = 400;
 /** The longest that an exchange waits for those of other turns. */
 const MAX_PATIENCE_MS = 100;
@@ -175,7 +175,7 @@ export class Turn {
       lookup: this.#robotsLookup,
       put: (fetched) => {
         this.#unstoredRobots.push(fetched);
-        this.#sendWithin(ROBOTS_PUT_MS);
+        this.#sendWithin(this.#frontierHasMore ? ROBOTS_PUT_MS : EXCHANGE_MS);
       },
     });
     if (known !== undefined) client.applyRobots(origin, known, { obey: !view.settings.ignoreRobots });

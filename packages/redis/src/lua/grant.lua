@@ -40,6 +40,7 @@ local function owed(other, share)
 end
 
 local function freePermits()
+  if peers == 0 then return request.limit end
   local ownRoom, crawls = request.limit, {}
   for _, other in pairs(holders) do
     if other.crawl == request.crawl then ownRoom = ownRoom - owed(other, math.floor(request.limit / (ownPeers + 1))) end
@@ -139,6 +140,7 @@ if request.want > 0 or request.held > 0 then
   }
 end
 redis.call('HSET', KEYS[1], 'holders', cjson.encode(holders), 'slots', cmsgpack.pack(bookings))
-redis.call('PEXPIRE', KEYS[1], keepMs())
+-- Redis is slow to format a number that is given as an argument.
+redis.call('PEXPIRE', KEYS[1], string.format('%d', keepMs()))
 -- Redis cuts a reply's numbers to integers, so times go as microseconds.
 return { slots, math.ceil(waitMs * 1000), permits, peers, now * 1000, stored[4] or '' }

@@ -78,11 +78,12 @@ local function takeDueHosts()
   local names = redis.call('ZRANGEBYSCORE', due.KEY, '-inf', shard.nowText, 'LIMIT', '0', args.room)
   records.prefetch(names)
   for _, name in ipairs(names) do
-    local host = records.get(name)
-    members[#members + 1] = host.turns == 0 and again or forLane
+    local _, turns = records.peek(name)
+    members[#members + 1] = turns == 0 and again or forLane
     members[#members + 1] = name
-    if host.turns < state.lanes then
-      hosts[#hosts + 1] = { name, host.turns, records.get(string.match(name, '^www%.(.+)') or name).waiting }
+    if turns < state.lanes then
+      local waiting = records.peek(string.match(name, '^www%.(.+)') or name)
+      hosts[#hosts + 1] = { name, turns, waiting }
     end
   end
   shard.callInParts('ZADD', due.KEY, members)

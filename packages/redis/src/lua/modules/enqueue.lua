@@ -17,7 +17,7 @@ local function count(name, amount)
 end
 
 local function ranksAfter(group)
-  if records.isEmpty(group.site) then return {} end
+  if records.peek(group.site) == 0 then return {} end
   local ranks, entry = {}, queue.firstEntry(group.site, '[' .. group.rank .. '\255', '+')
   while entry do
     ranks[#ranks + 1] = string.sub(entry, 1, #group.rank)

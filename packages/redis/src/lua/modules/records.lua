@@ -14,7 +14,7 @@ local byName, packedByName, wasListed = {}, {}, {}
 
 local function pack(r)
   return struct.pack(
-    LAYOUT, r.waiting, r.busy, r.paid, r.tooDeep, r.fetchable, r.parkedHosts, r.held, r.turns, r.settled,
+    LAYOUT, r.waiting, r.turns, r.busy, r.paid, r.tooDeep, r.fetchable, r.parkedHosts, r.held, r.settled,
     r.hasCookies and 1 or 0, r.answered and 1 or 0, r.parked and 1 or 0, r.step, r.wakeFrom, r.headFrom)
 end
 
@@ -28,7 +28,7 @@ local function readFormat1(record)
 end
 
 local function load(name, stored)
-  local waiting, busy, paid, tooDeep, fetchable, parkedHosts, held, turns, settled,
+  local waiting, turns, busy, paid, tooDeep, fetchable, parkedHosts, held, settled,
     hasCookies, answered, parked, step, wakeFrom, headFrom = struct.unpack(LAYOUT, stored or NEW)
   local record = {
     name = name,
@@ -56,11 +56,15 @@ function records.get(name)
   return load(name, packed)
 end
 
--- Says whether a site has no URL waiting. That is all that most links to a known URL need, so it makes no record.
-function records.isEmpty(name)
+-- Gives only `waiting` and `turns`. That is all that an offer or a link to a known URL needs, and far cheaper than `get`.
+function records.peek(name)
   local packed = not byName[name] and packedByName[name]
-  if packed then return struct.unpack('<i4', packed) == 0 end
-  return records.get(name).waiting == 0
+  if packed then
+    local waiting, turns = struct.unpack('<i4i4', packed)
+    return waiting, turns
+  end
+  local record = records.get(name)
+  return record.waiting, record.turns
 end
 
 function records.save()
