@@ -42,6 +42,23 @@ test('a round that has ended is retried, reported and shown from machines that h
   expect(files.filter((file) => file.isFile() && file.parentPath.includes('baseline'))).toEqual([]);
 });
 
+test('retry queues nothing on a machine that lacks the baseline', async () => {
+  const [site, redis] = await Promise.all([serveSite({ '/': links('/a'), '*': LEAF }), ownRedis()]);
+  const here = ['--redis', redis.url, '--dir', scratch()];
+  const night = () =>
+    trawl([site.url, '--name', 'nightly', '--refresh', '--rate', 'unlimited', '--retries', 0, ...here]);
+  await night();
+  Object.assign(site.routes, { '/': links('/a', '/new'), '/new': { status: 500 } });
+  await night();
+
+  const elsewhere = await trawl(['retry', 'nightly', '--redis', redis.url, '--dir', scratch()]);
+  expect(elsewhere.code).toBe(2);
+  expect(elsewhere.stderr).toContain('has a baseline');
+  const { code, stderr } = await trawl(['retry', 'nightly', ...here]);
+  expect(code, stderr).toBe(0);
+  expect(stderr).toContain('Queued 1 URL again');
+});
+
 test("a round's pace leaves out the earlier times that its 304s keep", async () => {
   const { first, dir } = await firstNightOn(() => ({}), SHOP());
   const [server, second] = await Promise.all([openServer([], { dir }), first.again()]);

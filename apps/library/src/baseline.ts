@@ -111,13 +111,24 @@ export function baselineFolderOf(name: string, { baseline }: Plan, { settings }:
 export async function shareBaseline(crawl: StoredCrawl, plan: Plan, context: Context): Promise<void> {
   if (plan.baseline === undefined || (await crawl.baseline?.isLoaded())) return;
   const folder = join(context.settings.dir, crawl.name);
-  if (!hasBaseline(folder, plan.baseline.id)) {
-    throw new UsageError(
-      `Crawl "${crawl.name}" has a baseline, which ${folder} lacks. Run this where the crawl began, or give --baseline.`,
-    );
-  }
+  if (!hasBaseline(folder, plan.baseline.id)) throw missingBaseline(crawl.name, folder);
   const table = crawl.baseline;
   if (table !== undefined) await withBaselineLines(folder, (lines) => table.load(lines));
+}
+
+/** Refuses a crawl whose baseline neither this machine nor the store holds, and `restoreBaseline` has no source for. */
+export async function checkBaselineAvailable(crawl: StoredCrawl, context: Context): Promise<void> {
+  const { baseline, output } = await crawl.frontier.plan();
+  if (baseline === undefined || baseline.staged || output !== undefined || context.settings.baseline !== null) return;
+  const folder = join(context.settings.dir, crawl.name);
+  if (hasBaseline(folder, baseline.id) || (await crawl.baseline?.isLoaded())) return;
+  throw missingBaseline(crawl.name, folder);
+}
+
+function missingBaseline(name: string, folder: string): UsageError {
+  return new UsageError(
+    `Crawl "${name}" has a baseline, which ${folder} lacks. Run this where the crawl began, or give --baseline.`,
+  );
 }
 
 /** Gives the number of Markdown files that the baseline names and that are not there. */

@@ -16,6 +16,7 @@ import {
   type Visit,
 } from '@trawl/core';
 import { type ExportTarget, exportWaiting, hasResults, PageIndex } from '@trawl/reporter';
+import { checkBaselineAvailable } from './baseline.ts';
 import { collectRound } from './results.ts';
 import { type Context, withCrawl } from './stores.ts';
 
@@ -56,10 +57,19 @@ export function addSeeds(name: string, seeds: SeedList, context: Context): Promi
   });
 }
 
-/** Queues the URLs of the lines that `filter` picks again, and takes those lines out of the results. */
-export function retryCrawl(name: string, filter: RetryFilter, context: Context): Promise<Steered> {
+/**
+ * Queues the URLs of the lines that `filter` picks again, and takes those lines out of the results. `resumesHere`: the
+ * caller goes on to resume the crawl, so a missing baseline is refused before anything is queued.
+ */
+export function retryCrawl(
+  name: string,
+  filter: RetryFilter,
+  context: Context,
+  { resumesHere = false } = {},
+): Promise<Steered> {
   return withCrawl(context, name, async (crawl, store) => {
     await checkSeeded(crawl);
+    if (resumesHere && !(await isRunning(crawl))) await checkBaselineAvailable(crawl, context);
     const queued = await requeueLines(crawl, store, context, { asSeed: false }, (visit) => matchesRetry(visit, filter));
     return { queued, isRunning: await isRunning(crawl) };
   });

@@ -116,7 +116,7 @@ export class Crawls {
     const { report } = await this.get(name);
     await this.#checkStored(name);
     if (report.state !== 'running') await this.#runs.ended(name);
-    const { queued, isRunning } = await retryCrawl(name, filter, this.context);
+    const { queued, isRunning } = await retryCrawl(name, filter, this.context, { resumesHere: true });
     if (!isRunning) {
       await this.#runs.ended(name);
       await this.#runs.start(name, { given });
