@@ -1,4 +1,3 @@
-import { availableParallelism } from 'node:os';
 import { CrawlProcessor, type Handler, HandlerFile, HandlerFunction, InlineReader, PagePool } from '@trawl/content';
 import {
   type AllSettings,
@@ -12,9 +11,6 @@ import {
 import { readResponse } from '@trawl/web';
 import type { Storage } from './storage.ts';
 import { THREAD_ENTRY } from './thread-entry.ts';
-
-/** More would take a worker past its memory budget. */
-const MAX_DEFAULT_THREADS = 4;
 
 const NO_SINK: Sink = { store: async () => ({}), close: async () => {} };
 
@@ -47,8 +43,7 @@ export interface Processing {
 /** No thread starts until a page needs one. */
 export function createProcessing({ settings, workerId, handler: named, log, storage }: ProcessingOptions): Processing {
   const limitMs = settings.processTimeoutMs;
-  const threads = settings.threads ?? Math.min(availableParallelism(), MAX_DEFAULT_THREADS);
-  const pool = new PagePool(THREAD_ENTRY, threads, limitMs);
+  const pool = new PagePool(THREAD_ENTRY, settings.threads, limitMs);
   const inline = new InlineReader(readResponse);
   const given = named?.handler;
   const runner = typeof given === 'function' ? new HandlerFunction(given, readResponse) : given;

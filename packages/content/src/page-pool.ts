@@ -1,3 +1,4 @@
+import { availableParallelism } from 'node:os';
 import { type Failure, messageOf, type Processed, TrawlError } from '@trawl/core';
 import { type PageTask, STEPS } from './page-task.ts';
 import { ThreadPool } from './threads/pool.ts';
@@ -7,6 +8,8 @@ import { watchThread } from './threads/watch.ts';
 
 /** Reading takes linear time and gives the page's links, so a short `--process-timeout` does not cut it. */
 const MIN_READ_LIMIT_MS = 30_000;
+/** More would take a worker past its memory budget. */
+const MAX_DEFAULT_THREADS = 4;
 
 type Result = Processed | Failure;
 
@@ -15,8 +18,12 @@ export class PagePool {
   readonly #pool: ThreadPool<PageTask, Result>;
   readonly #limitMs: number;
 
-  constructor(entry: URL, size: number, limitMs: number) {
-    this.#pool = new ThreadPool({ entry, role: 'pages', size, growAfterMs: 0 });
+  /** Without `threads`, it has one for each core. The last is seldom needed, as the main thread takes a core too. */
+  constructor(entry: URL, threads: number | null, limitMs: number) {
+    const cores = availableParallelism();
+    const size = threads ?? Math.min(cores, MAX_DEFAULT_THREADS);
+    const eagerSize = threads ?? Math.max(1, Math.min(cores - 1, size));
+    this.#pool = new ThreadPool({ entry, role: 'pages', size, eagerSize, growAfterMs: 0 });
     this.#limitMs = limitMs;
   }
 

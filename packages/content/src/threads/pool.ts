@@ -1,3 +1,4 @@
+import { CoreGauge } from './cores.ts';
 import type { Role } from './protocol.ts';
 import { Thread } from './thread.ts';
 
@@ -11,6 +12,8 @@ export interface PoolOptions {
   entry: URL;
   role: Role;
   size: number;
+  /** Threads beyond this many start only if the process has a core to spare, since each compiles all its code anew. */
+  eagerSize?: number;
   /** How long every thread must have been at its task before another is started. */
   growAfterMs: number;
 }
@@ -28,6 +31,7 @@ export class ThreadPool<Request, Result> {
   readonly #waiting = new Map<object, Task<Thread<Request, Result>>[]>();
   readonly #busy = new Map<Thread<Request, Result>, { crawl: object; since: number }>();
   readonly #idle = new Map<Thread<Request, Result>, NodeJS.Timeout>();
+  readonly #cores = new CoreGauge();
   #recheck: NodeJS.Timeout | undefined;
 
   constructor(options: PoolOptions) {
@@ -96,9 +100,10 @@ export class ThreadPool<Request, Result> {
   }
 
   #hasRoomFor(crawl: object): boolean {
-    const { size, growAfterMs } = this.#options;
+    const { size, eagerSize = size, growAfterMs } = this.#options;
     const busyForMs = performance.now() - Math.max(...[...this.#busy.values()].map(({ since }) => since));
-    if (this.#busy.size < size) return this.#idle.size > 0 || busyForMs >= growAfterMs;
+    if (this.#busy.size < eagerSize) return this.#idle.size > 0 || busyForMs >= growAfterMs;
+    if (this.#busy.size < size && (this.#idle.size > 0 || this.#cores.hasSpareCore())) return true;
     return this.#busy.size < size + MAX_SPARE_THREADS && busyForMs >= HELD_UP_MS && this.#heldBy(crawl) === 0;
   }
 

@@ -4,7 +4,7 @@ import { NO_ACTIVITY, type Reply, type Role, type ThreadData } from './protocol.
 
 export const MAX_HEAP_MB = 768;
 /** V8's default of 48 MB would be most of what a thread takes. */
-const YOUNG_HEAP_MB: Record<Role, number> = { pages: 24, handler: 24, disk: 2 };
+const YOUNG_HEAP_MB: Record<Role, number> = { pages: 48, handler: 24, disk: 2 };
 
 /** Rejects the calls that a thread had not answered when it ended. */
 export class ThreadEnded extends Error {
