@@ -95,3 +95,14 @@ test('every URL gets a safe file of its own, in any letter case', async () => {
   expect(new Set(files).size).toBe(urls.length);
   for (const file of files) expect(file).toMatch(/^markdown\/(?!nul\/)[a-z0-9-]+\/[a-z0-9-]{20,120}\.md$/);
 });
+
+test.each([
+  ['<div><span class=name>Salt</span><span class=price>$2</span></div>', 'Salt $2'],
+  ['<div><span class=count>12</span><span>Replies</span></div>', '12 Replies'],
+  ['<div><span class=sign>$</span><span>2</span><span class=cents>.50</span></div>', '$2.50'],
+  ['<div><span class=size>64</span><span>GB</span></div>', '64GB'],
+  ['<p><span class=c1>Java</span><span class=c2>Script</span></p>', 'JavaScript'],
+  ['<div><code><span class=a>get</span><span class=b>Name</span></code></div>', '`getName`'],
+])('labels that only a style sheet parts get a space, and the parts of a word none: %s', (html, markdown) => {
+  expect(markdownOf(html)).toBe(markdown);
+});

@@ -9,6 +9,7 @@ import { itemsOf } from './lists.ts';
 import { type Formula, formulaOf } from './math.ts';
 import { isNoise } from './noise.ts';
 import { PLAIN, restyled, type Style } from './runs.ts';
+import { standsApart } from './spacing.ts';
 import { codeCellOf, isLayout, PipeTables, rowsOf } from './table.ts';
 import { imageSource, resolve } from './urls.ts';
 import { MAX_MARKDOWN_LENGTH, tooLarge } from './writer.ts';
@@ -164,6 +165,8 @@ class Conversion {
 
   #inline(element: Element, style: Style): void {
     const { name, children } = element;
+    const { runs } = this.#flow;
+    if (!style.code && standsApart(element, runs.lastText)) runs.addSpace();
     const mark = MARKS.get(name);
     if (mark) this.#nodes(children, style.code || style[mark] ? style : restyled(style, { [mark]: true }));
     else if (CODE.has(name)) this.#nodes(children, style.code ? style : restyled(style, { code: element }));
