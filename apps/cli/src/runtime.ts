@@ -29,6 +29,16 @@ export function tuneForCrawling(): void {
   // Links wait to be settled, so V8 would take them for lasting objects and put each straight into the old heap.
   setFlagsFromString('--no-allocation-site-pretenuring');
   limitHeapGrowth();
+  process.once('worker', tuneForThreads);
+}
+
+/** Each thread optimises the same code for itself, and these halve the compiler's time in a `--markdown` crawl. */
+function tuneForThreads(): void {
+  setFlagsFromString('--max-inlined-bytecode-size-cumulative=200');
+  setFlagsFromString('--no-turbo-loop-peeling');
+  setFlagsFromString('--no-parallel-scavenge');
+  // Later versions lack this flag, and would complain of it.
+  if (process.versions.node.startsWith('20.')) setFlagsFromString('--interrupt-budget=250000');
 }
 
 /**
