@@ -112,7 +112,16 @@ export class PageIndex {
 
   /** One value for each line, read from disk at each call. */
   column(name: ColumnName): ColumnValues {
-    const values = new COLUMNS[name](this.count);
+    return this.#readColumn(name, new COLUMNS[name](this.count));
+  }
+
+  /** As `column`, but overwritten by the next call. V8 lets dead columns pile up, by 30 MB at 400,000 lines. */
+  borrowColumn(name: ColumnName): ColumnValues {
+    const scratch = this.memo('scratch column', () => new ArrayBuffer(this.count * Float64Array.BYTES_PER_ELEMENT));
+    return this.#readColumn(name, new COLUMNS[name](scratch, 0, this.count));
+  }
+
+  #readColumn(name: ColumnName, values: ColumnValues): ColumnValues {
     for (const { segment, firstLine } of this.segments) {
       segment.readColumn(name, values.subarray(firstLine, firstLine + segment.rows));
     }
