@@ -16,6 +16,7 @@ import { MAX_MARKDOWN_LENGTH, tooLarge } from './writer.ts';
 
 const CODE = new Set(['code', 'kbd', 'samp', 'tt']);
 const PREFORMATTED = new Set(['pre', 'listing', 'xmp', 'plaintext']);
+const HEADINGS = new Set(['h1', 'h2', 'h3', 'h4', 'h5', 'h6']);
 const LISTS = new Set(['ul', 'ol', 'dl', 'menu', 'dir']);
 const MARKS = new Map<string, 'strong' | 'emphasis' | 'struck'>([
   ['b', 'strong'],
@@ -102,7 +103,7 @@ class Conversion {
     else if (name === 'blockquote') this.#flow.quote(() => this.#nodes(children, style));
     else if (name === 'table') this.#table(element, style);
     else if (LISTS.has(name)) this.#list(element, style);
-    else if (/^h[1-6]$/.test(name)) this.#heading(element, style);
+    else if (HEADINGS.has(name)) this.#heading(element, style);
     else if (name === 'dt' && isSignature(element)) this.#nodes(children, restyled(style, { code: element }));
     else if (name === 'dt' || name === 'summary') this.#term(element, style);
     else if (name !== 'hr') this.#nodes(children, style);

@@ -1,6 +1,6 @@
 import { availableParallelism } from 'node:os';
 
-const WINDOW_MS = 1000;
+const WINDOW_MS = 2000;
 /** With less than this much of a core to spare, another thread would only take turns with the rest. */
 const MIN_SPARE_CORES = 0.6;
 

@@ -21,6 +21,7 @@ const MANUAL_URL = /\b(?:docs?|documentation|manual|reference|api)[./]/i;
 const THREAD_URL =
   /\b(?:forums?|discussions?)[./]|\/(?:threads?|topic|comments|questions)\/|\b(?:showthread|viewtopic)\b/i;
 const THREAD_TYPE = /DiscussionForumPosting|QAPage/;
+const PRODUCT_TYPE = /\/Product$/;
 const SHOP_URL = /\/(?:products?|p|dp|item)\//;
 const BUY_LABEL = /add to (?:cart|bag|basket)|buy now/i;
 const MAX_LABEL = 30;
@@ -57,16 +58,16 @@ function readSigns(box: Box, signs: Signs): void {
   for (const child of box.children) readSigns(child, signs);
 }
 
-function itemTypeOf(box: Box): string {
-  return hasHint(box, HINT.markup) ? (box.element.attribute('itemtype') ?? '') : '';
+function hasItemType(box: Box, type: RegExp): boolean {
+  return hasHint(box, HINT.markup) && type.test(box.element.attribute('itemtype') ?? '');
 }
 
 function holdsPosts(box: Box): boolean {
-  return box.prose > 0 && (hasHint(box, HINT.forum) || THREAD_TYPE.test(itemTypeOf(box)));
+  return box.prose > 0 && (hasHint(box, HINT.forum) || hasItemType(box, THREAD_TYPE));
 }
 
 function offersProduct(box: Box): boolean {
-  if (itemTypeOf(box).endsWith('/Product')) return true;
+  if (hasItemType(box, PRODUCT_TYPE)) return true;
   return (box.tag === 'button' || box.tag === 'a') && box.text < MAX_LABEL && BUY_LABEL.test(textOf(box.element));
 }
 
