@@ -89,3 +89,22 @@ test("a handler's lack of descriptors is waited out", async () => {
   const { keep } = await keeping({ handler });
   expect(await keep('')).toEqual({ data: { tries: 2 } });
 });
+
+test("a crawl's large pages take turns, and do not hold up its small ones", async () => {
+  const { processor } = await keeping({ extract: [HANGING_SELECTOR], threads: 3, processTimeoutMs: 500 });
+  const large = `${DEEP_PAGE}<!--${' '.repeat(3_000_000)}-->`;
+  const endOf = (html) => processor.process(jobOf(html)).then(() => performance.now());
+  const [first, second, small] = await Promise.all([large, large, '<p>plain'].map(endOf));
+  // Each large page runs until its limit.
+  expect(Math.abs(second - first)).toBeGreaterThan(500);
+  expect(small).toBeLessThan(Math.max(first, second));
+});
+
+test('a large page gives its content like any other', async () => {
+  const { keep } = await keeping({ extract: ['p=p'], markdown: true, warc: true });
+  expect(await keep(`<!--${' '.repeat(3_000_000)}--><p>last`)).toMatchObject({
+    data: { p: 'last' },
+    markdown: expect.any(String),
+    warc: expect.any(Object),
+  });
+});

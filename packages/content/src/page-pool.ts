@@ -1,6 +1,6 @@
 import { availableParallelism } from 'node:os';
 import { type Failure, messageOf, type Processed, TrawlError } from '@trawl/core';
-import { type PageTask, STEPS } from './page-task.ts';
+import { type LargePage, type PageTask, STEPS } from './page-task.ts';
 import { ThreadPool } from './threads/pool.ts';
 import { isShortage, waitOutShortage } from './threads/shortage.ts';
 import { type Thread, ThreadEnded } from './threads/thread.ts';
@@ -12,11 +12,14 @@ const MIN_READ_LIMIT_MS = 30_000;
 const MAX_DEFAULT_THREADS = 4;
 
 type Result = Processed | Failure;
+type Reply = Result | LargePage;
 
 /** One worker's threads for pages. */
 export class PagePool {
-  readonly #pool: ThreadPool<PageTask, Result>;
+  readonly #pool: ThreadPool<PageTask, Reply>;
   readonly #limitMs: number;
+  /** By crawl, the last of its large pages, which take turns. One crawl's page must not hold up another's. */
+  readonly #lastLargePage = new WeakMap<AbortSignal, Promise<unknown>>();
 
   /** Without `threads`, it has one for each core. The last is seldom needed, as the main thread takes a core too. */
   constructor(entry: URL, threads: number | null, limitMs: number) {
@@ -27,8 +30,22 @@ export class PagePool {
     this.#limitMs = limitMs;
   }
 
-  /** A page whose step ends its thread is processed again without that step. `crawl` aborts with `cancel`. */
+  /** `crawl` aborts with `cancel`. */
   async process(crawl: AbortSignal, task: PageTask): Promise<Result> {
+    const reply = await this.#run(crawl, task);
+    if (reply.kind !== 'large') return reply;
+    const previous = this.#lastLargePage.get(crawl) ?? Promise.resolve();
+    const result = previous.then(() => {
+      crawl.throwIfAborted();
+      return this.process(crawl, { ...task, isAlone: true });
+    });
+    const ignore = (): void => {};
+    this.#lastLargePage.set(crawl, result.then(ignore, ignore));
+    return result;
+  }
+
+  /** A page whose step ends its thread is processed again without that step. */
+  async #run(crawl: AbortSignal, task: PageTask): Promise<Reply> {
     try {
       return await waitOutShortage(() => this.#pool.run(crawl, (thread) => this.#runOn(thread, task)), crawl);
     } catch (error) {
@@ -42,7 +59,7 @@ export class PagePool {
         });
       }
       if (step === 'read') return { kind: 'processed', handlerError: `reading the page: ${reason}` };
-      return this.process(crawl, { ...task, failedSteps: { ...task.failedSteps, [step]: reason } });
+      return this.#run(crawl, { ...task, failedSteps: { ...task.failedSteps, [step]: reason } });
     }
   }
 
@@ -54,7 +71,7 @@ export class PagePool {
     this.#pool.close();
   }
 
-  async #runOn(thread: Thread<PageTask, Result>, task: PageTask): Promise<Result> {
+  async #runOn(thread: Thread<PageTask, Reply>, task: PageTask): Promise<Reply> {
     let spentMs = 0;
     let readingMs = 0;
     const stopWatching = watchThread(thread, ({ busyMs }) => {

@@ -33,6 +33,13 @@ export interface PageTask {
   warc: boolean;
   /** The steps that ended a thread on an earlier try, each with the reason. They are left out. */
   failedSteps: Partial<Record<Step, string>>;
+  /** It is the only large page of its crawl on any thread. Without this, a thread answers a large one with `LargePage`. */
+  isAlone?: boolean;
+}
+
+/** A page's size is known only once a thread has decompressed it. */
+export interface LargePage {
+  kind: 'large';
 }
 
 const MAX_ERROR_LENGTH = 500;

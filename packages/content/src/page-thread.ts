@@ -3,7 +3,16 @@ import { pageFactsOf } from './audit/page-facts.ts';
 import { toData } from './data.ts';
 import { extract } from './extract.ts';
 import { metadataOf } from './metadata.ts';
-import { addHandlerError, once, type PageTask, type Read, STEPS, type Step, unreadable } from './page-task.ts';
+import {
+  addHandlerError,
+  type LargePage,
+  once,
+  type PageTask,
+  type Read,
+  STEPS,
+  type Step,
+  unreadable,
+} from './page-task.ts';
 import { noteGarbage } from './threads/garbage.ts';
 import { NO_ACTIVITY, serve, setActivity } from './threads/protocol.ts';
 import { isShortage } from './threads/shortage.ts';
@@ -12,23 +21,29 @@ import type { Element } from './tree/nodes.ts';
 import { exchangeRecords } from './warc/records.ts';
 
 const LARGE_PAGE_BYTES = 1024 * 1024;
+/** Dense markup takes 40 times its size while it is converted, so a few such pages at once would fill a worker. */
+const LARGE_TREE_BYTES = 2 * 1024 * 1024;
 
 const treeParser = once(() => import('./tree/parse.ts'));
 const markdownModules = once(() => Promise.all([import('./markdown/select.ts'), import('./markdown/convert.ts')]));
 
 /** Makes this thread one that processes pages. */
 export function servePages(read: Read): void {
-  serve(async (task: PageTask): Promise<Processed | Failure> => {
+  serve(async (task: PageTask): Promise<Processed | Failure | LargePage> => {
     const { job } = task;
     const response = runStep(task, 'read', () => read(job.raw, task.readOptions));
     if (response.kind === 'failed') return unreadable(job.raw, response);
     const { body, page } = response;
     if (body.length > LARGE_PAGE_BYTES) noteGarbage(body.length);
-    const processed: Processed = { kind: 'processed', bytes: body.length, page };
-    if (task.warc) processed.warc = exchangeRecords(job, body);
     const needsTree =
       page !== undefined &&
       (task.extract.length > 0 || task.metadata || task.audit || task.markdown || task.hashesText);
+    if (needsTree && body.length > LARGE_TREE_BYTES && !task.isAlone) {
+      response.release();
+      return { kind: 'large' };
+    }
+    const processed: Processed = { kind: 'processed', bytes: body.length, page };
+    if (task.warc) processed.warc = exchangeRecords(job, body);
     if (needsTree) Object.assign(processed, await readTree(task, response.utf8 ?? body, page));
     response.release();
     return processed;
