@@ -79,7 +79,7 @@ export function splitByLinked(index: PageIndex, result: number): { linked: numbe
 
 /** The pages that share a value with another. */
 export function linesSharing(index: PageIndex, { column }: SharedValue): number[] {
-  const keys = index.column(column);
+  const keys = index.borrowColumn(column);
   let bodies: ArrayLike<number> | undefined;
   const hasOtherBody = (line: number, earlier: number): boolean => {
     bodies ??= index.column('body');

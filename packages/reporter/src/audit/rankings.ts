@@ -19,7 +19,7 @@ export function rankPages(index: PageIndex): Section[] {
 }
 
 function topLines(index: PageIndex, column: 'ms' | 'bytes'): number[] {
-  const values = index.column(column);
+  const values = index.borrowColumn(column);
   const outcomes = index.column('outcome');
   const flags = index.column('flags');
   // Ties go by the URL's key, so that the list does not depend on the order of the lines.

@@ -20,11 +20,13 @@ export class Timings {
     const outcomes = index.column('outcome');
     const statuses = index.column('status');
     const ms = index.column('ms');
-    const bytes = index.column('bytes');
-    const fetchedAt = index.column('fetchedAt');
+    const bytes = index.borrowColumn('bytes');
+    for (let line = 0; line < index.count; line++) {
+      if (outcomes[line] !== SKIPPED) timings.bytes += Math.max(bytes[line] as number, 0);
+    }
+    const fetchedAt = index.borrowColumn('fetchedAt');
     for (let line = 0; line < index.count; line++) {
       if (outcomes[line] === SKIPPED) continue;
-      timings.bytes += Math.max(bytes[line] as number, 0);
       if (ms[line] !== -1 && statuses[line] !== -1) timings.#addAnswer(ms[line] as number);
       if ((fetchedAt[line] as number) >= since) timings.#addRequest(fetchedAt[line] as number);
     }
