@@ -166,12 +166,22 @@ export class Connection {
     const { log, hurry } = this.#options;
     this.epoch++;
     if (this.#closed) throw new TrawlError(`The connection to Redis at ${this.address.shown} is closed.`);
-    if (this.#awaySince === undefined) log('warn', `Lost Redis at ${this.address.shown}; waiting for it to come back.`);
+    if (this.#awaySince === undefined) log('warn', `Lost Redis at ${this.#whatIsAway()}; waiting for it to come back.`);
     this.#failedAt = systemClock.now();
     this.#awaySince ??= this.#failedAt;
     if (hurry.aborted && systemClock.now() - this.#awaySince > HURRIED_MS) {
-      throw new TrawlError(`Redis at ${this.address.shown} is still away. Bring it back, then run the command again.`);
+      throw new TrawlError(`Redis at ${this.#whatIsAway()} is still away. Bring it back, then run the command again.`);
     }
+  }
+
+  /** On a Cluster, the masters that are not connected, which need not be among those that the user named. */
+  #whatIsAway(): string {
+    if (!(this.client instanceof Cluster)) return this.address.shown;
+    const connected = this.client.nodes('master').filter(({ status }) => status === 'ready');
+    const away = new Set(this.client.slots.map(([master]) => master));
+    for (const { options } of connected) away.delete(`${options.host}:${options.port}`);
+    away.delete(undefined);
+    return away.size > 0 ? [...away].join(',') : this.address.shown;
   }
 
   #noteReturn(): void {

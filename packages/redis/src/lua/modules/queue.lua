@@ -52,7 +52,8 @@ function queue.find(site, from)
   end
 end
 
--- As `find`, from the start. Before `site.headFrom` lie only parked hosts, which thus are not passed again.
+-- As `find`, from the start. Before `site.headFrom` lies only what is parked or too deep, which thus is not passed
+-- again. A run that changes --depth also clears it, as it puts the parked hosts back.
 function queue.head(site)
   local entry = heads[site]
   if entry then return entry, string.match(entry, '^(........)([^ ]+)') end
