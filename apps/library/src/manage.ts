@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { setTimeout as delay } from 'node:timers/promises';
 import { isLive } from '@trawl/coordinator';
 import {
   type HostsView,
@@ -12,6 +13,8 @@ import {
 } from '@trawl/core';
 import { progressOf, readCursor, removeCursor } from '@trawl/reporter';
 import { type Context, noSuchCrawl, withCrawl, withStore } from './stores.ts';
+
+const MAX_CONTROL_WAIT_MS = 1000;
 
 export interface Status extends Progress {
   hosts: HostsView;
@@ -59,8 +62,10 @@ export function statusJson({ report, workers, declined, faults, hosts, shards }:
 /** Whether there was a run to cancel. */
 export function cancelCrawl(name: string, context: Context): Promise<boolean> {
   return withCrawl(context, name, async ({ frontier }) => {
-    const { ended } = await frontier.control();
-    await frontier.cancel();
+    // A shard that is away must not keep the cancel from the others, whose sites are still being crawled.
+    const before = frontier.control();
+    await Promise.race([before, delay(MAX_CONTROL_WAIT_MS, undefined, { ref: false })]);
+    const [{ ended }] = await Promise.all([before, frontier.cancel()]);
     return !ended;
   });
 }

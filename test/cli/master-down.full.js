@@ -1,0 +1,39 @@
+import { expect, test } from 'vitest';
+import { parseAddress } from '../../packages/redis/src/address.ts';
+import { connect } from '../../packages/redis/src/client.ts';
+import { ownCluster } from '../support/redis-groups.js';
+import { LEAF, serveSite } from '../support/site.js';
+import { project } from '../support/trawl.js';
+
+test('while a master is down, cancel stops the shards of the others and says that it is incomplete', async () => {
+  const [{ nodes, url }, site] = await Promise.all([
+    ownCluster(['--cluster-require-full-coverage', 'no']),
+    serveSite({ '*': LEAF }),
+  ]);
+  const crawl = project(['--redis', url]);
+  await crawl.crawl(site.url, '--detach');
+  const firstShardKeys = await Promise.all(nodes.map((node) => node.call('KEYS', `trawl:{${crawl.name}}:meta`)));
+  const down = nodes.find((_, index) => firstShardKeys[index].length === 0);
+  await down.kill();
+
+  const { code, stderr } = await crawl.run('cancel');
+  expect(code).toBe(1);
+  expect(stderr).toContain('run the command again');
+  const stops = [];
+  for (const node of nodes.filter((node) => node !== down)) {
+    for (const key of await node.call('KEYS', 'trawl:{*}:meta')) {
+      stops.push(JSON.parse(await node.call('HGET', key, 'state')).stop);
+    }
+  }
+  expect(stops).toEqual(Array(8).fill('cancel'));
+});
+
+test('a Cluster with one master down is connected to every time', async () => {
+  const { nodes, url } = await ownCluster(['--cluster-require-full-coverage', 'no']);
+  await nodes[0].kill();
+  for (let attempt = 0; attempt < 20; attempt++) {
+    const client = await connect(parseAddress(url));
+    const reply = await client.exists('key-on-the-last-master{a}').finally(() => client.disconnect());
+    expect(reply).toBe(0);
+  }
+});
