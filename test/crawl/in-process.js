@@ -31,7 +31,9 @@ export async function crawled(seeds, more = {}) {
   expect(report.fetched + report.skipped, 'fetched + skipped').toBe(pages.length);
   expect(report.ok + report.redirects + report.errors + report.throttled).toBe(report.fetched);
   return {
-    ...{ pages, report, page: (url) => byUrl.get(url) },
+    pages,
+    report,
+    page: (url) => byUrl.get(url),
     read: (file) => readFileSync(join(options.dir, options.name, file), 'utf8'),
     again: (changes) => crawled(seeds, { ...options, signal: undefined, ...changes }),
   };

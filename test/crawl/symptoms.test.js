@@ -1,6 +1,7 @@
 import { LinkFilter, storedSettings } from '@trawl/core';
 import { expect, test } from 'vitest';
 import { progressPrinter } from '../../apps/cli/src/terminal/progress-line.ts';
+import { commandsOf } from '../../apps/cli/src/terminal/summary.ts';
 import { findSignIn } from '../../packages/reporter/src/symptoms/sign-in.ts';
 import { findSwamp } from '../../packages/reporter/src/symptoms/swamp.ts';
 import { many } from '../support/site.js';
@@ -101,7 +102,7 @@ test.each([
 test('the progress line names a slow page with --order fast, and a swamp with its --exclude, once', () => {
   const shown = [];
   const terminal = { isLive: true, showLive: (line) => shown.push(line), log: (_, message) => shown.push(message) };
-  const print = progressPrinter(terminal, {});
+  const print = progressPrinter(terminal, {}, commandsOf({ typed: { redis: 'redis://db' }, options: {} }));
   const progress = {
     report: { name: 'wiki', state: 'running', fetched: 9, remaining: 900, errors: 0 },
     workers: ['one'],
@@ -112,5 +113,9 @@ test('the progress line names a slow page with --order fast, and a swamp with it
   print(progress);
   print(progress);
   const line = expect.stringMatching(/swamped by .*waiting for http:\/\/site.test\/slow \(--order fast/);
-  expect(shown).toEqual([expect.stringContaining("trawl set wiki --exclude '/index\\.php\\?.*&'"), line, line]);
+  expect(shown).toEqual([
+    expect.stringContaining("trawl set wiki --redis redis://db --exclude '/index\\.php\\?.*&'"),
+    line,
+    line,
+  ]);
 });

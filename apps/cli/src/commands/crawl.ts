@@ -8,7 +8,7 @@ import { monitored } from '../monitoring.ts';
 import { tuneForCrawling } from '../runtime.ts';
 import { interruptible } from '../signals.ts';
 import { progressPrinter } from '../terminal/progress-line.ts';
-import { commandFor, showEnding } from '../terminal/summary.ts';
+import { commandFor, commandsOf, showEnding } from '../terminal/summary.ts';
 
 export async function crawl(invocation: Invocation): Promise<number> {
   const { args, configSeeds, settings, log } = invocation;
@@ -45,7 +45,7 @@ async function run(invocation: Invocation, seeds: SeedList | undefined): Promise
   }
 
   const children = settings.workers > 1 ? await import('../child-workers.ts') : undefined;
-  const show = progressPrinter(terminal, settings);
+  const show = progressPrinter(terminal, settings, commandsOf(invocation));
   return monitored(invocation, (monitoring) =>
     interruptible(log, 'Stopping: waiting for the requests under way.', async (interruption) => {
       const { observer } = monitoring;

@@ -4,14 +4,14 @@ import type { Invocation } from '../invocation.ts';
 import { monitored } from '../monitoring.ts';
 import { interruptible } from '../signals.ts';
 import { progressPrinter } from '../terminal/progress-line.ts';
-import { showEnding } from '../terminal/summary.ts';
+import { commandsOf, showEnding } from '../terminal/summary.ts';
 import { brief } from './brief.ts';
 
 export function report(invocation: Invocation): Promise<number> {
   const { args, options, given, settings, terminal, log } = invocation;
   const name = checkName(args[0] ?? '');
   const follow = options.follow === true;
-  const show = progressPrinter(terminal, settings);
+  const show = progressPrinter(terminal, settings, commandsOf(invocation));
   let sawItRun = false;
   return monitored(invocation, (monitoring) =>
     interruptible(log, 'Stopping the collecting; the crawl goes on.', async (interruption) => {

@@ -1,5 +1,5 @@
 import { type AllSettings, counted, duration, grouped, type Progress } from '@trawl/core';
-import { signInWarning, swampWarning } from './site-warnings.ts';
+import { type CommandOn, signInWarning, swampWarning } from './site-warnings.ts';
 import type { Terminal } from './terminal.ts';
 
 const PACE_OVER_MS = 10_000;
@@ -23,7 +23,11 @@ function heldUpNote({ url, pages }: NonNullable<Progress['heldUp']>): string {
 }
 
 /** Shows progress: redrawn on a terminal, and elsewhere as a plain line now and then. */
-export function progressPrinter(terminal: Terminal, settings: AllSettings): (progress: Progress) => void {
+export function progressPrinter(
+  terminal: Terminal,
+  settings: AllSettings,
+  commandOn: CommandOn,
+): (progress: Progress) => void {
   const samples: { at: number; fetched: number }[] = [];
   let printedAt = performance.now();
   let workerSeenAt = performance.now();
@@ -55,7 +59,7 @@ export function progressPrinter(terminal: Terminal, settings: AllSettings): (pro
     }
 
     const { swamp, signIn } = progress.symptoms ?? {};
-    if (swamp) warnOnce(swamp.pattern, swampWarning(swamp, report));
+    if (swamp) warnOnce(swamp.pattern, swampWarning(swamp, report, commandOn));
     if (signIn) warnOnce('sign-in', signInWarning(signIn));
     if (progress.heldUp) heldUp = { note: heldUpNote(progress.heldUp), fetched: report.fetched, at: now };
     else if (heldUp && (now - heldUp.at > HELD_UP_FOR_MS || report.fetched > heldUp.fetched)) heldUp = undefined;

@@ -3,13 +3,17 @@ import { counted, grouped, type Progress, type Report, type Symptoms } from '@tr
 
 const shown = (url: string): string => url.slice(0, 200);
 
+/** Gives a command on the crawl of that name, with the flags that say where it is stored. */
+export type CommandOn = (command: string, name: string) => string;
+
 export function swampWarning(
   { pattern, share, example }: NonNullable<Symptoms['swamp']>,
   { name, state, remaining }: Report,
+  commandOn: CommandOn,
 ): string {
   const cure =
     state === 'running' || remaining > 0
-      ? `To end it, run: trawl set ${name} --exclude '${pattern}'`
+      ? `To end it, run: ${commandOn('set', name)} --exclude '${pattern}'`
       : `To leave them out next time, add --exclude '${pattern}'`;
   return `One pattern swamps the crawl: ${Math.round(share * 100)}% of the URLs found lately are variants such as ${shown(example)}. ${cure}`;
 }
@@ -31,15 +35,16 @@ function passingFailures({ errors, byStatus, byReason }: Progress['report']): nu
   return errors - lasting.reduce((sum, [, count]) => sum + count, 0) - (byReason.challenge ?? 0);
 }
 
-/** For the summary. `retry` is the command that queues this crawl's failed URLs again. */
-export function siteWarnings({ report, symptoms = {} }: Progress, retry: string): string[] {
+/** The warnings that follow the summary. */
+export function siteWarnings({ report, symptoms = {} }: Progress, commandOn: CommandOn): string[] {
+  const retry = commandOn('retry', report.name);
   const { swamp, signIn, shells } = symptoms;
   const { trap, challenge, 'robots-unreachable': withoutRobots } = report.byReason;
   const example = shells?.url === undefined ? '' : `, such as ${shown(shells.url)},`;
   const failures = passingFailures(report);
   const warnings = [
     signIn && signInWarning(signIn),
-    swamp && swampWarning(swamp, report),
+    swamp && swampWarning(swamp, report, commandOn),
     shells &&
       `${counted(shells.count, 'page')}${example} had next to nothing but scripts. To run them, add --render auto.`,
     withoutRobots &&

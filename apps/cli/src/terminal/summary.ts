@@ -14,7 +14,7 @@ import {
 import { type Ending, warningsOf } from '@trawl/reporter';
 import type { Invocation } from '../invocation.ts';
 import { figureLines, row } from './figures.ts';
-import { siteWarnings } from './site-warnings.ts';
+import { type CommandOn, siteWarnings } from './site-warnings.ts';
 
 const SHOWN_ELSEWHERE: FindingId[] = ['broken-links', 'redirect-loops', 'redirects', 'handler-errors', 'skipped'];
 
@@ -33,6 +33,10 @@ export function commandFor(command: string, name: string, { typed, options }: In
   };
   const words = Object.entries(flags).flatMap(([flag, value]) => (value ? [`--${flag}`, String(value)] : []));
   return shellCommand(['trawl', command, name, ...words]);
+}
+
+export function commandsOf(invocation: Invocation): CommandOn {
+  return (command, name) => commandFor(command, name, invocation);
 }
 
 function continuation({ progress: { report }, settings }: Ending, invocation: Invocation): string[] {
@@ -138,8 +142,7 @@ export function showEnding(ending: Ending, invocation: Invocation): void {
       report,
     },
   );
-  for (const warning of siteWarnings(ending.progress, commandFor('retry', report.name, invocation)))
-    log('warn', warning);
+  for (const warning of siteWarnings(ending.progress, commandsOf(invocation))) log('warn', warning);
   for (const [level, message] of notes(ending)) log(level, message);
   for (const warning of warningsOf(ending)) log('warn', warning);
   for (const failure of ending.failures) log('error', failure);
