@@ -90,7 +90,7 @@ export async function collectUnlessBusy(crawl: StoredCrawl, store: Store, contex
   return collectRound(crawl, store, context);
 }
 
-/** The same for the lines of the round that is under way. */
+/** As `collectUnlessBusy`, but for the lines of the round that is under way. */
 export async function collectRound(crawl: StoredCrawl, store: Store, context: Context): Promise<void> {
   // A coordinator that trims would free lines in the store while they are being read from the output.
   if (context.settings.output !== null && (await trimsIntoOutput(crawl))) return fetchUnlessBusy(crawl.name, context);

@@ -50,13 +50,13 @@ export interface RunEnding extends Ending {
 export async function detachCrawl(request: RunRequest): Promise<string> {
   if (request.settings.redis === null)
     throw new UsageError('--detach leaves the crawl to workers, which find it in Redis. Add --redis URL.');
-  const [name, wish] = await check(request);
+  const [name, crawlRequest] = await checkRequest(request);
   return withStore(request, async (store) => {
     await warn(store, request);
     const { dir, refresh, baseline } = request.settings;
     const folder = refresh || baseline !== null ? join(dir, name) : undefined;
     const lock = folder === undefined ? undefined : await FolderLock.take(folder);
-    const { crawl, plan } = await prepare(store, name, folder, wish, request).finally(() => lock?.release());
+    const { crawl, plan } = await prepare(store, name, folder, crawlRequest, request).finally(() => lock?.release());
     await crawl.frontier.start(plan).finally(() => crawl.close());
     return name;
   });
@@ -68,17 +68,17 @@ export async function runCrawl(request: RunRequest): Promise<RunEnding> {
   if (settings.workers === 0 && settings.redis === null) {
     throw new UsageError('--workers 0 leaves the crawl to workers elsewhere, which find it in Redis. Add --redis URL.');
   }
-  const [name, wish] = await check(request);
+  const [name, crawlRequest] = await checkRequest(request);
   const folder = join(settings.dir, name);
   return withStore(request, async (store) => {
-    if (wish.seeds === undefined && !(await store.list()).has(name)) {
+    if (crawlRequest.seeds === undefined && !(await store.list()).has(name)) {
       throw store.shared && readCursor(folder) !== undefined ? unknownResults(folder) : noSuchCrawl(name, settings);
     }
     const lock = await FolderLock.take(folder);
     const storage = new Storage(request);
     try {
-      const prepared = await prepare(store, name, folder, wish, request);
-      return await run(prepared, store, { lock, wish, storage }, request).finally(() => prepared.crawl.close());
+      const prepared = await prepare(store, name, folder, crawlRequest, request);
+      return await run(prepared, store, { lock, crawlRequest, storage }, request).finally(() => prepared.crawl.close());
     } finally {
       storage.close();
       lock.release();
@@ -86,7 +86,7 @@ export async function runCrawl(request: RunRequest): Promise<RunEnding> {
   });
 }
 
-async function check(request: RunRequest): Promise<[name: string, wish: CrawlRequest]> {
+async function checkRequest(request: RunRequest): Promise<[name: string, crawlRequest: CrawlRequest]> {
   const { settings, given, seeds, cookieFile } = request;
   const selectors = [...settings.extract, ...settings.strip, settings.items, settings.content];
   if (selectors.some(Boolean)) await (await import('@trawl/content')).checkSelectors(settings);
@@ -109,7 +109,7 @@ async function warn(store: Store, { log }: Context): Promise<void> {
 interface Place {
   lock: FolderLock;
   storage: Storage;
-  wish: CrawlRequest;
+  crawlRequest: CrawlRequest;
 }
 
 async function run(
@@ -165,7 +165,9 @@ async function run(
     if (request.leave?.aborted) leave();
     request.leave?.addEventListener('abort', leave);
     const workers = Array.from({ length: request.settings.workers }, (_, index) =>
-      work(crawl, index, place.wish.credentials, stopWorkers.signal, request, () => reporter.lookNow()).catch(fail),
+      work(crawl, index, place.crawlRequest.credentials, stopWorkers.signal, request, () => reporter.lookNow()).catch(
+        fail,
+      ),
     );
     await reporter.follow(stopFollowing.signal, true).catch(fail);
     signal.removeEventListener('abort', cancel);

@@ -142,7 +142,7 @@ export class Results {
     const { context } = this.#crawls;
     const isWrittenHere = this.#runs.has(name) || context.settings.redis === null;
     if (state === 'running' && isWrittenHere) return false;
-    // Its process has just written them, or is about to lock the folder.
+    // The crawl's process has just written the results, or is about to lock the folder.
     if (this.#runs.has(name)) return true;
     // Collecting would free these results in Redis, and so take them from the coordinator that keeps them.
     if (plan.settings.trimResults && plan.output === undefined && context.settings.redis !== null) return false;

@@ -1,7 +1,7 @@
 import { type Frontier, type HostLimits, LinkFilter, type Plan, type Snapshot } from '@trawl/core';
 
 export interface Adjustment {
-  /** Without it, `limits` are the crawl's own. */
+  /** The host that `limits` apply to. If missing, they apply to the whole crawl. */
   host?: string;
   limits: HostLimits;
   exclude: string[];

@@ -54,7 +54,7 @@ async function replyTo({ method, url = '' }: IncomingMessage, sources: Sources):
   switch (url.split('?')[0]) {
     case '/metrics':
       return [200, await sources.scrape(), prometheusContentType];
-    // It does not ask the store: restarting every worker would not mend Redis.
+    // The liveness check does not ask the store: restarting every worker would not mend Redis.
     case '/healthz':
       return [200, 'ok\n'];
     case '/readyz':

@@ -129,9 +129,9 @@ export class Chromium {
     try {
       if (pid !== undefined) process.kill(process.platform === 'win32' ? pid : -pid, 'SIGKILL');
     } catch {
-      // It has ended by itself.
+      // The browser has already exited.
     }
-    // Its crash handler is outside the group, and could hold the pipes open. Its last words are read first.
+    // Chromium's crash handler is outside the process group and may keep the pipes open. The delay lets stderr drain.
     setTimeout(() => {
       for (const pipe of stdio) pipe?.destroy();
     }, 200).unref();

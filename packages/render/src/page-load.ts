@@ -127,7 +127,7 @@ export class PageLoad {
     }
   }
 
-  /** It throws once the waiting is over, which ends a `#load` that lost its race before the tab has another page. */
+  /** Evaluates in the page. Throws once the wait is over, so that a late `#load` ends before the tab is reused. */
   #ask<T>(expression: string): Promise<T> {
     if (this.#hasStoppedWaiting) throw new ProtocolError('the page is no longer waited for');
     return this.#tab.evaluate<T>(expression);

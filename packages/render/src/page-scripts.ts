@@ -124,7 +124,7 @@ export const WATCHER_SCRIPT = `(() => {
 })()`;
 
 export interface Snapshot {
-  /** Null if it is too long. */
+  /** Null if the page's HTML is over the size limit. */
   html: string | null;
   location: string;
   height: number;

@@ -4,7 +4,7 @@ import { hostname, tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { cannotWrite } from '@trawl/core';
 
-/** It has the host's name, since containers may share a temporary folder but not their process ids. */
+/** The prefix holds the host's name, since containers may share a temporary folder but not their process ids. */
 const PREFIX = `trawl-browser-${encodeURIComponent(hostname())}-`;
 
 /** A temporary folder for one browser, named after the process that owns it. */

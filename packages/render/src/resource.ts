@@ -11,7 +11,7 @@ export interface Resource {
   body: Buffer;
 }
 
-/** These describe the wire, or would leave state in the browser or make it act by itself. */
+/** Response headers that describe the transport, or would leave state in the browser or make it act by itself. */
 const DROPPED_HEADERS = new Set([
   'alt-svc',
   'clear-site-data',

@@ -170,7 +170,7 @@ export class Traffic {
         .send('Fetch.fulfillRequest', {
           requestId: paused.requestId,
           responseCode: status,
-          // Without one, Chromium refuses a status that it does not know.
+          // Without a reason phrase, Chromium refuses a status that it does not know.
           responsePhrase: 'OK',
           responseHeaders: headers.map(([name, value]) => ({ name, value })),
           body: body.toString('base64'),

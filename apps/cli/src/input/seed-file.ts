@@ -104,7 +104,7 @@ class RowReader {
 
   #add(text: string, line: number, seeds: Seed[]): void {
     if (text === '' || text === this.#layout.heading) return;
-    // It would be crawled as another URL than the one that was meant.
+    // A garbled URL would be crawled as another URL than the one that was meant.
     if (isGarbled(text) && isUrlLike(unwrapped(text.replaceAll('\ufffd', ''))))
       throw notUtf8(this.#path, 'seed file', line);
     const seed = isUrlLike(text) && !text.includes('\0') ? seedOf(text, this.#urlOptions) : undefined;

@@ -54,7 +54,7 @@ export async function* readLines(path: string, what: string): AsyncGenerator<str
   const batch: string[] = [];
   createInterface({ input: text, crlfDelay: Number.POSITIVE_INFINITY })
     .on('line', (line) => batch.push(line))
-    // It repeats its input's errors, which the loop below throws.
+    // readline repeats its input's errors, which the loop below throws.
     .on('error', () => {});
 
   try {

@@ -44,7 +44,7 @@ export interface Audit {
 }
 
 export interface AuditOptions {
-  /** They say what was looked for. By default, the defaults. */
+  /** The crawl's settings, which decide what was checked. If missing, the default settings. */
   settings?: Settings;
   /** An earlier crawl's results. With `changes`, changes.csv must be in the audited folder. */
   baseline?: { folder: string; changes?: ChangeCounts };

@@ -17,7 +17,7 @@ export type ExportFormat = (typeof EXPORT_FORMATS)[number];
 export interface ExportOptions {
   /** Only the lines that were added or changed since the baseline. */
   changed?: boolean;
-  /** Without it, Markdown files are read from the folder. */
+  /** If missing, Markdown files are read from the folder. */
   readMarkdown?: ReadMarkdown;
 }
 
@@ -33,7 +33,7 @@ const FORMATS: Record<Exclude<ExportFormat, 'sitemap'>, Format> = {
   links,
 };
 
-/** Its writer is loaded only when it is used. */
+/** The Parquet writer is loaded only when it is used. */
 async function parquet(pages: PagesFile): Promise<Pieces> {
   return (await import('./parquet.ts')).parquet(pages);
 }

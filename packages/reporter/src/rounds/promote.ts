@@ -38,7 +38,7 @@ function linkOrCopy(from: string, to: string): void {
   }
 }
 
-/** The same for an output. The manifest is replaced last, and until then names only the last round's parts. */
+/** `promoteFolder` for an output. The manifest is replaced last, and until then names only the last round's parts. */
 export async function promoteOutput(round: BlobStore, output: BlobStore): Promise<void> {
   const [manifest, before] = await Promise.all([readManifest(round), readManifest(output)]);
   if (manifest === undefined) return;
