@@ -38,9 +38,9 @@ export function newClient(address: RedisAddress, { patient }: { patient: boolean
       redisOptions: common,
       // Each refresh opens a connection. BullMQ's many clients can be slower to find a new master: a sweep makes up for them.
       slotsRefreshInterval: patient ? 10_000 : 2000,
-      // A client that is closed during this check starts its refresh timer anyway, and the process never exits.
-      // Commands wait out CLUSTERDOWN without it.
-      enableReadyCheck: !patient,
+      // The check asks a random node, which may be down. A client that is closed during it also starts its refresh
+      // timer anyway, and the process never exits. Commands wait out CLUSTERDOWN without it.
+      enableReadyCheck: false,
       clusterRetryStrategy: () => RECONNECT_MS,
       // A certificate names the host, not its address.
       ...(tls && { dnsLookup: (host, done) => done(null, host) }),
@@ -97,11 +97,8 @@ export async function connect(address: RedisAddress): Promise<Client> {
       client.on('error', reject);
       client.connect().then(resolve, reject);
     });
-    await client.ping().catch((error: unknown) => {
-      // A Redis whose disk is full refuses PING, but its crawls can still be read.
-      if (!messageOf(error).startsWith('MISCONF')) throw error;
-    });
-    if (client instanceof Cluster) await connectToMasters(client);
+    // A Cluster has answered with its slots by now, and would send a PING to a random node, which may be down.
+    await (client instanceof Cluster ? connectToMasters(client) : ping(client));
     return client;
   } catch (error) {
     client.disconnect();
@@ -109,6 +106,13 @@ export async function connect(address: RedisAddress): Promise<Client> {
   } finally {
     clearTimeout(timer);
   }
+}
+
+async function ping(client: Redis): Promise<void> {
+  await client.ping().catch((error: unknown) => {
+    // A Redis whose disk is full refuses PING, but its crawls can still be read.
+    if (!messageOf(error).startsWith('MISCONF')) throw error;
+  });
 }
 
 /** ioredis connects to a node at its first command and fails the others meanwhile, which would look like an outage. */
@@ -136,6 +140,9 @@ function cannotConnect({ shown, db }: RedisAddress, error: unknown): TrawlError 
     return new TrawlError(
       `Redis at ${shown} has no database ${db}. Leave /${db} out of --redis, or give one that it has.`,
     );
+  }
+  if (/cluster support disabled/.test(message)) {
+    return new TrawlError(`Redis at ${shown} is not a Cluster. Leave +cluster out of --redis.`);
   }
   if (/certificate/i.test(message)) {
     return new TrawlError(

@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { parseAddress } from '../../packages/redis/src/address.ts';
 import { connect } from '../../packages/redis/src/client.ts';
+import { ownRedis } from '../support/redis.js';
 import { ownCluster } from '../support/redis-groups.js';
 import { LEAF, serveSite } from '../support/site.js';
 import { project } from '../support/trawl.js';
@@ -36,4 +37,9 @@ test('a Cluster with one master down is connected to every time', async () => {
     const reply = await client.exists('key-on-the-last-master{a}').finally(() => client.disconnect());
     expect(reply).toBe(0);
   }
+});
+
+test("a Cluster's URL for a single Redis is refused with its cause", async () => {
+  const { port } = await ownRedis();
+  await expect(connect(parseAddress(`redis+cluster://127.0.0.1:${port}`))).rejects.toThrow('is not a Cluster');
 });
