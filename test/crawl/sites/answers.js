@@ -101,16 +101,18 @@ export default {
 
   'an empty shell for scripts is marked, and a short or a filled page is not': () => ({
     site: {
-      '/': links('/bare', '/framed', '/short', '/filled', '/menu'),
+      '/': links('/bare', '/framed', '/short', '/filled', '/menu', '/thanks', '/list'),
       '/bare': `<noscript>${prose(70)}</noscript><div></div><script src="/app.js"></script>`,
       '/framed': `<nav>${links('/', '/bare', '/short')}${prose(70)}</nav><div id="root">Loading…</div><script>go()</script>`,
       '/short': '<p>Back soon.</p><script type="application/ld+json">{}</script>',
+      '/thanks': `<h1>Thank you</h1>${prose(14)}<script src="/stats.js"></script>`,
+      '/list': `<h1>Lamps</h1>${prose(14)}<div id="lamps"></div><script>go()</script>`,
       '/filled': `<div id="root">${prose(70)}</div><script src="/app.js"></script>`,
       '/menu': `<div id="app">${many(9, () => links('/', '/bare', '/short')).join('')}</div><script>go()</script>`,
     },
     also({ pages }) {
       const marked = pages.filter(({ shell }) => shell).map(({ url }) => new URL(url).pathname);
-      expect(marked.sort()).toEqual(['/bare', '/framed']);
+      expect(marked.sort()).toEqual(['/bare', '/framed', '/list']);
     },
   }),
 

@@ -60,10 +60,14 @@ export function isSoft404({ utf8, xml, text, headings }: Outline): boolean {
   return sentences.sayNotFound;
 }
 
-export function isShell({ utf8, xml, text, linkCount, hasScript }: Outline): boolean {
+/** A short page with a heading and a sentence is most often complete: worth rendering, but not worth a warning. */
+export function isShell(outline: Outline, { mayRender }: { mayRender: boolean }): boolean {
+  const { utf8, xml, text, headings, linkCount, hasScript } = outline;
   if (!hasScript || text.content >= MAX_EMPTY_TEXT) return false;
-  if (text.shown < MAX_EMPTY_TEXT && linkCount <= MAX_SHELL_LINKS) return true;
-  const mounts = new MountPoints();
+  const isShort = text.shown < MAX_EMPTY_TEXT && linkCount <= MAX_SHELL_LINKS;
+  const [, h1] = headings;
+  if (isShort && (mayRender || !h1 || text.content <= MAX_PLACEHOLDER_TEXT)) return true;
+  const mounts = new MountPoints(isShort ? ANY_ID : MOUNT_ID);
   walk(utf8, xml, MOUNTS, mounts);
   return mounts.hasEmpty;
 }
@@ -92,6 +96,7 @@ class Sentences implements Visitor {
 const MOUNT_TAGS = ['div', 'main', 'app-root'];
 const MOUNTS: Interests = { tags: { div: ['id'], main: ['id'], 'app-root': [], a: ['href'] }, textOf: MOUNT_TAGS };
 const MOUNT_ID = /^(?:_*(?:next|nuxt|gatsby)|(?:[\w-]*[-_])?(?:root|app)|application|svelte|mount)$/i;
+const ANY_ID = /./;
 
 /** Finds an element that a framework fills, and that holds no link and at most a word such as "Loading". */
 class MountPoints implements Visitor {
@@ -99,10 +104,15 @@ class MountPoints implements Visitor {
   /** Open elements, from the mount point on. */
   #depth = 0;
   #filling = 0;
+  readonly #mountId: RegExp;
+
+  constructor(mountId: RegExp) {
+    this.#mountId = mountId;
+  }
 
   start(tag: Tag): void {
     if (tag.name === 'a') this.#filling = Number.POSITIVE_INFINITY;
-    else if (tag.name === 'app-root' || MOUNT_ID.test(rawAttribute(tag, 'id') ?? '')) {
+    else if (tag.name === 'app-root' || this.#mountId.test(rawAttribute(tag, 'id') ?? '')) {
       this.#depth = 1;
       this.#filling = 0;
     } else if (this.#depth > 0) this.#depth++;

@@ -21,7 +21,7 @@ export interface ScanOptions {
   xml: boolean;
   assets: boolean;
   related?: boolean;
-  /** Whether a link keeps its route. */
+  /** Whether a link keeps its route, as it does with `--render`. */
   routes?: boolean;
   agent: string;
   /** The `Link` headers. */
@@ -119,7 +119,7 @@ class Scanner implements Visitor {
     const headings = [this.page.title, tidy(decoded(this.#heading, 'text'), MAX_TITLE)];
     const outline: Outline = { utf8, xml, text, headings, linkCount: this.#links.size, hasScript: this.#hasScript };
     if (isSoft404(outline)) this.page.soft404 = true;
-    else if (isShell(outline)) this.page.shell = true;
+    else if (isShell(outline, { mayRender: this.#options.routes === true })) this.page.shell = true;
     return this;
   }
 
