@@ -2,7 +2,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { openEmbeddedStore } from '../../packages/embedded/src/index.ts';
 import { openRedisStore } from '../../packages/redis/src/index.ts';
 import { startCrawl } from '../stores/rig.js';
-import { bothStores } from '../support/redis.js';
+import { bothStores, ownRedis } from '../support/redis.js';
 import { project } from '../support/trawl.js';
 
 const FAULT = 'Cannot write /data/docs (permission denied).';
@@ -53,4 +53,11 @@ test('on the embedded store, a crawl without a worker is to be resumed, not give
   await expect.poll(() => waiting.stderr).toContain('No worker is on this crawl');
   expect(waiting.stderr).toContain(`trawl resume ${crawl.name}`);
   expect(waiting.stderr).not.toContain('--redis');
+});
+
+test('a crawl whose time ran out before any worker came says so, and does not blame the seeds', async () => {
+  const crawl = project(['--redis', (await ownRedis()).url]);
+  const { code, stderr } = await crawl.crawl('http://127.0.0.1:1/', '--workers', 0, '--max-time', '1s');
+  expect(code).toBe(1);
+  expect(stderr).toContain('No page was fetched before --max-time');
 });

@@ -115,6 +115,9 @@ function notes({ progress: { report }, exitCode, isRejectedRound }: Ending): [Lo
 }
 
 function whyItFailed(report: Report): string {
+  if (report.fetched + report.skipped === 0 && report.stoppedBy === 'max-time') {
+    return 'No page was fetched before --max-time. Raise it, and with --workers 0 check that a worker is running.';
+  }
   if (report.ok === 0) return whyNoPage(report);
   if (report.stoppedBy === 'host-down') return 'Every host is down. Resume the crawl when they are back.';
   return 'The crawl was not logged in for many of its pages. Log in again, and crawl with --fresh.';
