@@ -55,13 +55,37 @@ function describe(node) {
   return `(${node.type} ${label} ${children.join(' ')})`;
 }
 
+function expectTreeOfParse5(bytes) {
+  const expected = describe(parse(bytes.toString(), { treeAdapter: domhandlerAdapter, scriptingEnabled: false }));
+  expect(describe(parseTree(bytes)), JSON.stringify(bytes.toString().slice(0, 2000))).toBe(expected);
+  expect(describe(parseWith(domhandlerAdapter, bytes))).toBe(expected);
+}
+
 test("the tree, and a handler's, is the one that parse5 builds with its own tokenizer", () => {
-  const property = fc.property(page, (bytes) => {
-    const expected = describe(parse(bytes.toString(), { treeAdapter: domhandlerAdapter, scriptingEnabled: false }));
-    expect(describe(parseTree(bytes)), JSON.stringify(bytes.toString())).toBe(expected);
-    expect(describe(parseWith(domhandlerAdapter, bytes))).toBe(expected);
-  });
-  fc.assert(property, { seed: 1, numRuns: 2000 });
+  fc.assert(fc.property(page, expectTreeOfParse5), { seed: 1, numRuns: 2000 });
+});
+
+test("the builder's short cuts give that tree too, on pages that are nearly well formed", () => {
+  const names = `div p a b i span li ul h1 h2 x-y x-z br nav noscript button pre table><td template svg
+    svg><foreignObject math><mi object`.split(/\s+/);
+  const { nodes } = fc.letrec((tie) => ({
+    nodes: fc.array(tie('node'), { maxLength: 3 }).map((parts) => parts.join('')),
+    node: fc.oneof({ maxDepth: 5 }, fc.constantFrom('x', ' ', '\n', ...names.map((name) => `</${name}>`)), {
+      arbitrary: tie('element'),
+      weight: 4,
+    }),
+    element: fc
+      .tuple(fc.constantFrom(...names), tie('nodes'), fc.nat(3))
+      .map(([name, inner, closes]) => `<${name}>${inner}${closes > 0 ? `</${name}>` : ''}`),
+  }));
+  const property = fc.property(nodes, (markup) => expectTreeOfParse5(Buffer.from(`<body>${markup}x`)));
+  fc.assert(property, { seed: 1, numRuns: 1000 });
+});
+
+test("a tag may be longer than the lexer's batch, and a page may have more names and classes than it has slots", () => {
+  const names = Array.from({ length: 3000 }, (_, index) => `n${index}`);
+  const elements = names.map((name) => `<${name} class="${name} of many">${name}</${name}>`).join('');
+  expectTreeOfParse5(Buffer.from(`<p ${names.join('=a ')} N7=b>${elements}${elements}`));
 });
 
 test('a byte order mark is not text', () => {

@@ -1,20 +1,34 @@
 // The tree of a page. It has domhandler's field names, so cheerio can select in it, but only three classes of node and no
 // table for each element's attributes. That keeps V8's property caches fast and leaves little to collect.
+// The fields of the common nodes are only declared: V8 would otherwise call a function that sets each to undefined first.
 import type { html, Token } from 'parse5';
 import type { Source } from './source.ts';
 
 export type Node = Element | Text | RawText;
 
+/** V8 takes `[]` for a list of numbers, and loops are slower once they have met two kinds of list. */
+export function emptyList<Item>(): Item[] {
+  const list = [{} as Item];
+  list.pop();
+  return list;
+}
+
+/** It is shared, so nothing may be added to it. */
+const NO_CHILDREN = emptyList<Node>();
+
 /** Its `data` is a text, a comment or a doctype, as `type` says. */
 export class Text {
-  readonly type: 'text' | 'comment' | 'directive';
-  parent: Element | null = null;
-  prev: Node | null = null;
-  next: Node | null = null;
-  data: string;
+  declare readonly type: 'text' | 'comment' | 'directive';
+  declare parent: Element | null;
+  declare prev: Node | null;
+  declare next: Node | null;
+  declare data: string;
 
   constructor(type: Text['type'], data: string) {
     this.type = type;
+    this.parent = null;
+    this.prev = null;
+    this.next = null;
     this.data = data;
   }
 }
@@ -44,46 +58,53 @@ export class RawText {
 
 /** With the type `root` it is the document, or the only child of a `template`, which holds that template's content. */
 export class Element {
-  readonly type: 'tag' | 'script' | 'style' | 'root';
-  parent: Element | null = null;
-  prev: Node | null = null;
-  next: Node | null = null;
-  children: Node[] = [];
-  readonly name: string;
-  readonly namespace: html.NS;
+  declare readonly type: 'tag' | 'script' | 'style' | 'root';
+  declare parent: Element | null;
+  declare prev: Node | null;
+  declare next: Node | null;
+  declare children: Node[];
+  declare readonly name: string;
+  declare readonly namespace: html.NS;
   /** These two attributes are read of every element. */
-  className: string | undefined;
-  role: string | undefined;
-  #attributes: Token.Attribute[];
-  #table: Record<string, string> | undefined;
+  declare className: string | undefined;
+  declare role: string | undefined;
+  /** The list and its items may be shared with other elements. */
+  declare attributes: Token.Attribute[];
+  declare private table: Record<string, string> | undefined;
 
   constructor(type: Element['type'], name: string, namespace: html.NS, attributes: Token.Attribute[]) {
+    let className: string | undefined;
+    let role: string | undefined;
+    for (let index = 0; index < attributes.length; index++) {
+      const attribute = attributes[index] as Token.Attribute;
+      if (attribute.name === 'class') className = attribute.value;
+      else if (attribute.name === 'role') role = attribute.value;
+    }
     this.type = type;
+    this.parent = null;
+    this.prev = null;
+    this.next = null;
+    this.children = NO_CHILDREN;
     this.name = name;
     this.namespace = namespace;
-    this.#attributes = attributes;
-    for (const attribute of attributes) {
-      if (attribute.name === 'class') this.className = attribute.value;
-      else if (attribute.name === 'role') this.role = attribute.value;
-    }
-  }
-
-  get attributes(): Token.Attribute[] {
-    return this.#attributes;
+    this.className = className;
+    this.role = role;
+    this.attributes = attributes;
+    this.table = undefined;
   }
 
   /** The attributes by name. The table is built on first use, so code that runs on every element uses `attribute`. */
   get attribs(): Record<string, string> {
-    if (this.#table === undefined) {
-      this.#table = Object.create(null) as Record<string, string>;
-      for (const { name, value } of this.#attributes) this.#table[name] = value;
+    if (this.table === undefined) {
+      this.table = Object.create(null) as Record<string, string>;
+      for (const { name, value } of this.attributes) this.table[name] = value;
     }
-    return this.#table;
+    return this.table;
   }
 
   /** In SVG, `href` and `xlink:href` have one name, and the last counts. */
   attribute(name: string): string | undefined {
-    const attributes = this.#attributes;
+    const { attributes } = this;
     for (let index = attributes.length - 1; index >= 0; index--) {
       const attribute = attributes[index] as Token.Attribute;
       if (attribute.name === name) return attribute.value;
@@ -92,7 +113,7 @@ export class Element {
   }
 
   hasAttribute(name: string): boolean {
-    return this.#attributes.some((attribute) => attribute.name === name);
+    return this.attribute(name) !== undefined;
   }
 
   /** Adds those that it lacks, as a second `html` or `body` tag does. */
@@ -102,8 +123,8 @@ export class Element {
     for (const attribute of lacking) {
       table[attribute.name] = attribute.value;
       // An empty list is shared with other elements.
-      if (this.#attributes.length === 0) this.#attributes = [attribute];
-      else this.#attributes.push(attribute);
+      if (this.attributes.length === 0) this.attributes = [attribute];
+      else this.attributes.push(attribute);
     }
     this.className = table.class;
     this.role = table.role;

@@ -19,7 +19,7 @@ const EVERY_TAG = Buffer.from(
     .join('')
     .repeat(2)}<table><tr><td><p><b>a</td></tr></table><svg><path/></svg>`,
 );
-const EVERY_KIND_OF_NODE = Buffer.from('<!-- --><style>a</style><p class=a><b>text');
+const EVERY_KIND_OF_NODE = Buffer.from('<!-- --><style>a</style><svg xmlns=a xlink:href=a></svg><p class=a><b>text');
 const BYTE_ORDER_MARK = Buffer.from('\uFEFF');
 
 function runParser<Tree extends TreeAdapterTypeMap>(treeAdapter: TreeAdapter<Tree>, utf8: Buffer): TreeBuilder<Tree> {

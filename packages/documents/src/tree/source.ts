@@ -1,18 +1,8 @@
 import { decodeHTML, decodeHTMLAttribute } from 'entities/decode';
 import type { Token } from 'parse5';
+import { HAS_CR_OR_NUL, HAS_NON_ASCII, HAS_REFERENCE } from '../../assembly/protocol.ts';
 
-/** What a piece of a page holds, as bits. A piece without any of the last three needs no decoding. */
-export const HAS_WORDS = 1;
-const HAS_NON_ASCII = 2;
-const HAS_CR_OR_NUL = 4;
-const HAS_REFERENCE = 8;
-
-/** Those bits for each byte. */
-export const BYTE_TRAITS = new Uint8Array(256).fill(HAS_WORDS).fill(HAS_WORDS | HAS_NON_ASCII, 0x80);
-for (const space of ' \t\n\f') BYTE_TRAITS[space.charCodeAt(0)] = 0;
-BYTE_TRAITS['\r'.charCodeAt(0)] = HAS_CR_OR_NUL;
-BYTE_TRAITS[0] = HAS_CR_OR_NUL;
-BYTE_TRAITS['&'.charCodeAt(0)] = HAS_WORDS | HAS_REFERENCE;
+const NEEDS_DECODING = /[\0\r&\x80-\xff]/;
 
 /** A page in UTF-8. Only the pieces that are read get decoded, which spares scripts, styles and most attributes. */
 export class Source {
@@ -32,47 +22,46 @@ export class Source {
   }
 
   /** With its line ends as LF, NUL replaced, and its character references as they are written. */
-  raw(start: number, end: number, traits = HAS_NON_ASCII | HAS_CR_OR_NUL): string {
+  raw(start: number, end: number, traits = this.#traitsOf(start, end)): string {
     const text = traits & HAS_NON_ASCII ? this.bytes.toString('utf8', start, end) : this.latin1.slice(start, end);
     return traits & HAS_CR_OR_NUL ? text.replace(/\r\n?/g, '\n').replaceAll('\0', '\uFFFD') : text;
   }
 
-  text(start: number, end: number, traits: number): string {
+  text(start: number, end: number, traits = this.#traitsOf(start, end)): string {
     const text = this.raw(start, end, traits);
     return traits & HAS_REFERENCE ? decodeHTML(text) : text;
   }
 
-  attributeValue(start: number, end: number): string {
-    const traits = this.traitsOf(start, end);
+  attributeValue(start: number, end: number, traits: number): string {
     const value = this.raw(start, end, traits);
     return traits & HAS_REFERENCE ? decodeHTMLAttribute(value) : value;
   }
 
-  traitsOf(start: number, end: number): number {
-    const { bytes } = this;
-    let traits = 0;
-    for (let at = start; at < end; at++) traits |= BYTE_TRAITS[bytes[at] as number] as number;
-    return traits;
+  /** For a piece that the lexer has not read. It may name a trait that the piece lacks. */
+  #traitsOf(start: number, end: number): number {
+    return NEEDS_DECODING.test(this.latin1.slice(start, end)) ? HAS_NON_ASCII | HAS_CR_OR_NUL | HAS_REFERENCE : 0;
   }
 }
 
-/** An attribute whose value is decoded when it is first read. */
+/** An attribute whose value is decoded when it is first read. Its fields are declared as those in nodes.ts are. */
 export class LazyAttribute implements Token.Attribute {
-  name: string;
-  readonly #source: Source;
-  readonly #start: number;
-  readonly #end: number;
-  #value: string | undefined;
+  declare name: string;
+  /** The page, until the value has been read. */
+  declare private content: Source | string;
+  declare private readonly start: number;
+  declare private readonly end: number;
+  declare private readonly traits: number;
 
-  constructor(name: string, source: Source, start: number, end: number) {
+  constructor(name: string, source: Source, start: number, end: number, traits: number) {
     this.name = name;
-    this.#source = source;
-    this.#start = start;
-    this.#end = end;
+    this.content = source;
+    this.start = start;
+    this.end = end;
+    this.traits = traits;
   }
 
   get value(): string {
-    this.#value ??= this.#source.attributeValue(this.#start, this.#end);
-    return this.#value;
+    if (typeof this.content !== 'string') this.content = this.content.attributeValue(this.start, this.end, this.traits);
+    return this.content;
   }
 }

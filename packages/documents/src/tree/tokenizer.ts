@@ -1,26 +1,32 @@
-import { html, Token, type TokenHandler, Tokenizer, TokenizerMode, type TreeAdapterTypeMap } from 'parse5';
+import { Token, type TokenHandler, Tokenizer, TokenizerMode, type TreeAdapterTypeMap } from 'parse5';
+import * as protocol from '../../assembly/protocol.ts';
+import { AttributeList } from './attributes.ts';
 import type { TreeBuilder } from './builder.ts';
+import { lexerFor } from './lexer.ts';
+import { type Name, nameAt } from './names.ts';
 import { Element, RawText } from './nodes.ts';
 import { rawTextEnd } from './raw-text.ts';
-import { BYTE_TRAITS, HAS_WORDS, type Source } from './source.ts';
-import { readTag } from './tags.ts';
+import { LazyAttribute, type Source } from './source.ts';
 
-const { CHARACTER, COMMENT, END_TAG, EOF, NULL_CHARACTER, START_TAG, WHITESPACE_CHARACTER } = Token.TokenType;
+const { CHARACTER, COMMENT, EOF, NULL_CHARACTER, WHITESPACE_CHARACTER } = Token.TokenType;
+const { DATA, RCDATA } = TokenizerMode;
 
-const SLASH = 0x2f;
-const OPEN = 0x3c;
 const COMMENT_END = /--!?>/g;
 const SPACES_OR_WORD = /([\t\n\f ]+)|[^\t\n\f ]+/g;
 
 /**
- * Gives a page's tokens to parse5's tree builder. parse5's own tokenizer appends one character at a time, which is most
- * of what a tree costs. This one reads bytes and takes slices, and the tree is the same.
+ * Gives a page's tokens to the tree builder. parse5's own tokenizer appends one character at a time, which is most of
+ * what a tree costs. This one has the lexer find texts and tags, and takes slices. The tree is the same.
  *
  * Each `read` method takes where its part of the page starts, and gives where it ends.
  */
 export class PageTokenizer<Tree extends TreeAdapterTypeMap> {
   readonly #parser: TreeBuilder<Tree>;
   readonly #source: Source;
+  /** By the lexer's slots. Elements with the same classes share one attribute, and so one string. */
+  readonly #names = new Array<Name>(protocol.SLOTS);
+  readonly #classes = new Array<Token.Attribute>(protocol.SLOTS);
+  readonly #attributes = new AttributeList();
 
   constructor(parser: TreeBuilder<Tree>, source: Source) {
     this.#parser = parser;
@@ -29,29 +35,62 @@ export class PageTokenizer<Tree extends TreeAdapterTypeMap> {
 
   run(): void {
     const { bytes } = this.#source;
+    const { tokens, readBatch, offset } = lexerFor(bytes);
     let at = 0;
     while (at < bytes.length) {
-      if (bytes[at] === 0) at = this.#readNuls(at);
-      else if (bytes[at] !== OPEN) at = this.#readText(at);
-      else if (isLetterAt(bytes, at + 1)) at = this.#readStartTag(at);
-      else if (isLetterAt(bytes, at + 2) && bytes[at + 1] === SLASH) at = this.#readEndTag(at);
-      else at = this.#readOtherMarkup(at);
+      const count = readBatch(at);
+      at = offset();
+      if (count === 0) break;
+      this.#emitBatch(tokens, count);
+      const last = (count - 1) * protocol.TOKEN_WORDS;
+      if (tokens[last] === protocol.OTHER) at = bytes[at] === 0 ? this.#readNuls(at) : this.#readOtherMarkup(at);
+      // The tree builder tells its own tokenizer when raw text follows.
+      else if (this.#parser.tokenizer.state !== DATA) at = this.#readRawText(at, tokens[last + 1] as number);
     }
     this.#parser.onEof({ type: EOF, location: null });
   }
 
-  #readText(start: number): number {
+  #emitBatch(tokens: Int32Array, count: number): void {
     const parser = this.#parser;
-    const { bytes } = this.#source;
-    let traits = 0;
-    let end = start;
-    for (; end < bytes.length; end++) {
-      const byte = bytes[end] as number;
-      if (byte === OPEN || byte === 0) break;
-      traits |= BYTE_TRAITS[byte] as number;
+    const source = this.#source;
+    const names = this.#names;
+    const attributes = this.#attributes;
+    for (let at = 0; at < count * protocol.TOKEN_WORDS; at += protocol.TOKEN_WORDS) {
+      const kind = tokens[at];
+      const slot = tokens[at + 1] as number;
+      const start = tokens[at + 2] as number;
+      const end = tokens[at + 3] as number;
+      const traits = tokens[at + 4] as number;
+      switch (kind) {
+        case protocol.TEXT:
+          this.#emitText(source.text(start, end, traits), (traits & protocol.HAS_WORDS) !== 0);
+          break;
+        case protocol.START_TAG:
+        case protocol.SELF_CLOSING_TAG:
+          parser.startTag(names[slot] as Name, attributes.take(), kind === protocol.SELF_CLOSING_TAG);
+          break;
+        case protocol.END_TAG:
+          parser.endTag(names[slot] as Name);
+          break;
+        case protocol.ATTRIBUTE:
+          attributes.add(new LazyAttribute((names[slot] as Name).text, source, start, end, traits));
+          break;
+        case protocol.CLASS:
+          attributes.add(this.#classes[slot] as Token.Attribute);
+          break;
+        case protocol.NEW_NAME:
+          names[slot] = nameAt(source, start, end);
+          break;
+        case protocol.NEW_CLASS:
+          this.#classes[slot] = new LazyAttribute('class', source, start, end, traits);
+      }
     }
-    const chars = this.#source.text(start, end, traits);
-    if ((traits & HAS_WORDS) === 0) {
+  }
+
+  #emitText(chars: string, hasWords: boolean): void {
+    const parser = this.#parser;
+    if (parser.appendText(chars)) return;
+    if (!hasWords) {
       parser.onWhitespaceCharacter({ type: WHITESPACE_CHARACTER, chars, location: null });
     } else if (parser.isInBody && !parser.framesetOk) {
       // Here the white space in a text is treated like its words.
@@ -59,7 +98,6 @@ export class PageTokenizer<Tree extends TreeAdapterTypeMap> {
     } else {
       this.#emitWords(chars);
     }
-    return end;
   }
 
   #readNuls(start: number): number {
@@ -76,28 +114,12 @@ export class PageTokenizer<Tree extends TreeAdapterTypeMap> {
     }
   }
 
-  #readStartTag(start: number): number {
-    const token = newTag(START_TAG);
-    const end = readTag(this.#source, start + 1, token);
-    if (end < 0) return this.#source.bytes.length;
-    this.#parser.onStartTag(token);
-    // The tree builder tells its own tokenizer when raw text follows.
-    return this.#parser.tokenizer.state === TokenizerMode.DATA ? end : this.#readRawText(end, token.tagName);
-  }
-
-  #readEndTag(start: number): number {
-    const token = newTag(END_TAG);
-    const end = readTag(this.#source, start + 2, token);
-    if (end < 0) return this.#source.bytes.length;
-    this.#parser.onEndTag(token);
-    return end;
-  }
-
-  #readRawText(start: number, name: string): number {
+  #readRawText(start: number, nameSlot: number): number {
+    const name = (this.#names[nameSlot] as Name).text;
     const parser = this.#parser;
     const source = this.#source;
-    const hasReferences = parser.tokenizer.state === TokenizerMode.RCDATA;
-    parser.tokenizer.state = TokenizerMode.DATA;
+    const hasReferences = parser.tokenizer.state === RCDATA;
+    parser.tokenizer.state = DATA;
     const end = rawTextEnd(source.latin1, name, start);
     if (end === start) return end;
     const { current } = parser.openElements;
@@ -105,7 +127,7 @@ export class PageTokenizer<Tree extends TreeAdapterTypeMap> {
       current.append(new RawText(source, start, end));
       return end;
     }
-    let chars = hasReferences ? source.text(start, end, source.traitsOf(start, end)) : source.raw(start, end);
+    let chars = hasReferences ? source.text(start, end) : source.raw(start, end);
     if (parser.skipNextNewLine && chars.startsWith('\n')) chars = chars.slice(1);
     if (chars !== '') parser.onCharacter({ type: CHARACTER, chars, location: null });
     return end;
@@ -145,7 +167,7 @@ export class PageTokenizer<Tree extends TreeAdapterTypeMap> {
       this.#emitComment(source.raw(start, page.length).replace(/(?:--!|--?)$/, ''));
       return page.length;
     }
-    this.#emitComment(source.raw(start, mark.index, source.traitsOf(start, mark.index)));
+    this.#emitComment(source.raw(start, mark.index));
     return mark.index + mark[0].length;
   }
 
@@ -158,23 +180,4 @@ export class PageTokenizer<Tree extends TreeAdapterTypeMap> {
     const handler: Partial<TokenHandler> = { onDoctype: (token) => this.#parser.onDoctype(token), onEof(): void {} };
     new Tokenizer({}, handler as TokenHandler).write(doctype, true);
   }
-}
-
-function isLetterAt(bytes: Buffer, index: number): boolean {
-  const lowerCase = index < bytes.length ? (bytes[index] as number) | 0x20 : 0;
-  return lowerCase >= 0x61 && lowerCase <= 0x7a;
-}
-
-const NO_ATTRIBUTES: Token.Attribute[] = [];
-
-function newTag(type: Token.TagToken['type']): Token.TagToken {
-  return {
-    type,
-    tagName: '',
-    tagID: html.TAG_ID.UNKNOWN,
-    attrs: NO_ATTRIBUTES,
-    selfClosing: false,
-    ackSelfClosing: false,
-    location: null,
-  };
 }
