@@ -13,7 +13,8 @@ import {
   TEXT,
   TOKEN_WORDS,
 } from './protocol';
-import { classes, clearSlots, isNew, names, type Slot, slotOf } from './slots';
+// biome-ignore lint/style/useImportType: AssemblyScript has no imports of types
+import { classes, clearSlots, isNew, names, Slot, slotOf } from './slots';
 
 const TOKEN_BYTES = TOKEN_WORDS * 4;
 const BATCH = 512;
