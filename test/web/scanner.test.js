@@ -34,11 +34,55 @@ test('the scanner finds what cheerio finds in generated markup', () => {
     ...['<template><a href=t></a></template>', '<svg><title>s</title><style/><a href=s></a><![CDATA[>]]></svg>'],
   ];
   fc.assert(
-    fc.property(joined(pieces, 30), (html) => {
+    // Past a page's first text, the scanner skips most tags by a short cut.
+    fc.property(fc.constantFrom('', 'x'.repeat(1000)), joined(pieces, 30), (text, markup) => {
+      const html = text + markup;
       expect(byScanner(html)).toEqual(byCheerio(html, PAGE));
     }),
     { seed: 1, numRuns: 4000 },
   );
+});
+
+test('the short cut through tags ends each where the tokenizer does', () => {
+  const pieces = [...'  ==""\'>/ab\n', ' a="', ' data-a-very-long-name="', '<a href=/in>', '">'];
+  fc.assert(
+    fc.property(fc.constantFrom('<div', '</p', '<SPAN'), joined(pieces, 10), (tag, rest) => {
+      const html = `${tag}${rest}><a href=/after>`;
+      expect(byScanner(`${'x'.repeat(1000)}<p>${html}`)).toEqual(byScanner(html));
+    }),
+    { seed: 1, numRuns: 3000 },
+  );
+});
+
+test('a link with only an href, which takes a short cut, is read as one with a rel is', () => {
+  const start = fc.constantFrom('/', '/', '', 'http://', 'https://', 'http://a.test/');
+  const href = joined([..."///..aaZ10-_?#:@\\ '^|[é~;=&%", '%2e', 'xn--', '0x', 'com', '&amp;', '/a-long-segment'], 7);
+  const text = joined([...'  aa\n\t\v"\\é<', '&amp;', '<b>', '<img alt=i>', 'w'.repeat(99)], 6);
+  const around = fc.constantFrom('', '', '<h1>', '<base href=//b.test/>', '<a href=/ data-method=post>x', '<svg>');
+  const pageOf = (html) =>
+    scan(sourceOf(Buffer.from(html), 'utf-8'), { url: `http://${'long.'.repeat(5)}test/a`, agent: 'trawl' });
+  fc.assert(
+    fc.property(fc.array(fc.tuple(around, start, href, text), { minLength: 1, maxLength: 4 }), (links) => {
+      const html = (rel) => links.map(([before, a, b, words]) => `${before}<a${rel} href="${a}${b}">${words}</a>`);
+      // The first link has room to grow only if something has been read before it.
+      for (const head of ['', `<!--${'-'.repeat(200)}-->`])
+        expect(pageOf(head + html('').join(''))).toEqual(pageOf(head + html(' rel=x').join('')));
+    }),
+    { seed: 1, numRuns: 2000 },
+  );
+});
+
+test("a page's hash is the same whether or not it came gzipped, in one member or two", () => {
+  const hashOf = (body, codings) =>
+    readResponse(
+      { url: PAGE, status: 200, responseHeaders: [], body, codings, isPage: true },
+      { maxBytes: 1e6, agent: 'trawl' },
+    ).page.hash;
+  for (const length of [100, 40_000, 65_537]) {
+    const body = Buffer.alloc(length, '<title>A page</title><p>Some words');
+    const members = Buffer.concat([gzipSync(body.subarray(0, 50)), gzipSync(body.subarray(50))]);
+    expect([hashOf(gzipSync(body), ['gzip']), hashOf(members, ['gzip'])]).toEqual(Array(2).fill(hashOf(body, [])));
+  }
 });
 
 function eventsOf(html, interests) {

@@ -113,6 +113,7 @@ export * from './settings/output-address.ts';
 export * from './settings/setting-table.ts';
 export * from './settings/setting-values.ts';
 export * from './settings/settings.ts';
+export * from './support/crc.ts';
 export * from './support/fingerprints.ts';
 export * from './support/process-id.ts';
 export * from './support/rename-over.ts';

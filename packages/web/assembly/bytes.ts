@@ -2,6 +2,7 @@
 // A search may read 16 bytes past `end`, where the caller has put zeros.
 
 export const BANG: u32 = 0x21;
+export const SPACE: u32 = 0x20;
 export const DOUBLE_QUOTE: u32 = 0x22;
 export const SINGLE_QUOTE: u32 = 0x27;
 export const SLASH: u32 = 0x2f;
@@ -46,6 +47,12 @@ export function find(byte: u32, from: usize, end: usize): usize {
   return end;
 }
 
+/** A bit for each of the 16 bytes from `at` that is one of the two. */
+export function matchesOf(one: u32, other: u32, at: usize): i32 {
+  const bytes = v128.load(at);
+  return i8x16.bitmask(v128.or(i8x16.eq(bytes, i8x16.splat(<i8>one)), i8x16.eq(bytes, i8x16.splat(<i8>other))));
+}
+
 export function startsWith(at: usize, text: string): bool {
   for (let i = 0; i < text.length; i++) {
     if (byteAt(at + i) !== <u32>text.charCodeAt(i)) return false;
@@ -71,4 +78,9 @@ export function commentEnd(from: usize, end: usize): usize {
     if (at >= from + 3 && startsWith(at - 3, '--!')) return at + 1;
   }
   return end;
+}
+
+/** Quicker than `memory.copy`, which is a call out of WebAssembly, but it writes up to 15 bytes too many. */
+export function copyVectors(to: usize, from: usize, length: usize): void {
+  for (let i: usize = 0; i < length; i += 16) v128.store(to + i, v128.load(from + i));
 }

@@ -1,5 +1,6 @@
 // AssemblyScript. What the tokenizer reports: a batch of events, and their pieces of the page, end to end.
 // The pieces overwrite the part of the page that has been read, so they need no room of their own.
+import { copyVectors } from './bytes';
 import { EVENT_WORDS, TEXT } from './protocol';
 
 const EVENT_BYTES = EVENT_WORDS * 4;
@@ -21,19 +22,30 @@ export function batchIsFull(): bool {
   return eventCount >= BATCH;
 }
 
+/** An event as it lies in the batch. */
+@unmanaged
+export class Event {
+  kind: u32;
+  id: u32;
+  length: u32;
+}
+
+export function eventAt(index: i32): Event {
+  return changetype<Event>(events + index * EVENT_BYTES);
+}
+
 export function emit(kind: u32, id: u32, from: usize, length: usize): void {
-  const event = events + eventCount * EVENT_BYTES;
-  if (kind === TEXT && eventCount > 0 && load<u32>(event - EVENT_BYTES) === TEXT) {
-    store<u32>(event - 4, load<u32>(event - 4) + length);
+  if (kind === TEXT && eventCount > 0 && eventAt(eventCount - 1).kind === TEXT) {
+    eventAt(eventCount - 1).length += length;
   } else {
-    store<u32>(event, kind);
-    store<u32>(event + 4, id);
-    store<u32>(event + 8, length);
-    eventCount++;
+    const event = eventAt(eventCount++);
+    event.kind = kind;
+    event.id = id;
+    event.length = length;
   }
   if (length === 0) return;
-  // `memory.copy` is a call out of WebAssembly. Vectors write up to 15 bytes too many, so they need that much of a gap.
-  if (from < outputEnd + 16) memory.copy(outputEnd, from, length);
-  else for (let i: usize = 0; i < length; i += 16) v128.store(outputEnd + i, v128.load(from + i));
+  // A piece of the page may lie too close for vectors.
+  if (from - outputEnd < 16) memory.copy(outputEnd, from, length);
+  else copyVectors(outputEnd, from, length);
   outputEnd += length;
 }

@@ -56,6 +56,11 @@ function lowerCaseWord(bytes: v128): u64 {
   return i64x2.extract_lane(v128.or(bytes, v128.and(isUpper, i8x16.splat(0x20))), 0);
 }
 
+/** As `readName` gives it, for a name of under eight bytes in lower case. */
+export function shortNameHash(from: usize, length: u32): u64 {
+  return (load<u64>(from) & (((<u64>1) << (length * 8)) - 1)) * MULTIPLIER + length;
+}
+
 export function lookUp(hash: u64): Name {
   let slot = <u32>(hash >> 54);
   let name: Name;

@@ -15,6 +15,8 @@ export const END_LEAVES_FOREIGN = 1024;
 /** Its text is not the page's own content. */
 export const NAVIGATION = 2048;
 export const NOSCRIPT = 4096;
+export const LINK_TAG = 8192;
+export const SETS_BASE = 16384;
 
 /** Text is counted only this far, so a page with content costs nothing after its first paragraphs. */
 export const MAX_COUNTED_TEXT = 1000;
@@ -28,6 +30,12 @@ export const START = 1;
 export const FOREIGN_START = 2;
 export const END = 3;
 export const TEXT = 4;
+/** A whole `<a>` element. The piece is its URL and then its text, and the URL's length stands in place of an id. */
+export const LINK = 5;
+
+export const MAX_ORIGIN_BYTES = 512;
+/** In characters. */
+export const MAX_LINK_TEXT = 200;
 
 /** Enough of a text, in bytes as written, for a link's text or a title after indentation is collapsed. */
 export const MAX_RAW_TEXT = 4000;

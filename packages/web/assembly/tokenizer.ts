@@ -1,32 +1,18 @@
 // AssemblyScript, compiled to WebAssembly by scripts/assemblyscript.mjs and driven by src/html/walk.ts.
 // The HTML tokenizer with scripts off, on UTF-8 bytes. It reports only the tags and attributes that it was asked for.
 import { contentCharacters, countText, noteNesting, resetAmount } from './amount';
-import {
-  BANG,
-  byteAt,
-  CLOSE,
-  commentEnd,
-  DOUBLE_QUOTE,
-  EQUALS,
-  find,
-  isLetter,
-  isSpace,
-  OPEN,
-  past,
-  pastSpace,
-  QUESTION,
-  SINGLE_QUOTE,
-  SLASH,
-  startsWith,
-} from './bytes';
+import { bareTagEnd, readAttributes, selfClosing } from './attributes';
+import { BANG, byteAt, CLOSE, commentEnd, find, isLetter, OPEN, past, QUESTION, SLASH, startsWith } from './bytes';
 import { batchIsFull, emit, eventCount, outputEnd, rewind } from './events';
 import { insideForeign, noteEnd, noteStart, resetForeign } from './foreign';
 import { lookUp, nameHash, readName } from './names';
+import { skipPassiveTags } from './passive-tags';
+import { foldPlainLink, stopFolding } from './plain-link';
 import {
-  ATTRIBUTE,
   END,
   FOREIGN_ROOT,
   FOREIGN_START,
+  LINK_TAG,
   MAX_COUNTED_TEXT,
   MAX_RAW_TEXT,
   NAVIGATION,
@@ -34,6 +20,7 @@ import {
   REPORTED,
   REPORTS_CONTENT,
   REPORTS_TEXT,
+  SETS_BASE,
   START,
   TEMPLATE,
   TEXT,
@@ -43,6 +30,7 @@ import { rawTextEnd } from './raw-text';
 export { contentCharacters, shownCharacters } from './amount';
 export { events, outputEnd } from './events';
 export { define } from './names';
+export { origin, setOrigin } from './plain-link';
 
 /** Where the caller puts the page, followed by 32 zeros. Each batch's pieces start here too. */
 export const page: usize = __heap_base;
@@ -56,8 +44,6 @@ let openTemplates = 0;
 /** The open elements whose text is reported, and how much more of it. */
 let openTextElements: u64 = 0;
 let textRoom = 0;
-/** Of the tag that `readAttributes` last read. */
-let selfClosing = false;
 
 export function begin(length: usize, isXml: bool, attributesOfAnyTag: u64): void {
   position = page;
@@ -75,6 +61,8 @@ export function nextBatch(): i32 {
   rewind(0, page);
   let at = position;
   while (at < end && !batchIsFull()) {
+    if (contentCharacters >= MAX_COUNTED_TEXT && openTextElements === 0 && !insideForeign())
+      at = skipPassiveTags(at, end, globalAttributes !== 0);
     const open = inline.always(find(OPEN, at, end));
     if (contentCharacters < MAX_COUNTED_TEXT && open > at && openTemplates === 0)
       countText(at, open, openTextElements !== 0);
@@ -115,7 +103,7 @@ function startTag(from: usize): usize {
   const tagEnd =
     byteAt(nameEnd) === CLOSE
       ? bareTagEnd(nameEnd)
-      : readAttributes(nameEnd, openTemplates > 0 ? 0 : tag.attributes | globalAttributes);
+      : readAttributes(nameEnd, end, openTemplates > 0 ? 0 : tag.attributes | globalAttributes);
   // A tag that the page's end cuts off is no tag.
   if (tagEnd > end) {
     rewind(eventsBefore, outputBefore);
@@ -126,6 +114,7 @@ function startTag(from: usize): usize {
   const contentEnd = isForeign || isEmpty ? tagEnd : inline.always(rawTextEnd(hash, traits, tagEnd, end));
   if (openTemplates === 0 && (traits & REPORTED || eventCount > eventsBefore)) {
     emit(isForeign ? FOREIGN_START : START, tag.id, tagEnd, traits & REPORTS_CONTENT ? contentEnd - tagEnd : 0);
+    if (traits & SETS_BASE) stopFolding();
     if (traits & REPORTS_TEXT) {
       openTextElements |= tag.bit;
       textRoom = MAX_RAW_TEXT;
@@ -137,7 +126,7 @@ function startTag(from: usize): usize {
     openTemplates++;
   if (contentEnd === tagEnd || contentEnd === end) return contentEnd;
   // The end tag of raw text closes that element alone, even inside an SVG element of the same name.
-  return readAttributes(readName(contentEnd + 2, end, false), 0);
+  return readAttributes(readName(contentEnd + 2, end, false), end, 0);
 }
 
 /** Whether a template's attributes make it a declarative shadow root, whose content a browser shows. */
@@ -150,14 +139,16 @@ function endTag(from: usize): usize {
   const nameEnd = inline.always(readName(from, end, false));
   const hash = nameHash;
   const tag = inline.always(lookUp(hash));
-  const tagEnd = byteAt(nameEnd) === CLOSE ? bareTagEnd(nameEnd) : readAttributes(nameEnd, 0);
+  const tagEnd = byteAt(nameEnd) === CLOSE ? bareTagEnd(nameEnd) : readAttributes(nameEnd, end, 0);
   if (tagEnd > end) return end;
   if (insideForeign()) noteEnd(hash, tag.traits);
   if (tag.traits & (NAVIGATION | NOSCRIPT)) noteNesting(tag.traits, -1);
   if (openTemplates > 0) {
     if (tag.traits & TEMPLATE) openTemplates--;
   } else if (tag.traits & REPORTS_TEXT) {
-    closeTextElement(tag.id, tag.bit);
+    // The text of a link in a heading is also the heading's.
+    if (tag.traits & LINK_TAG && openTextElements === tag.bit && foldPlainLink(tag.id, tagEnd)) openTextElements = 0;
+    else closeTextElement(tag.id, tag.bit);
   }
   return tagEnd;
 }
@@ -165,55 +156,4 @@ function endTag(from: usize): usize {
 function closeTextElement(id: u32, bit: u64): void {
   openTextElements &= ~bit;
   emit(END, id, 0, 0);
-}
-
-/** Reports the first of each of the `wanted` attributes. Returns just past the `>`, or past `end` if there is none. */
-function readAttributes(from: usize, wanted: u64): usize {
-  let missing = wanted;
-  let slash: usize = 0;
-  let at = from;
-  while (at < end) {
-    const byte = byteAt(at);
-    if (byte === CLOSE) {
-      selfClosing = slash === at - 1;
-      return at + 1;
-    }
-    if (byte === SLASH) slash = at;
-    if (byte === SLASH || inline.always(isSpace(byte))) {
-      at++;
-      continue;
-    }
-    at = inline.always(pastSpace(inline.always(readName(at, end, true))));
-    let valueStart = at;
-    let valueEnd = at;
-    if (byteAt(at) === EQUALS) {
-      valueStart = inline.always(pastSpace(at + 1));
-      const quote = byteAt(valueStart);
-      if (quote === DOUBLE_QUOTE || quote === SINGLE_QUOTE) {
-        valueEnd = inline.always(find(quote, ++valueStart, end));
-        at = valueEnd + 1;
-      } else {
-        valueEnd = bareValueEnd(valueStart);
-        at = valueEnd;
-      }
-    }
-    if (missing === 0) continue;
-    const attribute = lookUp(nameHash);
-    if ((missing & attribute.bit) === 0) continue;
-    missing &= ~attribute.bit;
-    emit(ATTRIBUTE, attribute.id, valueStart, valueEnd - valueStart);
-  }
-  return end + 1;
-}
-
-function bareValueEnd(from: usize): usize {
-  let at = from;
-  while (at < end && byteAt(at) !== CLOSE && !isSpace(byteAt(at))) at++;
-  return at;
-}
-
-/** As `readAttributes`, for the many tags whose `>` follows their name. */
-function bareTagEnd(nameEnd: usize): usize {
-  selfClosing = false;
-  return nameEnd + 1;
 }

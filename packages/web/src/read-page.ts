@@ -1,7 +1,7 @@
-import { crc32 } from 'node:zlib';
 import { type Failure, isBinary, type RawResponse, readerOf, type ScannedPage, stepsThroughDates } from '@trawl/core';
 import { decodeBody } from './body/codings.ts';
 import { free } from './body/free.ts';
+import { hashOf } from './body/hash.ts';
 import { isHtmlType, looksLikeDownload, SNIFF_BYTES } from './body/sniff.ts';
 import { sourceOf, textOf } from './html/charset.ts';
 import { gistOf } from './html/gist.ts';
@@ -62,7 +62,7 @@ export function readResponse(raw: RawResponse, options: ReadOptions): ReadRespon
   const isMistaken = isDownload && raw.isPage && options.readsFiles;
   const reader = isMistaken ? readerOf(undefined, '', body.toString('latin1', 0, SNIFF_BYTES)) : raw.reader;
   if (reader !== undefined) {
-    const page = blankPage(raw.url, hashOf(body, ''));
+    const page = blankPage(raw.url, hashOf(raw, body, ''));
     for (const value of facts.robotsTags) applyRobotsDirectives(value, options.agent, page);
     const utf8 = isBinary(reader) ? undefined : sourceOf(body, facts.charset).utf8;
     return { kind: 'read', body, page, reader, utf8, html: () => undefined, release };
@@ -85,21 +85,8 @@ export function readResponse(raw: RawResponse, options: ReadOptions): ReadRespon
     refresh: facts.refresh,
     hash: '',
   });
-  page.hash = hashOf(body, page.title);
+  page.hash = hashOf(raw, body, page.title);
   if (stepsThroughDates(raw.url, page)) page.gist = gistOf(source);
   for (const value of facts.robotsTags) applyRobotsDirectives(value, options.agent, page);
   return { kind: 'read', body, page, utf8: source.utf8, html: () => textOf(source), release };
-}
-
-/**
- * It only tells pages apart, for under half of SHA-1's cost. Pages of one length that differ in one half alone would
- * have 32 bits between them, so the title goes into both halves.
- */
-function hashOf(body: Buffer, title: string): string {
-  const seed = crc32(title, body.length);
-  const middle = body.length >> 1;
-  const hash = Buffer.allocUnsafe(8);
-  hash.writeUInt32BE(crc32(body.subarray(0, middle), seed), 0);
-  hash.writeUInt32BE(crc32(body.subarray(middle), seed), 4);
-  return hash.toString('hex');
 }

@@ -1,4 +1,27 @@
 const FIELDS = 3;
+const WORD_BYTES = 4;
+const MAX_UTF8_BYTES = 3;
+const ENCODER = new TextEncoder();
+
+/** A key is hashed as bytes, four at a time, which takes half as long as reading its characters. */
+function scratchOf(size: number): { bytes: Uint8Array; words: DataView } {
+  const buffer = new ArrayBuffer(size);
+  return { bytes: new Uint8Array(buffer), words: new DataView(buffer) };
+}
+const SHARED_SCRATCH = scratchOf(32 * 1024);
+
+// Each mix has two rounds, so that a change in a word reaches all bits before the next word can cancel it.
+function mixLow(state: number, word: number): number {
+  const once = Math.imul(state ^ word, 0x9e3779b1);
+  const twice = Math.imul(once ^ (once >>> 15), 0xc2b2ae3d);
+  return twice ^ (twice >>> 13);
+}
+
+function mixHigh(state: number, word: number): number {
+  const once = Math.imul(state + word, 0x85ebca77);
+  const twice = Math.imul(once ^ (once >>> 16), 0x27d4eb2f);
+  return twice ^ (twice >>> 15);
+}
 
 /** Resizable, so that an outgrown table can go back to the system at once; malloc would keep it. */
 function tableOf(length: number): Int32Array<ArrayBuffer> {
@@ -46,15 +69,17 @@ export class Fingerprints {
   #hash(key: string, namespace: number): void {
     let low = this.#lowSeed ^ Math.imul(namespace, 0xc2b2ae3d);
     let high = this.#highSeed ^ Math.imul(namespace, 0x27d4eb2f);
-    for (let i = 0; i < key.length; i++) {
-      const code = key.charCodeAt(i);
-      low = Math.imul(low ^ code, 0x9e3779b1);
-      low ^= low >>> 15;
-      high = Math.imul(high + code, 0x85ebca77);
-      high ^= high >>> 13;
+    const room = key.length * MAX_UTF8_BYTES + WORD_BYTES;
+    const { bytes, words } = room <= SHARED_SCRATCH.bytes.length ? SHARED_SCRATCH : scratchOf(room);
+    const { written } = ENCODER.encodeInto(key, bytes);
+    words.setInt32(written, 0);
+    for (let at = 0; at < written; at += WORD_BYTES) {
+      const word = words.getInt32(at, true);
+      low = mixLow(low, word);
+      high = mixHigh(high, word);
     }
-    this.#low = low;
-    this.#high = high;
+    this.#low = mixLow(low, written);
+    this.#high = mixHigh(high, written);
   }
 
   #find(): number {

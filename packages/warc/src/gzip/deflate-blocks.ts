@@ -15,8 +15,22 @@ const REPEATS: [least: number, bits: number][] = [
 const MIN_BYTES_PER_BLOCK = 2048;
 const FREE_BLOCKS = 8;
 
-/** A prefix code, as a table by the stream's next bits. An entry is a symbol times 16, plus the length of its code. */
-type Code = Uint16Array;
+const MAX_CODE_BITS = 15;
+
+/**
+ * The steps through a block, by the stream's next `STEP_BITS` bits: first for a literal or a length, then for a distance.
+ * A step is the number of bits to skip, plus `DISTANCES` if a distance follows. It is 0 for a longer code, and for the
+ * block's end.
+ */
+const STEP_BITS = 11;
+const DISTANCES = 1 << STEP_BITS;
+const steps = new Uint16Array(2 * DISTANCES);
+
+/** A canonical prefix code: how many symbols have each length, and the symbols in the order of their codes. */
+interface Code {
+  counts: number[];
+  symbols: number[];
+}
 
 /** Positions in bits. */
 export interface LastBlock {
@@ -38,20 +52,24 @@ class BitReader {
     return value;
   }
 
-  symbol(code: Code): number {
-    const entry = entryAt(this.words, this.position, code);
-    this.position += entry & 15;
-    return entry >> 4;
+  /** Reads a code bit by bit. Bits that are no code end the block, so that no stream can hold the walk in one place. */
+  symbol({ counts, symbols }: Code): number {
+    let offset = 0;
+    let passed = 0;
+    for (let length = 1; length <= MAX_CODE_BITS; length++) {
+      const count = counts[length] as number;
+      offset = offset * 2 + this.take(1);
+      if (offset < count) return symbols[passed + offset] as number;
+      offset -= count;
+      passed += count;
+    }
+    return END_OF_BLOCK;
   }
 }
 
 /** At least 25 bits. */
 function peek(words: DataView, position: number): number {
   return words.getInt32(position >> 3, true) >> (position & 7);
-}
-
-function entryAt(words: DataView, position: number, code: Code): number {
-  return code[peek(words, position) & (code.length - 1)] as number;
 }
 
 /**
@@ -77,23 +95,58 @@ function skipStored(bits: BitReader): void {
   bits.position += 16 + length * 8;
 }
 
-/** Nearly all the time goes here, so the position is kept in a local. */
 function skipSymbols(bits: BitReader, literals: Code, distances: Code): void {
+  fillSteps(steps.subarray(0, DISTANCES), literals, stepPastLiteral);
+  fillSteps(steps.subarray(DISTANCES), distances, stepPastDistance);
+  for (let table = 0; ; ) {
+    table = takeSteps(bits, table);
+    const symbol = bits.symbol(table === DISTANCES ? distances : literals);
+    if (symbol === END_OF_BLOCK) return;
+    const step = table === DISTANCES ? stepPastDistance(symbol) : stepPastLiteral(symbol);
+    bits.position += step & ~DISTANCES;
+    table = step & DISTANCES;
+  }
+}
+
+/** Nearly all the time goes here, so the loop has no branch but its end. Gives the table that had no step. */
+function takeSteps(bits: BitReader, firstTable: number): number {
   const { words } = bits;
   let { position } = bits;
+  let table = firstTable;
   for (;;) {
-    const entry = entryAt(words, position, literals);
-    const symbol = entry >> 4;
-    // An unused entry still takes a bit, so that no stream can hold the walk in one place.
-    position += entry & 15 || 1;
-    if (symbol < END_OF_BLOCK) continue;
-    if (symbol === END_OF_BLOCK) break;
-    // A match: its length and its distance each have extra bits.
-    if (symbol > 264 && symbol < 285) position += (symbol - 261) >> 2;
-    const distance = entryAt(words, position, distances);
-    position += (distance & 15) + Math.max(0, (distance >> 5) - 1);
+    const step = steps[table | (peek(words, position) & (DISTANCES - 1))] as number;
+    if (step === 0) break;
+    position = (position + (step & ~DISTANCES)) | 0;
+    table = step & DISTANCES;
   }
   bits.position = position;
+  return table;
+}
+
+/** What follows a symbol's code: a match's length and its distance each have extra bits. */
+function stepPastLiteral(symbol: number): number {
+  if (symbol < END_OF_BLOCK) return 0;
+  return DISTANCES + (symbol > 264 && symbol < 285 ? (symbol - 261) >> 2 : 0);
+}
+
+function stepPastDistance(symbol: number): number {
+  return Math.max(0, (symbol >> 1) - 1);
+}
+
+/** The table for each length of code doubles the one before. */
+function fillSteps(table: Uint16Array, { counts, symbols }: Code, stepPast: (symbol: number) => number): void {
+  let code = 0;
+  let index = 0;
+  table[0] = 0;
+  for (let length = 1; length <= STEP_BITS; length++) {
+    const half = 1 << (length - 1);
+    table.copyWithin(half, 0, half);
+    for (const end = index + (counts[length] as number); index < end; index++, code++) {
+      const symbol = symbols[index] as number;
+      if (symbol !== END_OF_BLOCK) table[reversed(code, length)] = length + stepPast(symbol);
+    }
+    code *= 2;
+  }
 }
 
 function fixedCodes(): [literals: Code, distances: Code] {
@@ -122,20 +175,12 @@ function readCodes(bits: BitReader): [literals: Code, distances: Code] {
   return [codeOf(lengths.subarray(0, literalCount)), codeOf(lengths.subarray(literalCount))];
 }
 
-/** The canonical code in which each symbol has its length. The table for each length doubles the one before. */
+/** The code in which each symbol has its length. */
 function codeOf(lengths: Uint8Array): Code {
-  const maxLength = Math.max(...lengths);
-  const table = new Uint16Array(1 << maxLength);
-  let next = 0;
-  for (let length = 1; length <= maxLength; length++) {
-    const half = 1 << (length - 1);
-    table.copyWithin(half, 0, half);
-    for (let symbol = 0; symbol < lengths.length; symbol++) {
-      if (lengths[symbol] === length) table[reversed(next++, length)] = symbol * 16 + length;
-    }
-    next *= 2;
-  }
-  return table;
+  const byLength: number[][] = [];
+  for (let length = 0; length <= MAX_CODE_BITS; length++) byLength.push([]);
+  for (let symbol = 0; symbol < lengths.length; symbol++) byLength[lengths[symbol] as number]?.push(symbol);
+  return { counts: byLength.map(({ length }) => length), symbols: ([] as number[]).concat(...byLength.slice(1)) };
 }
 
 function reversed(code: number, length: number): number {

@@ -1,6 +1,7 @@
 // Compressing a page costs more than all else that is done with it, and a gzipped one has been compressed already.
 // So its deflate blocks go into the record's gzip member as they came, as in zlib's example gzjoin.c.
 import { constants, crc32, deflateRawSync } from 'node:zlib';
+import { combineCrc32 } from '@trawl/core';
 import { lastBlockOf } from './deflate-blocks.ts';
 
 const GZIP_HEADER = Buffer.from([0x1f, 0x8b, 8, 0, 0, 0, 0, 0, 0, 3]);
@@ -35,12 +36,8 @@ export function spliced(before: Buffer, body: Buffer, wire: Buffer, after: Buffe
   afterLength.writeUInt16LE(after.length ^ 0xffff, 2);
 
   const trailer = Buffer.alloc(TRAILER_BYTES);
-  // Node gives 0 as the checksum of an empty buffer that has no memory, whatever came before it.
-  const parts = [before, body, after].filter((part) => part.length > 0);
-  trailer.writeUInt32LE(
-    parts.reduce((sum, part) => crc32(part, sum), 0),
-    0,
-  );
+  const bodyCrc = rest.readUInt32LE(rest.length - TRAILER_BYTES);
+  trailer.writeUInt32LE(crc32(after, combineCrc32(crc32(before), bodyCrc, body.length)), 0);
   trailer.writeUInt32LE((before.length + body.length + after.length) >>> 0, 4);
   // A sync flush ends on a byte boundary, which the stored blocks among the page's rely on.
   const start = deflateRawSync(before, { finishFlush: constants.Z_SYNC_FLUSH, chunkSize: 2048 });

@@ -24,7 +24,7 @@ export class Resolver {
   readonly base: string;
   readonly #encoding: () => string;
   /** Empty when the base is not an http(s) URL without credentials, which turns the short cuts off. */
-  readonly #origin: string = '';
+  readonly origin: string = '';
   readonly #folder: string = '';
 
   /** `base` is absolute, as the URL parser spells it, and has no fragment. */
@@ -33,7 +33,7 @@ export class Resolver {
     this.#encoding = encoding;
     if (!/^https?:\/\/[^/@]+\//.test(base)) return;
     const query = base.indexOf('?');
-    this.#origin = originOf(base as Url);
+    this.origin = originOf(base as Url);
     this.#folder = base.slice(0, base.lastIndexOf('/', query < 0 ? base.length : query) + 1);
   }
 
@@ -59,7 +59,7 @@ export class Resolver {
 
   /** Most references need only joining, which takes a fifth of the parser's time. */
   #plain(href: string): string | undefined {
-    const origin = this.#origin;
+    const { origin } = this;
     if (origin === '' || href.length > 2048) return undefined;
     if (href === '') return this.base;
     if (href[0] === '/') return href[1] !== '/' && PLAIN.test(href) ? origin + href : undefined;

@@ -2,6 +2,7 @@ import type { Link, ScannedPage, Url } from '@trawl/core';
 import { ASSET_ATTRIBUTES, ASSET_ATTRIBUTES_OF_ANY_TAG, assetReferences } from './assets.ts';
 import type { Source } from './charset.ts';
 import { isShell, isSoft404, type Outline } from './emptiness.ts';
+import { ACTING, actionOf } from './link-action.ts';
 import {
   applyRobotsDirectives,
   headerLinks,
@@ -13,7 +14,7 @@ import {
 import { MAX_HREF_LENGTH, Resolver } from './resolver.ts';
 import { attributeOf, decoded, tidy } from './text.ts';
 import type { Interests } from './tokenizer.ts';
-import { MAX_RAW_TEXT, rawAttribute, type Tag, type Visitor, walk } from './walk.ts';
+import { MAX_LINK_TEXT, MAX_RAW_TEXT, rawAttribute, type Tag, type Visitor, walk } from './walk.ts';
 
 interface ScanOptions {
   url: Url;
@@ -35,19 +36,7 @@ const MAX_LINKS = 100_000;
 /** Characters in all the URLs that are kept of a page, and in all that are resolved, repeats included. */
 const MAX_KEPT = 10_000_000;
 const MAX_RESOLVED = 100_000_000;
-const MAX_TEXT = 200;
 const MAX_TITLE = 500;
-
-/** With one of these, a script sends another method than GET. */
-const SETS_METHOD = ['data-method', 'data-turbo-method', 'hx-delete', 'hx-post'];
-const ASKS_FIRST = ['data-confirm', 'data-turbo-confirm'];
-const ACTING = [...SETS_METHOD, ...ASKS_FIRST, 'onclick'];
-
-function actionOf(tag: Tag): Link['action'] {
-  if (SETS_METHOD.some((name) => !/^get$/i.test(rawAttribute(tag, name) ?? 'get'))) return 'method';
-  const asks = ASKS_FIRST.some((name) => rawAttribute(tag, name) !== undefined);
-  return asks || rawAttribute(tag, 'onclick')?.includes('confirm(') ? 'confirm' : undefined;
-}
 
 /** The scanner sees only the tags and attributes that are named here. */
 const FOR_LINKS: Interests = {
@@ -78,8 +67,6 @@ for (const [name, attributes] of Object.entries(ASSET_ATTRIBUTES)) {
 }
 /** Cloudflare's stand-in for a `mailto:` link, which its script turns back. */
 const MASKED_EMAIL = '/cdn-cgi/l/email-protection';
-/** Text that needs neither decoding nor collapsing, as that of most links. */
-const PLAIN_WORDS = /^[!-%'-~]+(?: [!-%'-~]+)*$/;
 
 export function scan(source: Source, options: ScanOptions): ScannedPage {
   const first = new Scanner(source, options, undefined).run();
@@ -161,9 +148,7 @@ class Scanner implements Visitor {
   end(name: string): void {
     if (name === 'h1') this.#inHeading = false;
     if (name !== 'a' || this.#anchor === undefined) return;
-    const text = this.#text;
-    if (text.length <= MAX_TEXT && PLAIN_WORDS.test(text)) this.#anchor.text = text;
-    else this.#anchor.text = tidy(decoded(text, 'text'), MAX_TEXT) || tidy(this.#alt, MAX_TEXT);
+    this.#anchor.text = tidy(decoded(this.#text, 'text'), MAX_LINK_TEXT) || tidy(this.#alt, MAX_LINK_TEXT);
     this.#anchor = undefined;
   }
 
@@ -173,6 +158,18 @@ class Scanner implements Visitor {
     if (this.#anchor === undefined) return;
     this.#text += raw;
     if (this.#text.length >= MAX_RAW_TEXT) this.end('a');
+  }
+
+  get origin(): string {
+    return this.#resolver.origin;
+  }
+
+  link(url: Url, text: string): void {
+    this.end('a');
+    if (!this.#mayResolve()) return;
+    this.#resolver.cost += url.length;
+    const link = this.#clickable(url, false, undefined);
+    if (link?.text === '') link.text = text;
   }
 
   #beginHeading(): void {
@@ -186,21 +183,26 @@ class Scanner implements Visitor {
     const href = attributeOf(tag, 'href') ?? (foreign ? attributeOf(tag, 'xlink:href') : undefined);
     const rel = rawAttribute(tag, 'rel');
     const url = this.#resolve(href, this.#options.routes);
-    if (url?.endsWith(MASKED_EMAIL)) return;
+    const nofollow = rel !== undefined && /(?:^|[\s,])nofollow(?:[\s,]|$)/i.test(rel);
+    const link = url && this.#clickable(url, nofollow, actionOf(tag));
+    if (link?.text !== '') return;
+    if (tag.name === 'area') link.text = tidy(attributeOf(tag, 'alt') ?? '', MAX_LINK_TEXT);
+    else this.#readTextOf(link);
+  }
+
+  #clickable(url: Url, nofollow: boolean, action: Link['action']): Link | undefined {
+    if (url.endsWith(MASKED_EMAIL)) return undefined;
     const count = this.#links.size;
-    const link = this.#link(url, rel !== undefined && /(?:^|[\s,])nofollow(?:[\s,]|$)/i.test(rel));
-    if (link === undefined) return;
+    const link = this.#link(url, nofollow);
+    if (link === undefined) return undefined;
     if (this.#links.size > count) {
-      const action = actionOf(tag);
       if (action) link.action = action;
-    } else if (link.action && !actionOf(tag)) {
+    } else if (link.action && !action) {
       // A record's own page often has the URL of its delete link.
       delete link.action;
       link.text = '';
     }
-    if (link.text !== '') return;
-    if (tag.name === 'area') link.text = tidy(attributeOf(tag, 'alt') ?? '', MAX_TEXT);
-    else this.#readTextOf(link);
+    return link;
   }
 
   #readTextOf(link: Link): void {
@@ -271,10 +273,13 @@ class Scanner implements Visitor {
     return !this.page.linksCut;
   }
 
-  #resolve(reference: string | undefined, keepsRoute?: boolean): Url | undefined {
-    if (reference === undefined) return undefined;
+  #mayResolve(): boolean {
     if (this.#resolver.cost > MAX_RESOLVED) this.page.linksCut = true;
-    if (this.page.linksCut) return undefined;
+    return !this.page.linksCut;
+  }
+
+  #resolve(reference: string | undefined, keepsRoute?: boolean): Url | undefined {
+    if (reference === undefined || !this.#mayResolve()) return undefined;
     return keepsRoute ? this.#resolver.resolveWithRoute(reference) : this.#resolver.resolve(reference);
   }
 }

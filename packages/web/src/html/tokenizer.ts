@@ -25,12 +25,14 @@ export interface TextAmount {
 interface Exports {
   memory: { buffer: ArrayBuffer; grow(pages: number): number };
   page: { value: number };
+  origin: { value: number };
   events: { value: number };
   outputEnd: { value: number };
   shownCharacters: { value: number };
   contentCharacters: { value: number };
   define(from: number, end: number, id: number, traits: number, bit: bigint, attributes: bigint): void;
   begin(length: number, isXml: boolean, attributesOfAnyTag: bigint): void;
+  setOrigin(length: number, idOfHref: number): void;
   nextBatch(): number;
 }
 
@@ -57,6 +59,8 @@ const HTML_TRAITS: [trait: number, names: string][] = [
   [protocol.TEMPLATE, 'template'],
   [protocol.NAVIGATION, 'nav header footer aside'],
   [protocol.NOSCRIPT, 'noscript'],
+  [protocol.LINK_TAG, 'a'],
+  [protocol.SETS_BASE, 'base'],
   [protocol.FOREIGN_ROOT, 'svg math'],
   [protocol.HOLDS_HTML, 'foreignobject desc title mi mo mn ms mtext'],
   // These start tags end an unclosed `<svg>` or `<math>`, and these end tags are taken to close an element around it.
@@ -103,8 +107,12 @@ export class Tokenizer {
     }
   }
 
-  begin(page: Uint8Array, xml: boolean): void {
+  /** With an `origin`, plain links come as `LINK` events. */
+  begin(page: Uint8Array, xml: boolean, origin = ''): void {
     this.#load(page);
+    const fits = origin.length <= protocol.MAX_ORIGIN_BYTES;
+    const length = fits ? this.#memory.write(origin, this.#wasm.origin.value, 'latin1') : 0;
+    this.#wasm.setOrigin(length, this.names.indexOf('href'));
     this.#wasm.begin(page.length, xml, this.#globalAttributes);
   }
 

@@ -1,7 +1,8 @@
-import { ATTRIBUTE, END, EVENT_WORDS, FOREIGN_START, TEXT } from '../../assembly/protocol.ts';
+import type { Url } from '@trawl/core';
+import { ATTRIBUTE, END, EVENT_WORDS, FOREIGN_START, LINK, TEXT } from '../../assembly/protocol.ts';
 import { type Interests, type TextAmount, Tokenizer } from './tokenizer.ts';
 
-export { MAX_RAW_TEXT } from '../../assembly/protocol.ts';
+export { MAX_LINK_TEXT, MAX_RAW_TEXT } from '../../assembly/protocol.ts';
 
 /** Every value and text of a walk is as written, with one character for each byte of UTF-8. */
 export interface Tag {
@@ -18,6 +19,10 @@ export interface Visitor {
   end(name: string): void;
   /** Text inside an element in `textOf`. It stops once `MAX_RAW_TEXT` bytes have come since the last one started. */
   text(raw: string): void;
+  /** What a link that starts with a slash is joined to, for `link`. */
+  readonly origin?: string;
+  /** Takes the place of the calls above for most `<a>` elements that need no decoding. Its text has been tidied. */
+  link?(url: Url, text: string): void;
 }
 
 /** WebAssembly's memory never shrinks, so a tokenizer that has held a larger page is let go. */
@@ -39,7 +44,7 @@ export function walk(utf8: Uint8Array, xml: boolean, interests: Interests, visit
   if (utf8.length > MAX_RETAINED_BYTES) tokenizers.delete(interests);
   else tokenizers.set(interests, tokenizer);
 
-  tokenizer.begin(utf8, xml);
+  tokenizer.begin(utf8, xml, visitor.origin);
   for (let batch = tokenizer.nextBatch(); batch !== undefined; batch = tokenizer.nextBatch()) {
     replay(batch.events, batch.pieces, tokenizer.names, visitor);
   }
@@ -51,9 +56,15 @@ function replay(events: Int32Array, pieces: string, names: string[], visitor: Vi
   let at = 0;
   for (let i = 0; i < events.length; i += EVENT_WORDS) {
     const kind = events[i];
-    const name = names[events[i + 1] as number] as string;
-    const piece = pieces.slice(at, at + (events[i + 2] as number));
-    at += piece.length;
+    const id = events[i + 1] as number;
+    const start = at;
+    at += events[i + 2] as number;
+    if (kind === LINK) {
+      visitor.link?.(pieces.slice(start, start + id) as Url, pieces.slice(start + id, at));
+      continue;
+    }
+    const name = names[id] as string;
+    const piece = pieces.slice(start, at);
     if (kind === ATTRIBUTE) attributes.push(name, piece);
     else if (kind === TEXT) visitor.text(piece);
     else if (kind === END) visitor.end(name);
