@@ -51,7 +51,10 @@ function tuneForThreads(): void {
  * no gain. It is compiled here without that, and all other WebAssembly is still optimised once it is hot.
  */
 function compileHttpParser(): object {
-  const bytes: Uint8Array = createRequire(import.meta.url)('undici/lib/llhttp/llhttp_simd-wasm.js');
+  const require = createRequire(import.meta.url);
+  // It loads Node's HTTP and TLS modules, whose code cache is refused once a flag has changed.
+  require('undici/lib/dispatcher/client.js');
+  const bytes: Uint8Array = require('undici/lib/llhttp/llhttp_simd-wasm.js');
   setFlagsFromString('--no-wasm-tier-up');
   setFlagsFromString('--no-wasm-dynamic-tiering');
   const parser = new WebAssembly.Module(bytes);

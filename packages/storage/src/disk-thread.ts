@@ -3,14 +3,12 @@ import { dirname } from 'node:path';
 import { renameOver } from '@trawl/core';
 import { noteGarbage } from '@trawl/threads/garbage';
 import { serve } from '@trawl/threads/protocol';
+import { cannotSyncFolders } from './folder-sync.ts';
 
 export type DiskRequest =
   | { kind: 'replace'; path: string; draft: string; content: string | Uint8Array }
   | { kind: 'create' | 'append'; path: string; chunks: Uint8Array[] }
   | { kind: 'sync-folder'; path: string };
-
-/** Windows and some network file systems cannot sync a folder. */
-const UNSUPPORTED = new Set(['EPERM', 'EISDIR', 'EINVAL', 'ENOTSUP']);
 
 /** Makes this thread one that writes files. It holds one descriptor at a time. Its answer is false if a name is taken. */
 export function serveDisk(): void {
@@ -68,7 +66,7 @@ function syncFolder(path: string): void {
     folder = openSync(path, 'r');
     fsyncSync(folder);
   } catch (error) {
-    if (!UNSUPPORTED.has((error as NodeJS.ErrnoException).code ?? '')) throw error;
+    if (!cannotSyncFolders(error)) throw error;
   } finally {
     if (folder !== undefined) closeSync(folder);
   }

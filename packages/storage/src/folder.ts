@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { createReadStream } from 'node:fs';
-import { mkdir, opendir, rm, rmdir, writeFile } from 'node:fs/promises';
+import { mkdir, open, opendir, rm, rmdir, writeFile } from 'node:fs/promises';
 import { dirname, join, resolve } from 'node:path';
 import {
   type BlobContent,
@@ -18,6 +18,7 @@ import { waitOutShortage } from '@trawl/threads/shortage';
 import { LRUCache } from 'lru-cache';
 import { Batcher } from './batcher.ts';
 import type { DiskRequest } from './disk-thread.ts';
+import { cannotSyncFolders } from './folder-sync.ts';
 
 const MAX_DISK_THREADS = 8;
 /** A quick disk is served by one thread. */
@@ -27,6 +28,11 @@ const MAX_KNOWN_FOLDERS = 1000;
 const DRAFTS = '.drafts';
 /** A write is repeated when another process has swept its draft away. */
 const MAX_DRAFTS = 20;
+/** A plain crawl puts only a few files, and starting a thread for them would take a fifth of a small crawl's time. */
+const PUTS_WITHOUT_THREAD = 8;
+
+/** A process makes one such put at a time, which leaves the rest of libuv's pool free. */
+let isPuttingWithoutThread = false;
 
 export type DiskPool = ThreadPool<DiskRequest, boolean>;
 
@@ -47,6 +53,7 @@ export class FolderStore implements BlobStore {
   readonly #root: string;
   readonly #pool: DiskPool;
   readonly #folders = new LRUCache<string, KnownFolder>({ max: MAX_KNOWN_FOLDERS });
+  #puts = 0;
 
   constructor(root: string, pool: DiskPool) {
     this.location = root;
@@ -56,17 +63,12 @@ export class FolderStore implements BlobStore {
 
   async put(key: string, content: BlobContent): Promise<void> {
     const path = this.#pathOf(key);
-    for (let drafts = 1; ; drafts++) {
-      const draft = join(this.#root, DRAFTS, `${randomUUID()}.tmp`);
-      try {
-        if (typeof content === 'function') await replaceByStream(path, draft, content());
-        else await this.#run({ kind: 'replace', path, draft, content });
-        break;
-      } catch (error) {
-        const wasSwept = error instanceof Error && codeOf(error.cause) === 'ENOENT';
-        if (!wasSwept || drafts === MAX_DRAFTS) throw error;
-      }
-    }
+    if (++this.#puts <= PUTS_WITHOUT_THREAD && !isPuttingWithoutThread) return this.#putWithoutThread(path, content);
+    await this.#withDraft((draft) =>
+      typeof content === 'function'
+        ? replaceFile(path, draft, content)
+        : this.#run({ kind: 'replace', path, draft, content }),
+    );
     await this.#syncName(path);
   }
 
@@ -126,6 +128,28 @@ export class FolderStore implements BlobStore {
     return join(this.#root, key);
   }
 
+  async #putWithoutThread(path: string, content: BlobContent): Promise<void> {
+    isPuttingWithoutThread = true;
+    try {
+      await this.#withDraft((draft) => replaceFile(path, draft, content));
+      for (let named = path; named !== this.#root; named = dirname(named)) await syncFolder(dirname(named));
+    } finally {
+      isPuttingWithoutThread = false;
+    }
+  }
+
+  async #withDraft(write: (draft: string) => Promise<unknown>): Promise<void> {
+    for (let drafts = 1; ; drafts++) {
+      try {
+        await write(join(this.#root, DRAFTS, `${randomUUID()}.tmp`));
+        return;
+      } catch (error) {
+        const wasSwept = error instanceof Error && codeOf(error.cause) === 'ENOENT';
+        if (!wasSwept || drafts === MAX_DRAFTS) throw error;
+      }
+    }
+  }
+
   /** A new file survives a power cut only once its folder is synced too, and likewise a new folder. */
   async #syncName(path: string): Promise<void> {
     const parent = dirname(path);
@@ -151,15 +175,24 @@ export class FolderStore implements BlobStore {
   }
 }
 
-async function replaceByStream(path: string, draft: string, chunks: AsyncIterable<Uint8Array>): Promise<void> {
+async function replaceFile(path: string, draft: string, content: BlobContent): Promise<void> {
   try {
     await mkdir(dirname(path), { recursive: true });
     await mkdir(dirname(draft), { recursive: true });
-    await writeFile(draft, chunks, { flush: true });
+    await waitOutShortage(() => writeFile(draft, typeof content === 'function' ? content() : content, { flush: true }));
     renameOver(draft, path);
   } catch (error) {
     await rm(draft, { force: true }).catch(() => {});
     throw cannotWrite(path, error);
+  }
+}
+
+async function syncFolder(path: string): Promise<void> {
+  try {
+    const folder = await waitOutShortage(() => open(path, 'r'));
+    await folder.sync().finally(() => folder.close());
+  } catch (error) {
+    if (!cannotSyncFolders(error)) throw cannotWrite(path, error);
   }
 }
 
