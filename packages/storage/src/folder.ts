@@ -21,8 +21,8 @@ import type { DiskRequest } from './disk-thread.ts';
 import { cannotSyncFolders } from './folder-sync.ts';
 
 const MAX_DISK_THREADS = 8;
-/** A quick disk is served by one thread. */
-const SLOW_WRITE_MS = 20;
+/** A disk that keeps up is served by one thread. This is well over the time that a thread takes to start. */
+const LONG_WAIT_MS = 200;
 const MAX_KNOWN_FOLDERS = 1000;
 /** Files are written here and then renamed, so that what a kill leaves is found in one place. */
 const DRAFTS = '.drafts';
@@ -38,7 +38,7 @@ export type DiskPool = ThreadPool<DiskRequest, boolean>;
 
 /** Files are written on threads of their own, since four slow syncs would fill libuv's pool and stop DNS and the store. */
 export function createDiskPool(entry: URL): DiskPool {
-  return new ThreadPool({ entry, role: 'disk', size: MAX_DISK_THREADS, growAfterMs: SLOW_WRITE_MS });
+  return new ThreadPool({ entry, role: 'disk', size: MAX_DISK_THREADS, growAfterMs: LONG_WAIT_MS });
 }
 
 interface KnownFolder {

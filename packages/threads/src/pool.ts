@@ -14,12 +14,13 @@ export interface PoolOptions {
   size: number;
   /** Threads beyond this many start only if the process has a core to spare, since each compiles all its code anew. */
   eagerSize?: number;
-  /** How long every thread must have been at its task before another is started. */
+  /** How long a task must have waited, since the last thread was started, before another is. */
   growAfterMs: number;
 }
 
 interface Task<T> {
   crawl: object;
+  queuedAt: number;
   start(thread: T): void;
   reject(error: unknown): void;
 }
@@ -32,6 +33,7 @@ export class ThreadPool<Request, Result> {
   readonly #busy = new Map<Thread<Request, Result>, { crawl: object; since: number }>();
   readonly #idle = new Map<Thread<Request, Result>, NodeJS.Timeout>();
   readonly #cores = new CoreGauge();
+  #grewAt = 0;
   #recheck: NodeJS.Timeout | undefined;
 
   constructor(options: PoolOptions) {
@@ -42,7 +44,7 @@ export class ThreadPool<Request, Result> {
   async run<T>(crawl: object, task: (thread: Thread<Request, Result>) => Promise<T>): Promise<T> {
     const thread = await new Promise<Thread<Request, Result>>((start, reject) => {
       const queue = this.#waiting.get(crawl) ?? [];
-      queue.push({ crawl, start, reject });
+      queue.push({ crawl, queuedAt: performance.now(), start, reject });
       this.#waiting.set(crawl, queue);
       this.#dispatch();
     });
@@ -101,14 +103,19 @@ export class ThreadPool<Request, Result> {
 
   #hasRoomFor(crawl: object): boolean {
     const { size, eagerSize = size, growAfterMs } = this.#options;
-    const busyForMs = performance.now() - Math.max(...[...this.#busy.values()].map(({ since }) => since));
-    if (this.#busy.size < eagerSize) return this.#idle.size > 0 || busyForMs >= growAfterMs;
+    if (this.#busy.size < eagerSize) {
+      if (this.#busy.size === 0 || this.#idle.size > 0) return true;
+      const queuedAt = this.#waiting.get(crawl)?.[0]?.queuedAt ?? 0;
+      return performance.now() - Math.max(queuedAt, this.#grewAt) >= growAfterMs;
+    }
     if (this.#busy.size < size && (this.#idle.size > 0 || this.#cores.hasSpareCore())) return true;
+    const busyForMs = performance.now() - Math.max(...[...this.#busy.values()].map(({ since }) => since));
     return this.#busy.size < size + MAX_SPARE_THREADS && busyForMs >= HELD_UP_MS && this.#heldBy(crawl) === 0;
   }
 
   #start(task: Task<Thread<Request, Result>>): void {
     try {
+      if (this.#idle.size === 0) this.#grewAt = performance.now();
       // The one that was used last, so that a slow crawl lets the others retire.
       const thread = [...this.#idle.keys()].at(-1) ?? new Thread(this.#options.entry, this.#options.role);
       clearTimeout(this.#idle.get(thread));
