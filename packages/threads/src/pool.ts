@@ -55,6 +55,11 @@ export class ThreadPool<Request, Result> {
     }
   }
 
+  /** How many of the crawl's tasks wait for a thread. */
+  waitingOf(crawl: object): number {
+    return this.#waiting.get(crawl)?.length ?? 0;
+  }
+
   /** Rejects the crawl's tasks, and ends the threads that run them. */
   cancel(crawl: object): void {
     for (const task of this.#waiting.get(crawl) ?? []) task.reject(new Error('the task was cancelled'));

@@ -1,6 +1,6 @@
 import { type AllSettings, messageOf, printable, UsageError } from '@trawl/core';
 import { shownText } from '../tree/dom.ts';
-import { find } from '../tree/find.ts';
+import { find, findOne } from '../tree/find.ts';
 import type { Element } from '../tree/nodes.ts';
 import { type Data, MAX_DATA_LENGTH, tooMuchData } from './json.ts';
 
@@ -88,7 +88,7 @@ export function extract(document: Element, specs: string[], items: string | null
 
   function read(scope: Element, field: Field): string | string[] | null {
     const values: string[] = [];
-    for (const element of field.selector === SCOPE ? [scope] : find(document, field.selector, scope)) {
+    for (const element of matchesOf(field, document, scope)) {
       const value = fieldValue(element, field);
       if (value === undefined) continue;
       // Counted on the way, because nested matches repeat their text.
@@ -104,6 +104,14 @@ export function extract(document: Element, specs: string[], items: string | null
   const record = (scope: Element): Data => Object.fromEntries(fields.map((field) => [field.name, read(scope, field)]));
   if (items === null) return record(document);
   return { items: find(document, items).map(record) };
+}
+
+function matchesOf({ selector, attribute, all }: Field, document: Element, scope: Element): Element[] {
+  if (selector === SCOPE) return [scope];
+  // The first match may lack the attribute.
+  if (all || attribute !== undefined || selector.search(POSITION) >= 0) return find(document, selector, scope);
+  const first = findOne(document, selector, scope);
+  return first === undefined ? [] : [first];
 }
 
 function fieldValue(element: Element, { attribute }: Field): string | undefined {

@@ -6,6 +6,7 @@ import { isShortage, waitOutShortage } from '@trawl/threads/shortage';
 import { type Thread, ThreadEnded } from '@trawl/threads/thread';
 import { watchThread } from '@trawl/threads/watch';
 import { type LargePage, type PageTask, PHASES } from './page-task.ts';
+import { ResultBatch } from './result-batch.ts';
 
 /** Reading takes linear time and gives the page's links, so a short `--process-timeout` does not cut it. */
 const MIN_READ_LIMIT_MS = 30_000;
@@ -21,6 +22,7 @@ export class PagePool {
   readonly #limitMs: number;
   /** By crawl, the last of its large pages, which take turns. One crawl's page must not hold up another's. */
   readonly #lastLargePage = new WeakMap<AbortSignal, Promise<unknown>>();
+  readonly #batches = new WeakMap<AbortSignal, ResultBatch>();
 
   /** Without `threads`, it has one for each core. The last is seldom needed, as the main thread takes a core too. */
   constructor(entry: URL, threads: number | null, limitMs: number) {
@@ -39,11 +41,18 @@ export class PagePool {
   /** `crawl` aborts with `cancel`. */
   async process(crawl: AbortSignal, task: PageTask): Promise<Result> {
     const reply = await this.#run(crawl, task);
-    if (reply.kind !== 'large') return reply;
+    if (reply.kind === 'large') return this.#processAlone(crawl, task);
+    const batch = this.#batches.get(crawl) ?? new ResultBatch();
+    this.#batches.set(crawl, batch);
+    await batch.join(this.#pool.waitingOf(crawl));
+    return reply;
+  }
+
+  #processAlone(crawl: AbortSignal, task: PageTask): Promise<Result> {
     const previous = this.#lastLargePage.get(crawl) ?? Promise.resolve();
     const result = previous.then(() => {
       crawl.throwIfAborted();
-      return this.process(crawl, { ...task, isAlone: true });
+      return this.#run(crawl, { ...task, isAlone: true }) as Promise<Result>;
     });
     const ignore = (): void => {};
     this.#lastLargePage.set(crawl, result.then(ignore, ignore));

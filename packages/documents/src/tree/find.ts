@@ -16,3 +16,9 @@ export function find(document: Element, selector: string, scope = document): Ele
   const matches = loadCheerio()(scope as unknown as Document, null, document as unknown as Document).find(selector);
   return matches.toArray() as unknown as Element[];
 }
+
+/** The first of them, without a search of the rest of the page. The selector must hold no position, such as `:odd`. */
+export function findOne(document: Element, selector: string, scope: Element): Element | undefined {
+  const within = loadCheerio()(scope as unknown as Document, null, document as unknown as Document);
+  return within.extract({ first: { selector, value: (element) => element } }).first as unknown as Element | undefined;
+}
