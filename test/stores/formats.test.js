@@ -8,11 +8,10 @@ import { Redis } from 'ioredis';
 import { expect, onTestFinished, test } from 'vitest';
 import { addSeeds, SeedList } from '../../packages/coordinator/src/index.ts';
 import { requeueOf, STATE_VERSION, storedSettings } from '../../packages/core/src/index.ts';
-import { FolderLock } from '../../packages/dataset/src/index.ts';
+import { Collector, FolderLock } from '../../packages/dataset/src/index.ts';
 import { Database } from '../../packages/embedded/src/database.ts';
 import { fromFormat1 } from '../../packages/redis/src/migrations/from-format-1.ts';
 import { fromFormat2 } from '../../packages/redis/src/migrations/from-format-2.ts';
-import { Reporter } from '../../packages/reporter/src/index.ts';
 import { sharedRedis } from '../support/redis.js';
 import { openStore, page, playOn, startCrawl, status } from './rig.js';
 
@@ -87,11 +86,11 @@ async function withDatabase(folder, step, clock) {
   return db.write(() => step(db)).finally(() => db.close());
 }
 
-async function collect({ crawl, plan }, folder, clock) {
+async function collect({ crawl, plan }, folder) {
   const lock = await FolderLock.take(folder);
-  const reporter = await Reporter.open(crawl, plan, folder, lock, { id: 'reporter', clock, log() {} });
-  await reporter.collect();
-  reporter.close();
+  const collector = await Collector.open(crawl, folder, lock);
+  await collector.collect({ trim: plan.settings.trimResults });
+  collector.close();
   lock.release();
 }
 
@@ -116,7 +115,7 @@ test.runIf(process.env.WRITE_FORMAT).each(Object.keys(FIXTURES))('writes the %s 
     record: { kind: 'rules', rules: { rules: [], sitemaps: [] } },
     freshMs: 1e6,
   });
-  await collect(run, join(opened.dir, 'old'), opened.clock);
+  await collect(run, join(opened.dir, 'old'));
   for (const file of ['pages.jsonl', '.cursor'])
     cpSync(join(opened.dir, 'old', file), fixture(STATE_VERSION, name, file));
   const seeds = new SeedList();
@@ -155,10 +154,10 @@ test.each([
   ['shards', 3, [...at('added 0 1'), 'http://b.test/ 2 1'], 22],
 ])('the %s crawl that was kept in format %i can be finished', async (name, version, more, duplicates) => {
   const { web } = FIXTURES[name];
-  const { run, folder, clock } = await load(version, name);
+  const { run, folder } = await load(version, name);
   await run.resume();
   await run.drain(web);
-  await collect(run, folder, clock);
+  await collect(run, folder);
   const visits = linesOf(join(folder, 'pages.jsonl')).map(({ url, depth, attempts }) => `${url} ${depth} ${attempts}`);
   expect(visits.sort()).toEqual([...at(' 0 1', 'a 1 1', 'b 1 2', 'c 1 1', 'd 1 1'), ...more].sort());
   expect(await run.report()).toMatchObject({ state: 'finished', ok: visits.length, duplicates, remaining: 0 });

@@ -228,7 +228,7 @@ async function collecting(run) {
     urls: () => (read('pages.jsonl').match(/.+/g) ?? []).map((line) => JSON.parse(line).url),
     async collect() {
       const collector = await Collector.open(run.crawl, folder, lock);
-      await collector.collect(true).finally(() => collector.close());
+      await collector.collect({ trim: true }).finally(() => collector.close());
     },
   };
 }

@@ -108,6 +108,7 @@ export * from './seams/sink.ts';
 export * from './seams/site-queues.ts';
 export * from './seams/store.ts';
 export * from './seams/timers.ts';
+export * from './seams/visit-log.ts';
 export * from './seams/web.ts';
 export * from './settings/output-address.ts';
 export * from './settings/setting-table.ts';

@@ -11,6 +11,7 @@ import {
   TEXTS_FOLDER,
 } from './layout.ts';
 import { filesIn, type Manifest, type Round, readManifest, type Table, textOf } from './manifest.ts';
+import { mayBeTaken, removeSpentLists } from './shards/shard-lists.ts';
 import { fetchTable, valuesOf } from './tables.ts';
 
 /** Where a crawl's results are. */
@@ -89,8 +90,10 @@ export class Dataset {
   async collectGarbage(): Promise<void> {
     const { open, unpublished, rounds } = this.#manifest;
     const named = filesIn(this.#manifest);
+    const isPending = mayBeTaken(this.#manifest);
     for (const folder of [PARTS_FOLDER, TABLES_FOLDER])
-      await removeOwnFiles(this.blobs, folder, (key) => !named.has(key));
+      await removeOwnFiles(this.blobs, folder, (key) => !named.has(key) && !isPending(key));
+    await removeSpentLists(this.blobs, this.#manifest);
     // Workers store an open round's files before any line names them.
     if (open === undefined && unpublished === undefined) {
       const needed = new Fingerprints();

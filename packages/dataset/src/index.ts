@@ -19,14 +19,21 @@ export {
   valuesIn,
   writePieces,
 } from './local-files.ts';
-export { emptyManifest, knowsCrawl, type Manifest, type Round, type RoundSummary, readManifest } from './manifest.ts';
+export {
+  emptyManifest,
+  isFirstRound,
+  knowsCrawl,
+  type Manifest,
+  type Round,
+  type RoundSummary,
+  readManifest,
+} from './manifest.ts';
 export {
   checkPlaces,
   claimCache,
   copyBlob,
   createDataset,
   deleteResults,
-  isFirstRound,
   moveToOutput,
   openDataset,
   type Places,
@@ -38,5 +45,7 @@ export { deleteDataset, holdsResults, readViewMark, setResultsAside } from './ow
 export { listTexts, publish, removeUnnamedPageFiles, showLines } from './publish.ts';
 export { answersOf, type Results, readResults, storedAnswersOf, summaryOf } from './read.ts';
 export { repeat } from './scratch/repeat.ts';
+export { withShardParts } from './shards/shard-lists.ts';
+export { flushLogs } from './shards/write-logs.ts';
 export { fetchTable, MissingPartError, readTable, readValue, storeTable } from './tables.ts';
 export { readText, readViewText, textHashOf, textKeyOf } from './texts.ts';

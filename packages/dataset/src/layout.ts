@@ -16,6 +16,22 @@ export const TABLES_FOLDER = 'history/tables';
 export const TEXTS_FOLDER = 'history/texts';
 /** The screenshots and reports of a round, until they take their place in the view. */
 export const STAGED_FOLDER = 'history/staged';
+/** For each shard, the parts that its writers have added since the manifest was written. */
+export const SHARD_LISTS_FOLDER = 'history/shards';
+
+const shardText = (shard: number): string => String(shard).padStart(3, '0');
+export const shardListFile = (shard: number): string => `${SHARD_LISTS_FOLDER}/${shardText(shard)}.json`;
+export const shardOfListFile = (file: string): number => Number.parseInt(file.slice(SHARD_LISTS_FOLDER.length + 1), 10);
+
+/** A collector numbers its parts. A shard's writer names the shard, and how many of its batches the part completes. */
+export const partNumber = (index: number): string => String(index).padStart(6, '0');
+export const shardPartNumber = (shard: number, batches: number): string =>
+  `s${shardText(shard)}-${String(batches).padStart(12, '0')}`;
+
+export function shardPartEndOf(file: string): { shard: number; batches: number } | undefined {
+  const [, shard, batches] = /-s(\d{3})-(\d{12})-/.exec(file) ?? [];
+  return shard === undefined ? undefined : { shard: Number(shard), batches: Number(batches) };
+}
 
 // These are only ever on this machine's disk, and can be made again from the dataset.
 export const CURSOR_FILE = '.cursor';
@@ -49,8 +65,9 @@ export const FILE_FORMS: Record<string, RegExp> = {
   screenshots: /^[a-z\d-]+\/[a-z\d-]+-[\da-f]{20}\.png$/,
   warc: /^[a-z\d-]+-\d{5,}\.warc\.gz$/,
   [EXTRA_ENTRIES]: /^[\da-f-]{36}\.v1\.jsonl$/,
-  [PARTS_FOLDER]: /^part-\d{6}-[\da-f]{8}\.jsonl\.gz$/,
-  [TABLES_FOLDER]: /^[a-z]+-\d{6}-[\da-f]{8}\.jsonl\.gz$/,
+  [PARTS_FOLDER]: /^part-(\d{6}|s\d{3}-\d{12})-[\da-f]{8}\.jsonl\.gz$/,
+  [TABLES_FOLDER]: /^[a-z]+-(\d{6}|s\d{3}-\d{12})-[\da-f]{8}\.jsonl\.gz$/,
+  [SHARD_LISTS_FOLDER]: /^\d{3}\.json$/,
   [TEXTS_FOLDER]: /^[\da-f]{32}\.md$/,
 };
 

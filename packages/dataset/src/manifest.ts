@@ -1,17 +1,8 @@
 import { randomUUID } from 'node:crypto';
-import { type BlobStore, type FindingId, NewerFormatError, type Report, UsageError } from '@trawl/core';
+import { type BlobStore, type FindingId, NewerFormatError, type Part, type Report, UsageError } from '@trawl/core';
 import { MANIFEST } from './layout.ts';
 
 export const MANIFEST_VERSION = 2;
-
-/** Whole lines, gzipped. A part is never changed, and its name is never used twice. */
-export interface Part {
-  file: string;
-  lines: number;
-  /** The size and the checksum of the lines before compression. */
-  bytes: number;
-  crc32: number;
-}
 
 /** One after the other, a table's parts are a JSONL file. */
 export type Table = Part[];
@@ -105,6 +96,11 @@ export const countLines = (table: Table): number => table.reduce((sum, part) => 
 /** Whether the dataset holds lines of this stored crawl, or expects them. */
 export function knowsCrawl(manifest: Manifest | undefined, crawlId: string): boolean {
   return manifest?.crawl === crawlId || manifest?.open?.crawl === crawlId;
+}
+
+/** Whether the current round is the first, which is written in place and may still be growing. */
+export function isFirstRound({ rounds, open }: Manifest): boolean {
+  return open === undefined && (rounds.at(-1)?.number ?? 1) === 1;
 }
 
 /** The files of every table that the manifest names. */

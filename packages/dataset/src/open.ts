@@ -9,7 +9,7 @@ import { commitFirstRound, storeAmendedUrls } from './commit-round.ts';
 import { Dataset, type Place, removeOwnFiles } from './dataset.ts';
 import { isOwnFile, MANIFEST, PAGE_FILE_FOLDERS, PAGES_FILE, PARTS_FOLDER } from './layout.ts';
 import { readReport, removeDrafts, removeEmptyFolders, reportsIn } from './local-files.ts';
-import { countLines, emptyManifest, knowsCrawl, MANIFEST_VERSION, readManifest } from './manifest.ts';
+import { countLines, emptyManifest, isFirstRound, knowsCrawl, MANIFEST_VERSION, readManifest } from './manifest.ts';
 import { migrateFromManifest1, removeManifest1Leftovers } from './migrations/from-manifest-1.ts';
 import {
   deleteDataset,
@@ -21,6 +21,7 @@ import {
   writeViewMark,
 } from './ownership.ts';
 import { fetchReports, publish } from './publish.ts';
+import { withShardParts } from './shards/shard-lists.ts';
 import { storeTable } from './tables.ts';
 
 /** A crawl's place, and its local folder as a place of its own. Without an output they are the same. */
@@ -143,11 +144,6 @@ export async function storeReports(dataset: Dataset): Promise<void> {
   await blobs.remove(manifest.reports.filter((name) => !reports.includes(name) && isOwnFile(name)));
 }
 
-/** Whether the current round is the first, which is written in place and may still be growing. */
-export function isFirstRound({ rounds, open }: Dataset['manifest']): boolean {
-  return open === undefined && (rounds.at(-1)?.number ?? 1) === 1;
-}
-
 /** Makes the local folder show the current round, and finishes what a kill broke off. */
 export async function updateView(dataset: Dataset): Promise<void> {
   if (!isFirstRound(dataset.manifest)) return publish(dataset);
@@ -160,7 +156,9 @@ export async function updateView(dataset: Dataset): Promise<void> {
  * false if there are no lines.
  */
 export async function sealCurrentRound(dataset: Dataset): Promise<boolean> {
-  const { blobs, manifest, place } = dataset;
+  const { blobs, place } = dataset;
+  const manifest = await withShardParts(blobs, dataset.manifest);
+  if (manifest !== dataset.manifest) await dataset.commit(manifest);
   await updateView(dataset);
   if (!isFirstRound(manifest)) {
     if (manifest.open !== undefined) await dataset.commit({ open: undefined });

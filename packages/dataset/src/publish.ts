@@ -3,7 +3,7 @@ import { existsSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { type BlobStore, cannotWrite, Fingerprints, markdownFileOf, renameOver, type Visit } from '@trawl/core';
 import { forEachInBatches } from './batches.ts';
-import { restoreCursor } from './collect/mirror.ts';
+import { restoreCursor } from './collect/cursor.ts';
 import type { Dataset } from './dataset.ts';
 import { headOf, joinByUrl, lastGoodOf, type PageRecord, type RoundFiles } from './history/records.ts';
 import {

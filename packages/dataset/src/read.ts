@@ -83,7 +83,7 @@ export async function answersOf(
   else if (isHere) for (const name of [CURSOR_FILE, PAGES_FILE]) copyFileSync(join(local, name), join(copy, name));
   if (isTrimmed && existsSync(join(copy, PAGES_FILE))) return copy;
   const collector = await Collector.open(crawl, copy, NO_LOCK);
-  await collector.collect(false).finally(() => collector.close());
+  await collector.collect({ output: blobs }).finally(() => collector.close());
   return copy;
 }
 

@@ -3,12 +3,12 @@ import { randomBytes } from 'node:crypto';
 import { createReadStream, statSync } from 'node:fs';
 import { promisify } from 'node:util';
 import { crc32, gunzip, gzip } from 'node:zlib';
-import { type BlobStore, TrawlError } from '@trawl/core';
-import { PARTS_FOLDER, TABLES_FOLDER } from './layout.ts';
+import { type BlobStore, type Part, TrawlError } from '@trawl/core';
+import { PARTS_FOLDER, partNumber, shardPartNumber, TABLES_FOLDER } from './layout.ts';
 import { writePieces } from './local-files.ts';
-import type { Part, Table } from './manifest.ts';
+import type { Table } from './manifest.ts';
 
-const PART_BYTES = 16 * 1024 * 1024;
+export const PART_BYTES = 16 * 1024 * 1024;
 const NEWLINE = 0x0a;
 
 /** The manifest names a part that cannot be read. A reader may only have been overtaken by a writer. */
@@ -19,8 +19,23 @@ function prefixOf(table: string): string {
   return table === 'pages' ? `${PARTS_FOLDER}/part` : `${TABLES_FOLDER}/${table}`;
 }
 
-export async function storePart(blobs: BlobStore, table: string, lines: Buffer, index = 0): Promise<Part> {
-  const file = `${prefixOf(table)}-${String(index).padStart(6, '0')}-${randomBytes(4).toString('hex')}.jsonl.gz`;
+export function storePart(blobs: BlobStore, table: string, lines: Buffer, index = 0): Promise<Part> {
+  return storeNumbered(blobs, table, lines, partNumber(index));
+}
+
+/** `batches` is how many of the shard's batches are written once this part is. */
+export function storeShardPart(
+  blobs: BlobStore,
+  table: string,
+  lines: Buffer,
+  shard: number,
+  batches: number,
+): Promise<Part> {
+  return storeNumbered(blobs, table, lines, shardPartNumber(shard, batches));
+}
+
+async function storeNumbered(blobs: BlobStore, table: string, lines: Buffer, number: string): Promise<Part> {
+  const file = `${prefixOf(table)}-${number}-${randomBytes(4).toString('hex')}.jsonl.gz`;
   await blobs.put(file, await promisify(gzip)(lines, { level: table === 'patch' ? 6 : 3 }));
   let count = 0;
   for (let at = lines.indexOf(NEWLINE); at >= 0; at = lines.indexOf(NEWLINE, at + 1)) count++;

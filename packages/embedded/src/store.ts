@@ -44,6 +44,7 @@ function visitLog(db: Database): VisitLog {
           previousId: previous ? batchId(previous) : '',
           batches,
           length: Number(db.get('visits') ?? 0),
+          written: 0,
           trimmed: 0,
           trimmedTo: '',
         };

@@ -18,10 +18,12 @@ import {
   SLOW_LEASE_MS,
   SPARE_SITEMAPS,
   STATE_VERSION,
+  WRITER_LEASE_MS,
 } from '@trawl/core';
 import { RETURNED_PAGES_HELD_MS } from './balance-policy.ts';
 import { DIGEST_HIGHS } from './digests.ts';
 import add from './lua/add.lua';
+import addSegment from './lua/add-segment.lua';
 import adopt from './lua/adopt.lua';
 import balance from './lua/balance.lua';
 import cancel from './lua/cancel.lua';
@@ -31,6 +33,7 @@ import drop from './lua/drop.lua';
 import dropCredentials from './lua/drop-credentials.lua';
 import exchange from './lua/exchange.lua';
 import hosts from './lua/hosts.lua';
+import leaseLog from './lua/lease-log.lua';
 import lookUpRobots from './lua/look-up-robots.lua';
 import allowance from './lua/modules/allowance.lua';
 import blocks from './lua/modules/blocks.lua';
@@ -39,6 +42,7 @@ import digests from './lua/modules/digests.lua';
 import due from './lua/modules/due.lua';
 import enqueue from './lua/modules/enqueue.lua';
 import leases from './lua/modules/leases.lua';
+import log from './lua/modules/log.lua';
 import order from './lua/modules/order.lua';
 import queue from './lua/modules/queue.lua';
 import records from './lua/modules/records.lua';
@@ -85,6 +89,7 @@ const CONSTANTS: Record<string, number | string> = {
   SITES_WOKEN_AT_ONCE,
   SLOW_LEASE_MS,
   STATE_VERSION,
+  WRITER_LEASE_MS,
 };
 
 const MODULES: Record<string, string> = {
@@ -95,6 +100,7 @@ const MODULES: Record<string, string> = {
   due,
   enqueue,
   leases,
+  log,
   order,
   queue,
   records,
@@ -133,6 +139,7 @@ function lookUp<T>(table: Record<string, T>, name: string): T {
 
 export const SCRIPTS = {
   add: link(add),
+  addSegment: link(addSegment),
   adopt: link(adopt),
   balance: link(balance),
   cancel: link(cancel),
@@ -141,6 +148,7 @@ export const SCRIPTS = {
   drop: link(drop),
   exchange: link(exchange),
   hosts: link(hosts),
+  leaseLog: link(leaseLog),
   lookUpRobots: link(lookUpRobots),
   poll: link(poll),
   putRobots: link(putRobots),

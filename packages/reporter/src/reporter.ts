@@ -1,5 +1,6 @@
 import { findSymptoms } from '@trawl/analysis/symptoms/index';
 import {
+  type BlobStore,
   type Clock,
   hasRoundEnded,
   type Log,
@@ -12,8 +13,9 @@ import {
   type StoredCrawl,
   type Symptoms,
   Wakeup,
+  writesByShard,
 } from '@trawl/core';
-import { Collector, type Dataset, type FolderLock, Mirror, makeFolder, removeDrafts } from '@trawl/dataset';
+import { Collector, type Dataset, type FolderLock, flushLogs, Mirror, makeFolder, removeDrafts } from '@trawl/dataset';
 import { type Concluded, type ConcludeOptions, concludeRound, writeReports } from './conclude.ts';
 import { type Ending, exitCodeOf, failuresOf } from './ending.ts';
 import { progressOf } from './progress.ts';
@@ -22,7 +24,6 @@ import { progressOf } from './progress.ts';
 const TICK_MS_PER_SHARD = 200;
 const MAX_TICK_MS = 1000;
 const SWEEP_MS = 1000;
-/** How often new lines are copied to the dataset. */
 /** Each copy costs a bucket two PUTs, so the time between two grows with the run, up to a minute. */
 const MIN_MIRROR_MS = 3000;
 const MAX_MIRROR_MS = 60_000;
@@ -36,6 +37,8 @@ export interface ReporterParts extends ConcludeOptions {
   log: Log;
   /** If this process is the one that keeps it up to date. */
   dataset?: Dataset;
+  /** Where shards' writers put their parts. */
+  output?: BlobStore;
   /** `bytes` of pages.jsonl are whole lines. */
   onProgress?(progress: Progress, bytes: number): void | Promise<void>;
   /** pages.jsonl was cut back in mid-run, because the store had lost its last writes. */
@@ -71,8 +74,7 @@ export class Reporter {
     const { dataset } = parts;
     const hasCopy = plan.output !== undefined || plan.hashesText || dataset?.manifest.cursor !== undefined;
     const mirror = dataset && hasCopy ? await Mirror.open(dataset, folder) : undefined;
-    const collector = await Collector.open(crawl, folder, lock);
-    mirror?.cutTo(collector.bytes);
+    const collector = await Collector.open(crawl, folder, lock, mirror);
     const reporter = new Reporter(crawl, plan, folder, collector, parts);
     reporter.#mirror = mirror;
     return reporter;
@@ -84,10 +86,7 @@ export class Reporter {
     this.folder = folder;
     this.#collector = collector;
     this.#parts = parts;
-    collector.onCut = (bytes) => {
-      this.#mirror?.cutTo(bytes);
-      parts.onCut?.(bytes);
-    };
+    collector.onCut = parts.onCut;
     this.#wakeup = new Wakeup(parts.clock);
     this.#symptomsAt = parts.clock.now();
   }
@@ -110,7 +109,7 @@ export class Reporter {
     try {
       for (let tick = 0; !signal.aborted; tick++) {
         if (tick % ticksPerSweep === 0) await frontier.attend(member);
-        const snapshot = await this.collect();
+        const snapshot = await this.#collect({ isLast: false });
         if (sealed && !snapshot.sealed) throw new SeedsLostError(this.#crawl.name);
         if (snapshot.ended) break;
         await this.#wakeup.wait(tickMs);
@@ -123,11 +122,17 @@ export class Reporter {
     await frontier.leave(member);
   }
 
-  /** The counters are read first, so that the file has at least the lines that they count. */
-  async collect(): Promise<Snapshot> {
+  /** The counters are read first, so that the last time, the file has at least the lines that they count. */
+  async #collect({ isLast }: { isLast: boolean }): Promise<Snapshot> {
+    const { id, clock, dataset, output } = this.#parts;
     const snapshot = await this.#crawl.frontier.snapshot();
     const hasOnlyCopy = this.#mirror === undefined && this.#plan.output === undefined && !this.#plan.baseline?.staged;
-    await this.#collector.collect(this.#plan.settings.trimResults && hasOnlyCopy);
+    const waitsForWriters = writesByShard(this.#plan) && (!isLast || dataset !== undefined);
+    if (waitsForWriters && isLast && dataset !== undefined) {
+      const isLaterRound = this.#plan.baseline?.staged === true;
+      await flushLogs(this.#crawl, { id, clock, blobs: dataset.blobs, isLaterRound });
+    }
+    await this.#collector.collect({ trim: this.#plan.settings.trimResults && hasOnlyCopy, output, waitsForWriters });
     if (this.#isMirrorDue()) await this.#mirrorPages();
     const progress = progressOf(this.#crawl.name, this.#plan, snapshot);
     if (this.#parts.clock.now() - this.#symptomsAt >= SYMPTOMS_MS) await this.#findSymptoms(progress, snapshot);
@@ -137,7 +142,7 @@ export class Reporter {
 
   async finish(): Promise<Ending> {
     const { settings } = this.#plan;
-    const snapshot = await this.collect();
+    const snapshot = await this.#collect({ isLast: true });
     const progress = progressOf(this.#crawl.name, this.#plan, snapshot);
     const { dataset } = this.#parts;
     const symptoms = await this.#findSymptoms(progress, snapshot);

@@ -87,6 +87,7 @@ export async function prepare(store: Store, command: RunCommand, context: Contex
       plan = laterPlan(command.name, await crawl.frontier.plan(), { ...command, given: {} }, store.shared);
     }
     plan = await attachResults({ crawl, store, folder: command.folder }, plan, context);
+    if (seeds !== undefined) plan.hasShardWriters = crawl.shards.length > 1 || context.settings.detach || undefined;
     if (seeds !== undefined) await seed(crawl.frontier, { seeds, added: await found.recipe.added() }, plan);
     if (found.state.isReported && !beginsRound) plan.isReported = true;
     if (command.requeues) {

@@ -57,6 +57,15 @@ export async function withWorker(
     credentials,
     handler: handler?.id,
     hasOutput: async (crawl) => (await import('./results/places.ts')).hasOutputOf(crawl, storage),
+    async openLogWriting(crawl, plan, tends) {
+      const { flushLogs, writeLogs } = await import('@trawl/dataset/shards/write-logs');
+      const blobs = await storage.open(crawl.name, plan);
+      const options = { id, clock, blobs, isLaterRound: plan.baseline?.staged === true };
+      return {
+        run: (signal) => writeLogs(crawl, options, tends, signal),
+        flush: (signal) => flushLogs(crawl, options, tends, signal),
+      };
+    },
     openBaseline: async (crawl) =>
       (await import('@trawl/analysis')).openBaseline(join(settings.dir, crawl, BASELINE_FOLDER)),
     gaugeCpu,

@@ -11,6 +11,7 @@ import {
   type Turns,
   Wakeup,
   type WorkObserver,
+  writesByShard,
 } from '@trawl/core';
 import type { CrawlView } from './crawl-view.ts';
 
@@ -72,6 +73,15 @@ export class Sweeper {
     this.#wakeups[shard]?.wake();
   }
 
+  /** Whether this worker relays the shard's outbox, and so also writes its log. */
+  tends(shard: number): boolean {
+    return this.#relayed.has(shard);
+  }
+
+  get hasRunEnded(): boolean {
+    return this.#ended.size === this.#wakeups.length;
+  }
+
   /** Lasts until the run ends, the crawl comes to need another handler, or the signal aborts. */
   async run(): Promise<void> {
     const { view, signal, onFault } = this.#options;
@@ -97,7 +107,7 @@ export class Sweeper {
       const room = waitingOffers < MAX_WAITING_OFFERS ? OFFERS_PER_SWEEP : 0;
       const askedAt = clock.now();
       const { offers, nextInMs, isTended } = await this.#sweep(queues, shard, room);
-      if (this.#ended.size === this.#wakeups.length || view.declined) return this.#finish();
+      if (this.hasRunEnded || view.declined) return this.#finish();
       await turns.offer(offers, shard);
       const longestMs = shard > 0 && isTended && this.#isFleetSteady() ? SWEEP_MS * this.#wakeups.length : SWEEP_MS;
       await this.#wakeups[shard]?.wait(nextInMs < 0 ? longestMs : Math.min(longestMs, nextInMs || BUSY_SWEEP_MS));
@@ -154,6 +164,7 @@ export class Sweeper {
 
   /** Each worker relays an equal share of the outboxes. */
   #mayRelay(shard: number): boolean {
+    if (this.#wakeups.length === 1) return writesByShard(this.#options.view.plan);
     const others = this.#relayed.size - Number(this.#relayed.has(shard));
     const mayRelay = others < this.#wakeups.length / this.#workers;
     if (!mayRelay) this.#relayed.delete(shard);

@@ -1,6 +1,14 @@
 import { randomUUID } from 'node:crypto';
 import { setMaxListeners } from 'node:events';
-import { type Baseline, conditionalHeaders, type Lease, type Member, type Plan, type StoredCrawl } from '@trawl/core';
+import {
+  type Baseline,
+  conditionalHeaders,
+  type Lease,
+  type Member,
+  type Plan,
+  type StoredCrawl,
+  writesByShard,
+} from '@trawl/core';
 import { BlockedHosts } from './blocked-hosts.ts';
 import { CrawlView } from './crawl-view.ts';
 import { decline, lacksHandler } from './decline.ts';
@@ -195,6 +203,9 @@ async function work(crawl: StoredCrawl, plan: Plan, worker: Worker, signal: Abor
     return scheduler.begin(host);
   }
 
+  const tends = (shard: number): boolean => sweeper.tends(shard) && writesByShard(view.plan);
+  const logs = writesByShard(plan) ? await worker.openLogWriting?.(crawl, plan, tends) : undefined;
+  const writing = logs?.run(stopper.signal).catch(onFault);
   const settled = new AbortController();
   const beating = runHeartbeat({ shards, clock, turns: () => scheduler.turns, onBeat, onFault }, settled.signal);
   const watchingBlocks = blocked.follow(clock, stopper.signal).catch(onFault);
@@ -211,6 +222,8 @@ async function work(crawl: StoredCrawl, plan: Plan, worker: Worker, signal: Abor
   await pipeline.archiver?.flush();
   settled.abort();
   await beating;
+  await writing;
+  if (sweeper.hasRunEnded && faults.length === 0) await logs?.flush(signal).catch(onFault);
   await rendering?.close().catch(onFault);
   await view.close().catch(onFault);
   await pipeline.close().catch(onFault);

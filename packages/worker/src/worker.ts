@@ -17,6 +17,14 @@ import { HostMemories } from './host-memory.ts';
 import { RequestPool } from './request-pool.ts';
 import { RobotsMemory } from './robots-memory.ts';
 
+/** Writes the lines of the shards that a worker tends to the crawl's output. */
+export interface LogWriting {
+  /** Lasts until `signal` aborts. */
+  run(signal: AbortSignal): Promise<void>;
+  /** At the end of a run: writes what is left in every shard, since the worker that tended one may be gone. */
+  flush(signal: AbortSignal): Promise<void>;
+}
+
 /** The seams that a worker is written against, and what its own command line says. */
 export interface WorkerOptions {
   id: string;
@@ -33,6 +41,7 @@ export interface WorkerOptions {
   credentials?: Credentials;
   /** Whether this worker's `--output` is the one that the crawl has. */
   hasOutput?(crawl: StoredCrawl, plan: Plan): Promise<boolean>;
+  openLogWriting?(crawl: StoredCrawl, plan: Plan, tends: (shard: number) => boolean): Promise<LogWriting>;
   /** Gives a function that says how busy the main thread has been since its last call, from 0 to 1. */
   gaugeCpu?(): () => number;
   openWeb(settings: Omit<WebSettings, 'proxy' | 'concurrency'>): Web;

@@ -34,6 +34,8 @@ export interface Plan {
   handler?: string;
   /** `--output`, as it was given. Only for messages: each process names the place itself. */
   output?: string;
+  /** The round began with several shards, or detached. See `writesByShard`. */
+  hasShardWriters?: boolean;
   baseline?: PlannedBaseline;
   /** The round's number, from the second on. */
   round?: number;
@@ -52,6 +54,11 @@ export interface Plan {
 export function parsePlan(stored: string): Plan {
   const plan: Plan = JSON.parse(stored);
   return { ...plan, settings: storedSettings(plan.settings) };
+}
+
+/** Whether workers write the shards' lines to the output. Otherwise the coordinator does, which shows them sooner. */
+export function writesByShard({ hasShardWriters, output, settings }: Plan): boolean {
+  return hasShardWriters === true && output !== undefined && settings.trimResults;
 }
 
 const SERVER_RATE_FACTOR = 10;

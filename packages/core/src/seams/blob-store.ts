@@ -6,6 +6,15 @@ export interface ByteRange {
   length: number;
 }
 
+/** Whole lines, gzipped. A part is never changed, and its name is never used twice. */
+export interface Part {
+  file: string;
+  lines: number;
+  /** The size and the checksum of the lines before compression. */
+  bytes: number;
+  crc32: number;
+}
+
 /**
  * One crawl's files, in a folder or a bucket. A key is a relative path with forward slashes. A write resolves once its
  * bytes would survive a power cut. Every method rejects with a `TrawlError` that names the place.

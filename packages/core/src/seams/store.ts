@@ -11,6 +11,7 @@ import type { RobotsStore } from './robots-store.ts';
 import type { CrossShard } from './shards.ts';
 import type { Offer, SiteQueues } from './site-queues.ts';
 import type { NextTime, Timers } from './timers.ts';
+import type { VisitLog } from './visit-log.ts';
 
 /** The version of a crawl's state, in Redis and in the embedded store. */
 export const STATE_VERSION = 3;
@@ -22,24 +23,6 @@ export interface Turns {
   backlog(shard: number): Promise<number>;
   /** Hands offers to `begin` until `signal` aborts. It answers false for a host that it already has a turn on. */
   serve(begin: (host: string) => Promise<boolean>, signal: AbortSignal): Promise<void>;
-}
-
-export interface LogRead {
-  /** The id of the batch before `from`, or empty if it is not known; the reader compares it with its own. */
-  previousId: string;
-  /** Each as `packBatch` made it. Empty when `from` lies before what is kept. */
-  batches: Buffer[];
-  length: number;
-  /** How many batches have been freed, and the folder that holds them. */
-  trimmed: number;
-  trimmedTo: string;
-}
-
-/** Settled visits, in the order in which they were settled. */
-export interface VisitLog {
-  read(from: number, most: number): Promise<LogRead>;
-  /** Frees the first `count` batches, if the last of them is `lastId`. */
-  trim(count: number, lastId: string, folder: string): Promise<void>;
 }
 
 /** The part of a crawl that holds some of its sites. It can be reached while other shards cannot. */

@@ -5,9 +5,12 @@ import { setImmediate } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { crc32 } from 'node:zlib';
 import {
+  type BlobStore,
   batchId,
   cannotWrite,
   type LogRead,
+  type Part,
+  type Segment,
   type Shard,
   type StoredCrawl,
   TrawlError,
@@ -17,6 +20,7 @@ import {
   withdrawalsIn,
 } from '@trawl/core';
 import type { FolderLock } from '../folder-lock.ts';
+import { readPart } from '../tables.ts';
 import { type Checkpoint, Cursor, readCursor, START } from './cursor.ts';
 import { type ByteRange, removeTail, restoreTail, saveTail, writeAt } from './splice.ts';
 import { findWithdrawn, rangesBetween, withoutRanges } from './withdrawals.ts';
@@ -26,9 +30,33 @@ const TAIL_BYTES = 256;
 
 type ShardRead = LogRead & { shard: number };
 
+/** What comes next in one shard's log, unpacked, and where the log stands after it. */
+interface Addition extends Pick<Segment, 'to' | 'lastId'> {
+  shard: number;
+  batches: Buffer[];
+}
+
+export interface Collecting {
+  /** The store then frees what was appended. */
+  trim?: boolean;
+  /** Where the parts are that the logs' segments name. */
+  output?: BlobStore;
+  /** Leaves the batches that are no segment yet. Their writer will make a part of them, which the manifest can name. */
+  waitsForWriters?: boolean;
+}
+
+/** Whatever keeps a copy of pages.jsonl, and so must know of every change but a plain append. */
+export interface Copy {
+  /** pages.jsonl was cut back to `bytes`, or written anew from there. */
+  cutTo(bytes: number): void;
+  /** The lines at `offset` came from a part that a shard's writer stored. */
+  adopt(part: Part, offset: number): void;
+}
+
 /** Keeps pages.jsonl equal to the shards' visit logs, through kills of this process and a shard that goes back in time. */
 export class Collector {
   onCut: ((bytes: number) => void) | undefined;
+  #copy: Copy | undefined;
   readonly #crawl: StoredCrawl;
   readonly #folder: string;
   readonly #path: string;
@@ -36,7 +64,12 @@ export class Collector {
   readonly #cursor: Cursor;
   readonly #file: number;
 
-  static async open(crawl: StoredCrawl, folder: string, lock: Pick<FolderLock, 'check'>): Promise<Collector> {
+  static async open(
+    crawl: StoredCrawl,
+    folder: string,
+    lock: Pick<FolderLock, 'check'>,
+    copy?: Copy,
+  ): Promise<Collector> {
     const stored = readCursor(folder);
     const checkpoints = stored?.crawl === crawl.id ? stored.checkpoints : [];
     for (const { visits } of checkpoints.length === 0 ? crawl.shards : []) {
@@ -49,6 +82,7 @@ export class Collector {
       lock,
       new Cursor(folder, crawl.id, crawl.shards.length, checkpoints),
     );
+    collector.#copy = copy;
     try {
       if (checkpoints.length > 0 && stored?.spliceAt !== undefined) collector.#finishSplice(stored.spliceAt);
       await collector.#cutBack();
@@ -77,22 +111,28 @@ export class Collector {
     return this.#cursor.bytes;
   }
 
-  /** Appends what the logs held when this was called. With `trim`, the store then frees it. */
-  async collect(trim: boolean): Promise<void> {
+  /** Appends what the logs held when this was called. */
+  async collect({ trim = false, output, waitsForWriters = false }: Collecting = {}): Promise<void> {
+    const most = waitsForWriters ? 0 : BATCHES_PER_READ;
     let goals = new Map(this.#crawl.shards.map((_, shard) => [shard, Number.POSITIVE_INFINITY]));
     while (goals.size > 0) {
-      const reads = await Promise.all([...goals.keys()].map((shard) => this.#read(shard)));
+      const reads = await Promise.all([...goals.keys()].map((shard) => this.#read(shard, most)));
       if (reads.some((read) => this.#isRewound(read))) {
         await this.#cutBack();
         goals = new Map(this.#crawl.shards.map((_, shard) => [shard, Number.POSITIVE_INFINITY]));
         continue;
       }
+      for (const { shard, segment } of reads) if (segment) await this.#appendSegment(shard, segment, output);
       const news = reads.filter(({ batches }) => batches.length > 0);
-      if (news.length > 0) await this.#append(news, trim);
+      if (news.length > 0)
+        await this.#append(
+          news.map((read) => this.#additionOf(read)),
+          trim,
+        );
       if (trim)
         await Promise.all(news.map(({ shard }) => this.#trimShard(shard, `${resolve(this.#folder)} on ${hostname()}`)));
-      for (const { shard, length } of reads) {
-        const goal = Math.min(goals.get(shard) as number, length);
+      for (const { shard, length, written } of reads) {
+        const goal = Math.min(goals.get(shard) as number, waitsForWriters ? written : length);
         if (this.#cursor.of(shard).batches < goal) goals.set(shard, goal);
         else goals.delete(shard);
       }
@@ -113,13 +153,28 @@ export class Collector {
     return (this.#crawl.shards[shard] as Shard).visits;
   }
 
-  async #read(shard: number): Promise<ShardRead> {
-    return { shard, ...(await this.#logOf(shard).read(this.#cursor.of(shard).batches, BATCHES_PER_READ)) };
+  async #read(shard: number, most: number): Promise<ShardRead> {
+    return { shard, ...(await this.#logOf(shard).read(this.#cursor.of(shard).batches, most)) };
   }
 
-  #isRewound({ shard, previousId, batches, length }: ShardRead): boolean {
+  #isRewound({ shard, previousId, trimmed }: ShardRead): boolean {
     const last = this.#cursor.of(shard);
-    return previousId !== last.lastId || (batches.length === 0 && length > last.batches);
+    return previousId !== last.lastId || trimmed > last.batches;
+  }
+
+  #additionOf({ shard, batches }: ShardRead): Addition {
+    const to = this.#cursor.of(shard).batches + batches.length;
+    return { shard, batches: batches.map(unpackBatch), to, lastId: batchId(batches.at(-1) as Buffer) };
+  }
+
+  async #appendSegment(shard: number, segment: Segment, output: BlobStore | undefined): Promise<void> {
+    const { part, withdrawals = '', to, lastId } = segment;
+    if (output === undefined)
+      throw new TrawlError(`The lines of "${this.#crawl.name}" are in its output. Give --output.`);
+    const batch = part === undefined ? Buffer.from(withdrawals) : await readPart(output, part);
+    const offset = this.bytes;
+    await this.#append([{ shard, batches: [batch], to, lastId }], false);
+    if (part !== undefined) this.#copy?.adopt(part, offset);
   }
 
   async #trimShard(shard: number, keptIn: string): Promise<void> {
@@ -128,23 +183,17 @@ export class Collector {
   }
 
   /** Appends the batches' lines, and takes out those that they withdraw. */
-  async #append(reads: ShardRead[], durably: boolean): Promise<void> {
+  async #append(additions: Addition[], durably: boolean): Promise<void> {
     this.#lock.check();
     let withdrawn: ByteRange[];
     try {
       let { bytes } = this;
       const withdrawals: Withdrawals = new Map();
-      const checkpoints = reads.map(({ shard, batches }): Checkpoint => {
+      const checkpoints = additions.map(({ shard, batches, to, lastId }): Checkpoint => {
         const lines = linesOf(batches, withdrawals);
         writeAt(this.#file, lines, bytes);
         bytes += lines.length;
-        return {
-          shard: shard || undefined,
-          batches: this.#cursor.of(shard).batches + batches.length,
-          lastId: batchId(batches.at(-1) as Buffer),
-          bytes,
-          tail: this.#tailAt(bytes),
-        };
+        return { shard: shard || undefined, batches: to, lastId, bytes, tail: this.#tailAt(bytes) };
       });
       withdrawn = withdrawals.size === 0 ? [] : await findWithdrawn(this.#folder, withdrawals);
       if (durably || withdrawn.length > 0) await promisify(fdatasync)(this.#file);
@@ -160,6 +209,7 @@ export class Collector {
     }
     const cutAt = withdrawn[0]?.start ?? 0;
     this.#finishSplice(cutAt);
+    this.#copy?.cutTo(cutAt);
     this.onCut?.(cutAt);
   }
 
@@ -194,6 +244,7 @@ export class Collector {
       this.#cursor.replace(checkpoints, cutAt);
       this.#finishSplice(cutAt);
     }
+    this.#copy?.cutTo(cutAt);
     this.onCut?.(cutAt);
   }
 
@@ -238,12 +289,12 @@ export class Collector {
 /** The lines in `batches`. Those that are withdrawals are added to `withdrawals` instead. */
 function linesOf(batches: Buffer[], withdrawals: Withdrawals): Buffer {
   const lines: Buffer[] = [];
-  for (const batch of batches.map(unpackBatch)) {
+  for (const batch of batches) {
     const withdrawn = withdrawalsIn(batch);
     if (withdrawn === undefined) lines.push(batch);
     for (const [url, retried] of withdrawn ?? []) withdrawals.set(url, Math.max(retried, withdrawals.get(url) ?? 0));
   }
-  return Buffer.concat(lines);
+  return lines.length === 1 ? (lines[0] as Buffer) : Buffer.concat(lines);
 }
 
 function trimmedAway({ name }: StoredCrawl, folder: string): TrawlError {

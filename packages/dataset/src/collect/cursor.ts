@@ -1,5 +1,6 @@
 import { appendFileSync, existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
+import { gunzipSync, gzipSync } from 'node:zlib';
 import { NewerFormatError } from '@trawl/core';
 import { replaceFile } from '../local-files.ts';
 
@@ -34,16 +35,34 @@ export const START: Checkpoint = { batches: 0, lastId: '', bytes: 0, tail: 0 };
 const pathIn = (folder: string): string => join(folder, '.cursor');
 const lineOf = (value: object): string => `${JSON.stringify(value)}\n`;
 
-/** A header that names the crawl, then one checkpoint a line. A last line that a kill cut short is left out. */
 export function readCursor(folder: string): StoredCursor | undefined {
-  if (!existsSync(pathIn(folder))) return undefined;
-  const lines = readFileSync(pathIn(folder), 'utf8')
-    .split('\n')
-    .filter((line) => /^\{[^{}\0]*\}$/.test(line));
+  return existsSync(pathIn(folder)) ? parseCursor(readFileSync(pathIn(folder), 'utf8'), folder) : undefined;
+}
+
+/** The folder's cursor as a manifest holds it. */
+export function packCursor(folder: string): string {
+  return gzipSync(readFileSync(pathIn(folder))).toString('base64');
+}
+
+const unpackCursor = (packed: string): Buffer => gunzipSync(Buffer.from(packed, 'base64'));
+
+export function restoreCursor({ cursor }: { cursor?: string }, folder: string): void {
+  if (cursor) replaceFile(pathIn(folder), unpackCursor(cursor), true);
+}
+
+/** Each shard's newest checkpoint in a packed cursor. */
+export function positionsOf(packed: string | undefined): Map<number, Checkpoint> {
+  const cursor = packed ? parseCursor(unpackCursor(packed).toString(), 'The manifest') : undefined;
+  return newestByShard(cursor?.checkpoints ?? []);
+}
+
+/** A header that names the crawl, then one checkpoint a line. A last line that a kill cut short is left out. */
+function parseCursor(text: string, source: string): StoredCursor | undefined {
+  const lines = text.split('\n').filter((line) => /^\{[^{}\0]*\}$/.test(line));
   const [header, ...checkpoints] = lines.map((line) => JSON.parse(line));
   if (header?.version > CURSOR_VERSION) {
     throw new NewerFormatError(
-      `${folder} is in format ${header.version}, and this trawl reads up to ${CURSOR_VERSION}. Upgrade trawl.`,
+      `${source} is in format ${header.version}, and this trawl reads up to ${CURSOR_VERSION}. Upgrade trawl.`,
     );
   }
   return header?.crawl === undefined ? undefined : { crawl: header.crawl, checkpoints, spliceAt: header.spliceAt };

@@ -1,13 +1,14 @@
-import { constants, readFileSync } from 'node:fs';
+import { constants } from 'node:fs';
 import { type FileHandle, open, rm } from 'node:fs/promises';
 import { join } from 'node:path';
-import { crc32, gunzipSync, gzipSync } from 'node:zlib';
-import { type BlobStore, cannotWrite } from '@trawl/core';
+import { crc32 } from 'node:zlib';
+import { type BlobStore, cannotWrite, type Part } from '@trawl/core';
 import type { Dataset } from '../dataset.ts';
-import { CURSOR_FILE, INDEX_FOLDER, PAGES_FILE } from '../layout.ts';
-import { replaceFile } from '../local-files.ts';
-import { bytesIn, type Collected, type Part, type Table } from '../manifest.ts';
+import { INDEX_FOLDER, PAGES_FILE } from '../layout.ts';
+import { bytesIn, type Collected, type Table } from '../manifest.ts';
 import { readPart, runsOfLines, storePart } from '../tables.ts';
+import type { Copy } from './collector.ts';
+import { packCursor, restoreCursor } from './cursor.ts';
 import { writeAt } from './splice.ts';
 
 /** A part of this size is never written again. */
@@ -16,13 +17,15 @@ const FULL_PART_BYTES = 4 * 1024 * 1024;
 const TINY_PART_BYTES = 64 * 1024;
 
 /** Keeps the lines that a collector writes in the dataset too, so that any machine can go on from them. */
-export class Mirror {
+export class Mirror implements Copy {
   readonly #dataset: Dataset;
   readonly #folder: string;
   /** The lines are those of `manifest.open`, and not of the first round. */
   readonly #isOpenRound: boolean;
   /** How much of pages.jsonl has stayed as it was when the manifest was written. */
   #unchangedBytes: number;
+  /** Parts that shards' writers have stored and the manifest lacks, each with where its lines are in pages.jsonl. */
+  #written: { part: Part; offset: number }[] = [];
 
   /** Brings `folder` to the state that the dataset holds. */
   static async open(dataset: Dataset, folder: string): Promise<Mirror> {
@@ -43,26 +46,36 @@ export class Mirror {
     return (this.#isOpenRound && manifest.open) || manifest;
   }
 
-  /** pages.jsonl was cut back to `bytes`, or written anew from there. */
   cutTo(bytes: number): void {
     this.#unchangedBytes = Math.min(this.#unchangedBytes, bytes);
+    this.#written = this.#written.filter(({ part, offset }) => offset + part.bytes <= bytes);
+  }
+
+  adopt(part: Part, offset: number): void {
+    this.#written.push({ part, offset });
   }
 
   /** Stores pages.jsonl up to `bytes`, with the cursor. Neither may change until this resolves. */
   async store(bytes: number): Promise<void> {
     const before = this.#stored;
-    const cursor = packedCursorIn(this.#folder);
+    const cursor = packCursor(this.#folder);
     this.cutTo(bytes);
     const isSame = this.#unchangedBytes === bytes && bytesIn(before.parts) === bytes;
     if (isSame && cursor === before.cursor) return;
 
     const parts = isSame ? [...before.parts] : this.#partsToKeep(bytes);
-    for await (const lines of runsOfLines(join(this.#folder, PAGES_FILE), bytesIn(parts), bytes)) {
-      parts.push(await storePart(this.#dataset.blobs, this.#isOpenRound ? 'answers' : 'pages', lines, parts.length));
+    let end = bytesIn(parts);
+    for (const { part, offset } of [...this.#written, { part: undefined, offset: bytes }]) {
+      for await (const lines of runsOfLines(join(this.#folder, PAGES_FILE), end, offset)) {
+        parts.push(await storePart(this.#dataset.blobs, this.#isOpenRound ? 'answers' : 'pages', lines, parts.length));
+      }
+      if (part !== undefined) parts.push(part);
+      end = offset + (part?.bytes ?? 0);
     }
     const collected = { crawl: before.crawl, parts, cursor };
     await this.#dataset.commit(this.#isOpenRound ? { open: collected } : collected);
     this.#unchangedBytes = bytes;
+    this.#written = [];
   }
 
   /**
@@ -76,20 +89,13 @@ export class Mirror {
       end += part.bytes;
       if (end <= this.#unchangedBytes) parts.push(part);
     }
+    if (this.#written.length > 0) return parts;
     for (let last = parts.at(-1); last !== undefined && last.bytes < FULL_PART_BYTES; last = parts.at(-1)) {
       if (last.bytes > Math.max(TINY_PART_BYTES, bytes - bytesIn(parts))) break;
       parts.pop();
     }
     return parts;
   }
-}
-
-function packedCursorIn(folder: string): string {
-  return gzipSync(readFileSync(join(folder, CURSOR_FILE))).toString('base64');
-}
-
-export function restoreCursor({ cursor }: Collected, folder: string): void {
-  if (cursor) replaceFile(join(folder, CURSOR_FILE), gunzipSync(Buffer.from(cursor, 'base64')), true);
 }
 
 /**

@@ -10,6 +10,7 @@ import {
   isUnverified,
   lineOf,
   markdownHashOf,
+  type Part,
   type Report,
   textOfMarkdownFile,
   type Visit,
@@ -31,15 +32,7 @@ import {
   UNREACHED_FILE,
 } from '../layout.ts';
 import { linesIn, readReport, removeCollected, removeEmptyFolders, reportsIn, writePieces } from '../local-files.ts';
-import {
-  type Collected,
-  emptyManifest,
-  type Manifest,
-  type Part,
-  type Round,
-  type Table,
-  textOf,
-} from '../manifest.ts';
+import { type Collected, emptyManifest, type Manifest, type Round, type Table, textOf } from '../manifest.ts';
 import { fetchTable, storePart, storeTable, storeValue } from '../tables.ts';
 import { textKeyOf } from '../texts.ts';
 

@@ -27,7 +27,7 @@ end
 
 local function isAlive(id) return id and tonumber(redis.call('ZSCORE', WORKERS, id) or 0) > now end
 
--- One live worker at a time relays the shard's outbox. That only saves work: two would deliver nothing twice.
+-- One live worker at a time relays the shard's outbox and writes its log. That only saves work: two would do nothing twice.
 local function relays(id)
   local relayer = redis.call('HGET', KEYS[1], 'relayer')
   if not args.mayRelay then
@@ -112,7 +112,7 @@ end
 if state.endedAt > 0 and state.shards == 1 then return answer({}) end
 markAlive(args.member)
 reply.workers = redis.call('ZCOUNT', WORKERS, future, '+inf')
-reply.relays = state.shards > 1 and relays(args.member.id)
+reply.relays = (state.shards > 1 or args.mayRelay == true) and relays(args.member.id)
 reply.isTended = state.shards > 1 and not reply.relays and isAlive(redis.call('HGET', KEYS[1], 'relayer')) or nil
 if state.endedAt > 0 then return answer({}) end
 

@@ -1,6 +1,15 @@
 // Collects a stored crawl's lines into its folder: for a run, for `trawl report`, and for a server that shows them.
 import { join } from 'node:path';
-import { hasRoundEnded, type Plan, type Progress, type Store, type StoredCrawl, sleep, systemClock } from '@trawl/core';
+import {
+  hasRoundEnded,
+  type Plan,
+  type Progress,
+  type Store,
+  type StoredCrawl,
+  sleep,
+  systemClock,
+  writesByShard,
+} from '@trawl/core';
 import {
   Collector,
   checkPlaces,
@@ -52,6 +61,7 @@ export async function openReporter(
     log,
     whereabouts: settings,
     dataset,
+    output: places.place.blobs,
     baseline: baselineFolderOf(places.local.folder, plan),
     archive: plan.settings.warc ? places.place.blobs : undefined,
     ...hooks,
@@ -160,6 +170,7 @@ export async function collectUnlessBusy(crawl: StoredCrawl, context: Context): P
     // A coordinator that trims would free lines in the store while they are being read.
     if (plan.settings.trimResults && (await hasCoordinator(crawl))) return;
     const collector = await Collector.open(crawl, folder, lock);
-    await collector.collect(false).finally(() => collector.close());
+    const waitsForWriters = writesByShard(plan) && !(await crawl.frontier.control()).ended;
+    await collector.collect({ output: places.place.blobs, waitsForWriters }).finally(() => collector.close());
   }).finally(() => lock.release());
 }

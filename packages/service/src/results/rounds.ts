@@ -30,6 +30,7 @@ import {
   Snapshot,
   summaryOf,
   UNREACHED_FILE,
+  withShardParts,
 } from '@trawl/dataset';
 import { progressOf } from '@trawl/reporter';
 import { type Storage, withStorage } from '../storage.ts';
@@ -129,7 +130,7 @@ async function locate(ref: RoundsRef, storage: Storage, scratch: string, context
   if ('folder' in ref) {
     const results = await readResults(await localPlace(ref.folder, storage, context));
     if (results === undefined) throw new UsageError(`${ref.folder} holds no results. Give a crawl's results folder.`);
-    return { ...results, local: await localFilesOf(results, ref, scratch) };
+    return withoutStore(results, ref, scratch);
   }
   return withStore(context, async (store) => {
     // The store is asked first: a later round's crawl is made only once the round before it is in the dataset.
@@ -150,11 +151,21 @@ async function locate(ref: RoundsRef, storage: Storage, scratch: string, context
       if (results.isPlain && !place.isRemote && plan?.output !== undefined && plan.round !== undefined) {
         if (results.manifest.crawl !== crawl?.id || wantsEarlierRound(ref, results)) throw otherOutput(ref.name, plan);
       }
-      return { ...results, local: await localFilesOf(results, ref, scratch) };
+      return await withoutStore(results, ref, scratch);
     } finally {
       await crawl?.close();
     }
   });
+}
+
+/** The results as their place alone shows them. */
+async function withoutStore(results: Results, ref: RoundsRef, scratch: string): Promise<Located> {
+  const manifest = await withShardParts(results.place.blobs, results.manifest);
+  return {
+    ...results,
+    manifest,
+    local: manifest === results.manifest ? await localFilesOf(results, ref, scratch) : {},
+  };
 }
 
 function wantsEarlierRound({ round, since, before }: RoundsRef, { manifest }: Results): boolean {

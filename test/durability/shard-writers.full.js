@@ -1,0 +1,103 @@
+// Crawls whose workers write the output, through the built CLI.
+
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { gunzipSync } from 'node:zlib';
+import { expect, test } from 'vitest';
+import { linesIn } from '../content/output-files.js';
+import { scratch } from '../support/processes.js';
+import { sharedRedis } from '../support/redis.js';
+import { serveSite, tree } from '../support/site.js';
+import { project, trawl } from '../support/trawl.js';
+import { linkedSites } from './linked-sites.js';
+
+const redis = sharedRedis();
+const PATIENCE = { timeout: 60_000 };
+
+function fleet() {
+  const [crawl, output] = [project(['--redis', redis.url]), scratch()];
+  const read = (key) => readFileSync(join(output, crawl.name, key));
+  const partFiles = () =>
+    readdirSync(join(output, crawl.name), { recursive: true }).filter((file) => /^pages\/part-/.test(file));
+  return {
+    crawl,
+    output,
+    read,
+    partFiles,
+    startWorker: () => crawl.startWorker('--name', crawl.name, '--output', output),
+    urlsInParts: () => partFiles().flatMap((file) => urlsIn(gunzipSync(read(file)).toString())),
+    /** On a machine that has neither the store nor the folder. */
+    exported: async () => urlsIn((await trawl(['export', crawl.name, '--dir', scratch(), '--output', output])).stdout),
+  };
+}
+
+const urlsIn = (text) => (text.match(/.+/g) ?? []).map((line) => JSON.parse(line).url);
+
+test.each([1, 4])(
+  'a detached crawl of %i shards reaches the output through a killed worker, with no coordinator',
+  async (shards) => {
+    const web = await linkedSites({ sites: 8, pages: 40, stopAfter: 150 });
+    const { crawl, output, startWorker, urlsInParts, exported, partFiles, read } = fleet();
+    await crawl.crawl(
+      web.seed,
+      '--scope',
+      'all',
+      '--private',
+      'allow',
+      '--shards',
+      shards,
+      '--detach',
+      '--output',
+      output,
+    );
+    const killed = startWorker();
+    await web.held();
+    await expect.poll(() => urlsInParts().length, PATIENCE).toBeGreaterThan(0);
+    killed.kill('SIGKILL');
+    web.goOn();
+    expect(await Promise.all([startWorker().done, startWorker().done])).toMatchObject([{ code: 0 }, { code: 0 }]);
+
+    expect(await redis.call('KEYS', `*${crawl.name}*:visits`)).toEqual([]);
+    const urls = await exported();
+    expect([urls.length, new Set(urls).size]).toEqual([320, 320]);
+    const written = partFiles();
+
+    expect(await crawl.run('report', '--output', output)).toMatchObject({ code: 0 });
+    web.expectWhole(crawl);
+    expect(await linesIn(read)).toEqual(crawl.pages());
+    expect(written).toEqual(expect.arrayContaining(partFiles()));
+    expect(urlsInParts().sort()).toEqual(urls.sort());
+  },
+);
+
+test('rounds and retry work on lines that the shards wrote', async () => {
+  const site = await serveSite({ '*': tree(15), '/p14': { status: 404 } });
+  const { crawl, output, urlsInParts, exported } = fleet();
+  const run = () => crawl.crawl(site.url, '--shards', 3, '--output', output, '--refresh', '--markdown');
+  await run();
+  expect(crawl.report()).toMatchObject({ round: 1, fetched: 15, ok: 14 });
+
+  delete site.routes['/p14'];
+  expect(await crawl.run('retry', '--status', 404, '--output', output)).toMatchObject({ code: 0 });
+  expect(crawl.report()).toMatchObject({ round: 1, fetched: 15, ok: 15 });
+  expect(urlsInParts()).toHaveLength(15);
+
+  site.routes['/p13'] = '<title>New</title><p>This page says something else now.</p>';
+  expect(await run()).toMatchObject({ code: 0 });
+  expect(crawl.report()).toMatchObject({ round: 2, fetched: 15, changes: { changed: 1, added: 0, removed: 0 } });
+  expect(await exported()).toEqual(crawl.pages().map(({ url }) => url));
+  expect(urlsInParts()).toHaveLength(15);
+  expect(readdirSync(join(output, crawl.name, 'history'), { recursive: true }).join()).not.toMatch(
+    /answers|\.json(,|$)/,
+  );
+});
+
+test('a first round that only workers wrote is the baseline of the next, though Redis has lost it', async () => {
+  const site = await serveSite({ '*': tree(15) });
+  const { crawl, output, startWorker } = fleet();
+  await crawl.crawl(site.url, '--detach', '--output', output);
+  await startWorker().done;
+  await redis.call('FLUSHALL');
+  expect(await crawl.crawl(site.url, '--refresh', '--output', output)).toMatchObject({ code: 0 });
+  expect(crawl.report()).toMatchObject({ round: 2, fetched: 15, changes: { added: 0, removed: 0 } });
+});
