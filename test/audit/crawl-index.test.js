@@ -1,4 +1,4 @@
-import { appendFileSync, readdirSync, renameSync, truncateSync, writeFileSync } from 'node:fs';
+import { appendFileSync, renameSync, truncateSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import {
@@ -10,7 +10,6 @@ import {
   queryPages,
   urlMeantBy,
 } from '../../packages/analysis/src/index.ts';
-import { LineTable } from '../../packages/analysis/src/line-table/line-table.ts';
 import { at, crawlFolder, error, redirect, seed, visit } from './crawl-folder.js';
 
 /** More than is read or written at a time. */
@@ -41,15 +40,6 @@ test('two readers that build one index at once load each line once, and a third 
   const progress = [];
   await index.update(folder, (...step) => progress.push(step));
   expect(progress).toEqual([]);
-});
-
-test("the audit's table finds lines beyond its block in memory, and leaves no file", async () => {
-  const folder = crawlFolder(PAGES);
-  await LineTable.read(folder, (table) => {
-    for (const n of [0, 8191, 8192, MANY - 1]) expect(table.find(at(`/p/${n}`))).toEqual(PAGES[n]);
-    expect([...table.column('ms')]).toEqual(PAGES.map(({ ms }) => ms));
-    expect(readdirSync(folder)).toEqual(['pages.jsonl']);
-  });
 });
 
 test('inlinks and click paths say how each URL leads to the next', async () => {

@@ -1,6 +1,6 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { type BlobStore, Fingerprints, type Log, TrawlError } from '@trawl/core';
+import { type BlobStore, type Log, TrawlError } from '@trawl/core';
 import {
   isOwnFile,
   MANIFEST,
@@ -11,6 +11,8 @@ import {
   TEXTS_FOLDER,
 } from './layout.ts';
 import { filesIn, type Manifest, type Round, readManifest, type Table, textOf } from './manifest.ts';
+import { TextSet } from './scratch/key-table.ts';
+import { PageCache } from './scratch/paged-array.ts';
 import { mayBeTaken, removeSpentLists } from './shards/shard-lists.ts';
 import { fetchTable, valuesOf } from './tables.ts';
 
@@ -88,7 +90,7 @@ export class Dataset {
 
   /** Deletes the files that no kept round needs, such as those that a kill left. */
   async collectGarbage(): Promise<void> {
-    const { open, unpublished, rounds } = this.#manifest;
+    const { open, unpublished } = this.#manifest;
     const named = filesIn(this.#manifest);
     const isPending = mayBeTaken(this.#manifest);
     for (const folder of [PARTS_FOLDER, TABLES_FOLDER])
@@ -96,15 +98,24 @@ export class Dataset {
     await removeSpentLists(this.blobs, this.#manifest);
     // Workers store an open round's files before any line names them.
     if (open === undefined && unpublished === undefined) {
-      const needed = new Fingerprints();
-      for (const { tables } of rounds) {
-        for await (const hash of valuesOf<string>(this.blobs, tables.texts)) needed.add(`${TEXTS_FOLDER}/${hash}.md`);
-      }
-      await removeOwnFiles(this.blobs, TEXTS_FOLDER, (key) => needed.get(key) < 0);
+      await this.#removeUnneededTexts();
       const mayBeAccepted = this.current?.tables.answers !== undefined;
       await removeOwnFiles(this.blobs, STAGED_FOLDER, (key) => !(mayBeAccepted && key.endsWith('.png')));
     }
     await this.blobs.sweep?.();
+  }
+
+  async #removeUnneededTexts(): Promise<void> {
+    const cache = new PageCache(this.place.folder);
+    try {
+      const needed = new TextSet(cache);
+      for (const { tables } of this.#manifest.rounds) {
+        for await (const hash of valuesOf<string>(this.blobs, tables.texts)) needed.add(`${TEXTS_FOLDER}/${hash}.md`);
+      }
+      await removeOwnFiles(this.blobs, TEXTS_FOLDER, (key) => !needed.has(key));
+    } finally {
+      cache.close();
+    }
   }
 }
 

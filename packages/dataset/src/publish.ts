@@ -1,7 +1,7 @@
 // The view: the files that the docs name, which show the current round. It is derived, so any step here may be repeated.
 import { existsSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { type BlobStore, cannotWrite, Fingerprints, markdownFileOf, renameOver, type Visit } from '@trawl/core';
+import { type BlobStore, cannotWrite, markdownFileOf, renameOver, type Visit } from '@trawl/core';
 import { forEachInBatches } from './batches.ts';
 import { restoreCursor } from './collect/cursor.ts';
 import type { Dataset } from './dataset.ts';
@@ -21,6 +21,8 @@ import {
 import { linesIn, makeFolder, removeCollected, replaceFile, reportsIn, writePieces } from './local-files.ts';
 import { bytesIn, type Table } from './manifest.ts';
 import { readViewMark, writeViewMark } from './ownership.ts';
+import { TextSet } from './scratch/key-table.ts';
+import { PageCache } from './scratch/paged-array.ts';
 import { Workspace } from './scratch/workspace.ts';
 import { readTable, storeTable, valuesOf } from './tables.ts';
 import { readText, type TextOwner, textHashOf, textKeyOf } from './texts.ts';
@@ -37,29 +39,34 @@ function pageOf(line: Visit | undefined): Page | undefined {
 }
 
 /** The keys of the texts that there are, in the view and in the history. */
-export async function listTexts(blobs: BlobStore): Promise<Fingerprints> {
-  const keys = new Fingerprints();
+export async function listTexts(blobs: BlobStore, cache: PageCache): Promise<TextSet> {
+  const keys = new TextSet(cache);
   for (const folder of ['markdown', TEXTS_FOLDER]) for await (const key of blobs.list(folder)) keys.add(key);
   return keys;
 }
 
 /** The Markdown files and screenshots that trawl wrote, and that are not among `named`. */
-async function* unnamedPageFiles(blobs: BlobStore, named: Fingerprints): AsyncGenerator<string> {
+async function* unnamedPageFiles(blobs: BlobStore, named: TextSet): AsyncGenerator<string> {
   for (const folder of PAGE_FILE_FOLDERS) {
-    for await (const key of blobs.list(folder)) if (isOwnFile(key) && named.get(key) < 0) yield key;
+    for await (const key of blobs.list(folder)) if (isOwnFile(key) && !named.has(key)) yield key;
   }
 }
 
 /** For a first round, which is written in place. */
-export function removeUnnamedPageFiles(blobs: BlobStore, { pages, stale }: RoundFiles): Promise<void> {
-  const named = new Fingerprints();
-  for (const folder of stale === undefined ? [pages] : [pages, stale]) {
-    for (const line of linesIn(join(folder, PAGES_FILE))) {
-      const { markdown = '', screenshot = '' } = headOf(line);
-      for (const key of [markdown, screenshot]) named.add(key);
+export async function removeUnnamedPageFiles(blobs: BlobStore, { pages, stale }: RoundFiles): Promise<void> {
+  const cache = new PageCache(pages);
+  try {
+    const named = new TextSet(cache);
+    for (const folder of stale === undefined ? [pages] : [pages, stale]) {
+      for (const line of linesIn(join(folder, PAGES_FILE))) {
+        const { markdown = '', screenshot = '' } = headOf(line);
+        for (const key of [markdown, screenshot]) named.add(key);
+      }
     }
+    await blobs.remove(unnamedPageFiles(blobs, named));
+  } finally {
+    cache.close();
   }
-  return blobs.remove(unnamedPageFiles(blobs, named));
 }
 
 /**
@@ -73,25 +80,24 @@ export async function planView(
   reports: string[],
 ): Promise<Table> {
   const { blobs } = dataset;
-  const present = await listTexts(blobs);
-  const named = new Fingerprints();
   const workspace = new Workspace(dataset.scratch());
+  const named = new TextSet(workspace.cache);
   const steps = workspace.draft('view');
   const add = (step: ViewStep): void => steps.write(`${JSON.stringify(step)}\n`);
 
-  function* displaced(): Generator<Page> {
+  function* displaced(present: TextSet): Generator<Page> {
     for (const [, oldRecord, record] of joinByUrl(before, after)) {
       const line = record && lastGoodOf(record);
       const [old, page] = [pageOf(oldRecord && lastGoodOf(oldRecord)), pageOf(line)];
       for (const key of [line?.markdown, line?.screenshot]) if (key !== undefined) named.add(key);
       if (line?.screenshot !== undefined && line.staleSince === undefined) add({ copy: line.screenshot });
       const isSame = JSON.stringify(old) === JSON.stringify(page);
-      if (page !== undefined && (!isSame || present.get(page.markdown as string) < 0)) add({ write: page });
+      if (page !== undefined && (!isSame || !present.has(page.markdown as string))) add({ write: page });
       if (old !== undefined && !isSame) yield old;
     }
   }
   try {
-    await forEachInBatches(displaced(), async (page) => {
+    await forEachInBatches(displaced(await listTexts(blobs, workspace.cache)), async (page) => {
       const text = await readText(blobs, page);
       if (text !== undefined) await blobs.put(textKeyOf(textHashOf(page)), text);
     });

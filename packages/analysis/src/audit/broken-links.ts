@@ -1,3 +1,4 @@
+import type { PagedArray } from '@trawl/dataset/scratch/paged-array';
 import { forEachOf } from '@trawl/dataset/scratch/repeat';
 import { Sorter } from '@trawl/dataset/scratch/sorter';
 import type { Workspace } from '@trawl/dataset/scratch/workspace';
@@ -24,13 +25,13 @@ export async function findBrokenLinks(index: LineTable, open: OpenListing, works
 /** Every link to one of the `linked` lines. Only the pages that have such a link are read. */
 async function edgesTo(
   index: LineTable,
-  { linked, sources }: Record<'linked' | 'sources', number[]>,
+  { linked, sources }: Record<'linked' | 'sources', PagedArray>,
   workspace: Workspace,
 ): Promise<Sorter<Edge>> {
   const edges = new Sorter<Edge>(workspace);
-  const isTarget = new Uint8Array(index.count);
-  for (const line of linked) isTarget[line] = 1;
-  const isWanted = (key: number): boolean => isTarget[index.lineOfKey(key)] === 1;
+  const isTarget = index.emptyColumn();
+  for (const line of linked) isTarget.set(line, 1);
+  const isWanted = (key: number): boolean => isTarget.get(index.lineOfKey(key)) === 1;
   await forEachOf(sources, (line) => {
     forEachLinkTo(index, line, isWanted, (url, { url: source, via, text = '' }) => {
       if (via !== 'redirect') edges.add([url, source, via === 'asset' ? null : text]);
@@ -39,7 +40,12 @@ async function edgesTo(
   return edges;
 }
 
-async function listUnlinked(index: LineTable, lines: number[], listing: Listing, workspace: Workspace): Promise<void> {
+async function listUnlinked(
+  index: LineTable,
+  lines: PagedArray,
+  listing: Listing,
+  workspace: Workspace,
+): Promise<void> {
   const found = new Sorter<[url: string, from: string | null]>(workspace);
   await forEachOf(lines, (line) => {
     const { url, from } = index.head(line);

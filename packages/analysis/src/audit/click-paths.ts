@@ -1,5 +1,5 @@
+import { keyOf } from '@trawl/dataset/scratch/keys';
 import type { ClickStep } from '../answers.ts';
-import { keyOf } from '../line-table/keys.ts';
 import type { LineTable } from '../line-table/line-table.ts';
 import { forEachLinkTo } from '../line-table/links.ts';
 import { type PackedRow, type Section, shortened } from './listing.ts';

@@ -12,12 +12,12 @@ const ERRORS = [OUTCOMES.indexOf('http-error'), OUTCOMES.indexOf('failed')];
 export async function coverageFactsOf(index: LineTable, plan?: Plan): Promise<CoverageFacts> {
   const flags = index.column('flags');
   const outcomes = index.column('outcome');
-  const isOwn = (line: number): boolean => !((flags[line] as number) & (Flag.external | Flag.asset));
+  const isOwn = (line: number): boolean => !(flags.get(line) & (Flag.external | Flag.asset));
   const failed = new Map<string, number>();
   let linksCut = 0;
   await repeat(index.count, (line) => {
-    if ((flags[line] as number) & Flag.linksCut) linksCut++;
-    if (!ERRORS.includes(outcomes[line] as number) || !isOwn(line)) return;
+    if (flags.get(line) & Flag.linksCut) linksCut++;
+    if (!ERRORS.includes(outcomes.get(line)) || !isOwn(line)) return;
     const visit = index.head(line);
     if (isUnverified(visit)) failed.set(answerOf(visit), (failed.get(answerOf(visit)) ?? 0) + 1);
   });

@@ -62,10 +62,16 @@ export interface AuditOptions {
   whereabouts?: Whereabouts;
 }
 
-function errorsIn(index: LineTable): string[] {
+function* errorsIn(index: LineTable): Generator<string> {
   const outcomes = index.column('outcome');
-  const isError = (line: number): boolean => ['http-error', 'failed'].includes(OUTCOMES[outcomes[line] ?? -1] ?? '');
-  return linesWhere(index, isError).map((line) => index.head(line).url);
+  const isError = (line: number): boolean => ['http-error', 'failed'].includes(OUTCOMES[outcomes.get(line)] ?? '');
+  for (const line of linesWhere(index, isError)) yield index.head(line).url;
+}
+
+function countNewErrors(index: LineTable, news: NewFindings): number {
+  let count = 0;
+  for (const url of errorsIn(index)) if (news.isNew('errors', url)) count++;
+  return count;
 }
 
 function newFindingsOf(index: LineTable, earlier: EarlierFindings, workspace: Workspace): Promise<NewFindings> {
@@ -133,7 +139,7 @@ export function writeAudit(folder: string, report: Report, options: AuditOptions
         redirectLoops: counts['redirect-loops'] ?? 0,
         firstBroken: firstBroken(index, findings),
         counts,
-        newCounts: news && { ...newCounts, errors: errorsIn(index).filter((url) => news.isNew('errors', url)).length },
+        newCounts: news && { ...newCounts, errors: countNewErrors(index, news) },
       };
     } finally {
       workspace.close();

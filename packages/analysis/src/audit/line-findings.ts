@@ -16,7 +16,7 @@ export async function findLineFindings(index: LineTable, open: OpenListing, work
   const checks = LINE_CHECKS.map((check) => ({ ...check, found: new Sorter<[url: string, text: string]>(workspace) }));
   const findings = index.column('findings');
   await repeat(index.count, (line) => {
-    if (findings[line] === 0) return;
+    if (findings.get(line) === 0) return;
     const visit = index.head(line);
     for (const { test, found } of checks) {
       const text = test(visit, isHtmlPage(visit));

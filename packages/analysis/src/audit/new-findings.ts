@@ -1,15 +1,9 @@
 // Which of a round's findings are new. A finding is known by its kind and its URL.
+
 import { join } from 'node:path';
-import {
-  type BaselineLine,
-  FINDING_IDS,
-  type FindingId,
-  Fingerprints,
-  lineOf,
-  mayPass,
-  withoutFragment,
-} from '@trawl/core';
+import { type BaselineLine, type FindingId, lineOf, mayPass, withoutFragment } from '@trawl/core';
 import { linesIn, PAGES_FILE, writePieces } from '@trawl/dataset';
+import { TextSet } from '@trawl/dataset/scratch/key-table';
 import { LineTable } from '../line-table/line-table.ts';
 import { endOf } from './edges.ts';
 import { isGroup, type OpenListing } from './listing.ts';
@@ -32,15 +26,14 @@ export interface EarlierFindings {
   scratch: string;
 }
 
-const spaceOf = (kind: FindingKey[0]): number => (kind === 'errors' ? FINDING_IDS.length : FINDING_IDS.indexOf(kind));
+const nameOf = (kind: FindingKey[0], url: string): string => `${kind} ${url}`;
 
-/** Keeps 12 bytes for each earlier finding. */
 export class NewFindings {
   readonly #index: LineTable;
   readonly #earlier: EarlierFindings;
-  readonly #found = new Fingerprints();
-  readonly #pending = new Fingerprints();
-  readonly #passedOn = new Fingerprints();
+  readonly #found: TextSet;
+  readonly #pending: TextSet;
+  readonly #passedOn: TextSet;
 
   /** `findAll` lists every finding of some lines, errors too. */
   static async of(
@@ -54,9 +47,9 @@ export class NewFindings {
       await LineTable.read(folder, (lines) => findAll(lines, findings.#open, (url) => findings.#note('errors', url)));
     }
     for (const [kind, url] of earlier.pending()) {
-      findings.#pending.set(url, 0, spaceOf(kind));
+      findings.#pending.add(nameOf(kind, url));
       // It is passed on even if this round lacks it, since the page that has it may only have failed.
-      if (earlier.isGated && findings.#found.get(url, spaceOf(kind)) >= 0) findings.#passOn(kind, url);
+      if (earlier.isGated && findings.#found.has(nameOf(kind, url))) findings.#passOn(kind, url);
     }
     return findings;
   }
@@ -64,12 +57,14 @@ export class NewFindings {
   private constructor(index: LineTable, earlier: EarlierFindings) {
     this.#index = index;
     this.#earlier = earlier;
+    this.#found = new TextSet(index.cache);
+    this.#pending = new TextSet(index.cache);
+    this.#passedOn = new TextSet(index.cache);
   }
 
   isNew(kind: FindingKey[0], url: string): boolean {
-    const space = spaceOf(kind);
-    if (this.#earlier.isAccepted || (this.#found.get(url, space) >= 0 && this.#pending.get(url, space) < 0))
-      return false;
+    const name = nameOf(kind, url);
+    if (this.#earlier.isAccepted || (this.#found.has(name) && !this.#pending.has(name))) return false;
     const waits = this.#earlier.waitsForSecondRound && this.#isFirstFailure(url);
     if (waits || this.#earlier.isGated) this.#passOn(kind, url);
     return !waits;
@@ -78,17 +73,16 @@ export class NewFindings {
   #isFirstFailure(url: string): boolean {
     const end = this.#index.lineOf(withoutFragment(url)) < 0 ? undefined : endOf(this.#index, url);
     if (end === undefined || !mayPass(end)) return false;
-    return (['errors', 'unverified', 'skipped'] as const).every((kind) => this.#found.get(end.url, spaceOf(kind)) < 0);
+    return (['errors', 'unverified', 'skipped'] as const).every((kind) => !this.#found.has(nameOf(kind, end.url)));
   }
 
   #passOn(kind: FindingKey[0], url: string): void {
-    if (this.#earlier.isAccepted || this.#passedOn.get(url, spaceOf(kind)) >= 0) return;
-    this.#passedOn.set(url, 0, spaceOf(kind));
+    if (this.#earlier.isAccepted || !this.#passedOn.add(nameOf(kind, url))) return;
     this.#earlier.onPending([kind, url]);
   }
 
   #note(kind: FindingKey[0], url: string): void {
-    this.#found.set(url, 0, spaceOf(kind));
+    this.#found.add(nameOf(kind, url));
   }
 
   readonly #open: OpenListing = (id) => ({

@@ -15,19 +15,19 @@ const MAX_IDLE_STEPS = 5;
 
 /** The pace of a round that began at `since`, from the times in its lines. So it needs no one to have been watching. */
 export function paceOf(index: LineTable, since: number): Pace {
-  const times = index.borrowColumn('fetchedAt');
+  const times = index.column('fetchedAt');
   const statuses = index.column('status');
   const seconds = new Map<number, Pace['steps'][number]>();
   let notModified = 0;
   for (let line = 0; line < index.count; line++) {
-    const time = times[line] as number;
+    const time = times.get(line);
     if (time >= 0 && time < since) notModified++;
     if (time < since) continue;
     const at = time - (time % 1000);
     const step = seconds.get(at) ?? { at, fetched: 0, errors: 0 };
     seconds.set(at, step);
     step.fetched++;
-    const status = statuses[line] as number;
+    const status = statuses.get(line);
     if (status < 0 || status >= 400) step.errors++;
   }
   return paceOfSeconds([...seconds.values()], notModified);

@@ -19,16 +19,16 @@ export function rankPages(index: LineTable): Section[] {
 }
 
 function topLines(index: LineTable, column: 'ms' | 'bytes'): number[] {
-  const values = index.borrowColumn(column);
+  const values = index.column(column);
   const outcomes = index.column('outcome');
   const flags = index.column('flags');
   // Ties go by the URL's key, so that the list does not depend on the order of the lines.
   const compare = (a: number, b: number): number =>
-    (values[b] as number) - (values[a] as number) || index.keyOfLine(a) - index.keyOfLine(b);
+    values.get(b) - values.get(a) || index.keyOfLine(a) - index.keyOfLine(b);
   let top: number[] = [];
   let cutoff: number | undefined;
   for (let line = 0; line < index.count; line++) {
-    if (outcomes[line] !== OK || (flags[line] as number) & Flag.external) continue;
+    if (outcomes.get(line) !== OK || flags.get(line) & Flag.external) continue;
     if ((cutoff !== undefined && compare(line, cutoff) > 0) || top.push(line) < 4 * RANKED_ROWS) continue;
     top = top.sort(compare).slice(0, RANKED_ROWS);
     cutoff = top.at(-1);

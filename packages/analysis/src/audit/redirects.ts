@@ -11,7 +11,8 @@ import { type Listing, MAX_RELATED, type OpenListing, type Related, type Row } f
 export async function findRedirects(index: LineTable, open: OpenListing, workspace: Workspace): Promise<void> {
   const graph = RedirectGraph.of(index);
   const loops = new Sorter<[url: string, hops: number]>(workspace);
-  await forEachOf(graph.loops, (members) => {
+  await forEachOf(graph.loops, (member) => {
+    const members = graph.loopOf(member);
     const [first = ''] = members.map((line) => index.head(line).url).sort();
     loops.add([first, members.length]);
   });

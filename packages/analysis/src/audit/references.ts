@@ -103,7 +103,7 @@ export async function findReferences(index: LineTable, open: OpenListing, worksp
   const finders = referenceFinders(index).map((finder) => ({ ...finder, edges: new Sorter<Edge>(workspace) }));
   const flags = index.column('flags');
   await repeat(index.count, (line) => {
-    if (!((flags[line] as number) & Flag.audited)) return;
+    if (!(flags.get(line) & Flag.audited)) return;
     const page = index.head(line);
     for (const { faultsOf, edges } of finders) {
       for (const { url, text } of faultsOf(page)) edges.add([url, page.url, text]);

@@ -19,16 +19,16 @@ export function timingsOf(index: LineTable): Timings {
   const outcomes = index.column('outcome');
   const statuses = index.column('status');
   const times = index.column('ms');
-  const sizes = index.borrowColumn('bytes');
+  const sizes = index.column('bytes');
   const byMs = new Uint32Array(MAX_MS + 1);
   let answers = 0;
   let bytes = 0;
   let slowest = 0;
   for (let line = 0; line < index.count; line++) {
-    if (outcomes[line] === SKIPPED) continue;
-    bytes += Math.max(sizes[line] as number, 0);
-    if (times[line] === -1 || statuses[line] === -1) continue;
-    const ms = Math.min(Math.max(times[line] as number, 0), MAX_MS);
+    if (outcomes.get(line) === SKIPPED) continue;
+    bytes += Math.max(sizes.get(line), 0);
+    if (times.get(line) === -1 || statuses.get(line) === -1) continue;
+    const ms = Math.min(Math.max(times.get(line), 0), MAX_MS);
     byMs[ms] = (byMs[ms] as number) + 1;
     slowest = Math.max(slowest, ms);
     answers++;

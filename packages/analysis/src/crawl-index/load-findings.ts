@@ -79,7 +79,7 @@ async function gather(database: Database, lines: LineTable, workspace: Workspace
     },
   });
   await findAll(lines, open, workspace);
-  return { totals, isAudited: lines.column('flags').some((flags) => flags & Flag.audited) };
+  return { totals, isAudited: lines.column('flags').some((flags) => (flags & Flag.audited) !== 0) };
 }
 
 function addRow(database: Database, id: number, kind: FindingId, { url, weight, cells, related }: Row): void {

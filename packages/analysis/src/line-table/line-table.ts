@@ -1,31 +1,35 @@
 import type { Visit } from '@trawl/core';
 import { PagesFile } from '@trawl/dataset/pages-file';
-import { ColumnStore } from './column-store.ts';
-import { COLUMNS, type ColumnName, type ColumnValues } from './columns.ts';
-import { KeyTable, keyOf } from './keys.ts';
+import { KeyTable } from '@trawl/dataset/scratch/key-table';
+import { keyOf } from '@trawl/dataset/scratch/keys';
+import { PageCache, PagedArray } from '@trawl/dataset/scratch/paged-array';
+import { addRow, COLUMN_NAMES, type ColumnName, type Columns } from './columns.ts';
 
 /**
  * A few numbers for each line of pages.jsonl, from one pass that skips the links. Every crawl's audit and every round's
- * comparison need them, so they do without the SQLite index, which would add a third to a crawl's CPU. Lookups
- * keep 26 bytes a line in memory, and nothing is left on disk.
+ * comparison need them, so they do without the SQLite index, which would add a third to a crawl's CPU. What its
+ * cache cannot hold waits in files without names, so its memory is the same for any number of lines.
  */
 export class LineTable {
   readonly folder: string;
   readonly pages: PagesFile;
-  readonly #columns: ColumnStore;
+  /** For all that is kept for each line, by those who use the table too. */
+  readonly cache: PageCache;
+  readonly #columns: Columns;
   readonly #memos = new Map<string, unknown>();
 
   private constructor(folder: string, pages: PagesFile) {
     this.folder = folder;
     this.pages = pages;
-    this.#columns = new ColumnStore(folder);
+    this.cache = new PageCache(folder);
+    this.#columns = Object.fromEntries(COLUMN_NAMES.map((name) => [name, new PagedArray(this.cache)])) as Columns;
   }
 
   static async open(folder: string): Promise<LineTable> {
     const table = new LineTable(folder, await PagesFile.open(folder));
     try {
       await table.pages.forEachLine((line, offset) => {
-        table.#columns.add(table.pages.head(line, offset), offset, line.length);
+        addRow(table.#columns, table.pages.head(line, offset), offset, line.length);
       });
       return table;
     } catch (error) {
@@ -44,13 +48,13 @@ export class LineTable {
   }
 
   close(): Promise<void> {
-    this.#columns.close();
+    this.cache.close();
     return this.pages.close();
   }
 
   /** How many lines there are. They are numbered from 0. */
   get count(): number {
-    return this.#columns.rows;
+    return this.#columns.url.length;
   }
 
   /** The number of the URL's line, or -1. */
@@ -59,11 +63,11 @@ export class LineTable {
   }
 
   lineOfKey(key: number): number {
-    return this.memo('url table', () => new KeyTable(this.#kept('url'))).positionOf(key);
+    return this.memo('url table', () => KeyTable.of(this.#columns.url)).get(key);
   }
 
   keyOfLine(line: number): number {
-    return this.#kept('url')[line] as number;
+    return this.#columns.url.get(line);
   }
 
   /** The URL's whole line. */
@@ -86,35 +90,30 @@ export class LineTable {
 
   /** A line, perhaps without its links. */
   head(line: number): Visit {
-    return this.pages.headAt(this.offsetOf(line), this.#kept('length')[line] as number);
+    return this.pages.headAt(this.offsetOf(line), this.#columns.length.get(line));
   }
 
   /** A line as it is written, without its newline. */
   bytes(line: number): Buffer {
-    return this.pages.bytesAt(this.offsetOf(line), this.#kept('length')[line] as number);
+    return this.pages.bytesAt(this.offsetOf(line), this.#columns.length.get(line));
   }
 
   offsetOf(line: number): number {
-    return this.#kept('offset')[line] as number;
+    return this.#columns.offset.get(line);
   }
 
-  /** One value for each line, read from disk at each call. */
-  column(name: ColumnName): ColumnValues {
-    return this.#columns.read(name, new COLUMNS[name](this.count));
+  /** One value for each line. */
+  column(name: ColumnName): PagedArray {
+    return this.#columns[name];
   }
 
-  /** As `column`, but overwritten by the next call. V8 lets dead columns pile up, by 30 MB at 400,000 lines. */
-  borrowColumn(name: ColumnName): ColumnValues {
-    const scratch = this.memo('scratch column', () => new ArrayBuffer(this.count * Float64Array.BYTES_PER_ELEMENT));
-    return this.#columns.read(name, new COLUMNS[name](scratch, 0, this.count));
+  /** A new column of zeros. */
+  emptyColumn(): PagedArray {
+    return new PagedArray(this.cache, this.count);
   }
 
   memo<T>(name: string, compute: () => T): T {
     if (!this.#memos.has(name)) this.#memos.set(name, compute());
     return this.#memos.get(name) as T;
-  }
-
-  #kept(name: 'url' | 'offset' | 'length'): ColumnValues {
-    return (this.#memos.get(name) as ColumnValues | undefined) ?? this.memo(name, () => this.column(name));
   }
 }

@@ -1,8 +1,10 @@
 // A baseline on this machine: a folder whose pages.jsonl has one `BaselineLine` for each URL of the earlier round.
+
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { type Baseline, type BaselineLine, Fingerprints, lineOf, TrawlError, type Visit } from '@trawl/core';
+import { type Baseline, type BaselineLine, lineOf, TrawlError, type Visit } from '@trawl/core';
 import { headOf, linesIn, PAGES_FILE, type Pieces, type RoundFiles, replaceFile, writePieces } from '@trawl/dataset';
+import { TextSet } from '@trawl/dataset/scratch/key-table';
 import { LineTable } from '../line-table/line-table.ts';
 
 /** Written last, and names the crawl's baseline, so that a folder that a kill left half made is made again. */
@@ -28,11 +30,11 @@ export async function* baselineLinesOf(
 ): AsyncGenerator<string> {
   const staleIndex = stale === undefined ? undefined : await LineTable.open(stale);
   try {
-    const answered = new Fingerprints();
+    const answered = staleIndex && new TextSet(staleIndex.cache);
     let text = '';
     for (const visit of visitsIn(join(pages, PAGES_FILE))) {
       const lastGood = staleIndex?.find(visit.url);
-      if (lastGood !== undefined) answered.add(visit.url);
+      if (lastGood !== undefined) answered?.add(visit.url);
       text += lineOf(adapt(lastGood === undefined ? visit : { ...lastGood, failure: visit }));
       if (text.length < WRITE_BYTES) continue;
       yield text;
@@ -40,7 +42,7 @@ export async function* baselineLinesOf(
     }
     yield text;
     for (const line of stale === undefined ? [] : linesIn(join(stale, PAGES_FILE))) {
-      if (answered.get(headOf(line).url) < 0) yield lineOf(adapt({ ...JSON.parse(line), isUnreached: true }));
+      if (!answered?.has(headOf(line).url)) yield lineOf(adapt({ ...JSON.parse(line), isUnreached: true }));
     }
   } finally {
     await staleIndex?.close();

@@ -13,6 +13,7 @@ import {
   type Visit,
 } from '@trawl/core';
 import { repeat } from '@trawl/dataset';
+import { PagedArray } from '@trawl/dataset/scratch/paged-array';
 import type { LineTable } from '../line-table/line-table.ts';
 
 export interface ChangeRow {
@@ -51,29 +52,30 @@ function* targetsOf({ links = [], assets = [], location, canonical }: Visit): Ge
   if (canonical !== undefined) yield canonical;
 }
 
-/** A baseline and a round, side by side. It keeps two bytes for each line of the baseline, and reads the rest from disk. */
+/** A baseline and a round, side by side. */
 export class Comparison {
   readonly before: LineTable;
   readonly after: LineTable;
   /** One `Fate` for each line of the baseline. */
-  readonly fates: Uint8Array;
+  readonly fates: PagedArray;
   /** For a line that is missing: 1 if a page of the round still links to it, so that the settings kept it out. */
-  readonly #isLinked: Uint8Array;
+  readonly #isLinked: PagedArray;
   readonly #coverage: Coverage;
   readonly #filter: LinkFilter | undefined;
 
   static async of(before: LineTable, after: LineTable, coverage: Coverage): Promise<Comparison> {
     const comparison = new Comparison(before, after, coverage);
     await comparison.#matchLines();
-    if (comparison.fates.includes(Fate.removed)) await comparison.#explainMissing();
+    if (comparison.fates.some((fate) => fate === Fate.removed)) await comparison.#explainMissing();
     return comparison;
   }
 
   private constructor(before: LineTable, after: LineTable, coverage: Coverage) {
     this.before = before;
     this.after = after;
-    this.fates = new Uint8Array(before.count).fill(Fate.removed);
-    this.#isLinked = new Uint8Array(before.count);
+    this.fates = new PagedArray(before.cache);
+    while (this.fates.length < before.count) this.fates.push(Fate.removed);
+    this.#isLinked = before.emptyColumn();
     this.#coverage = coverage;
     this.#filter = coverage.plan && new LinkFilter(coverage.plan);
   }
@@ -95,17 +97,17 @@ export class Comparison {
   }
 
   /** The numbers of the baseline's lines that have this fate. */
-  *linesWith(fate: number): Generator<number> {
-    for (let line = this.fates.indexOf(fate); line >= 0; line = this.fates.indexOf(fate, line + 1)) yield line;
+  linesWith(fate: number): Iterable<number> {
+    return this.fates.indexesOf((one) => one === fate);
   }
 
   /** Gives `fate` to every removed line that these lines led to, at any distance, since it may be there still. */
-  spare(lines: number[], fate: number): void {
+  spare(lines: PagedArray, fate: number): void {
     for (let line = lines.pop(); line !== undefined; line = lines.pop()) {
       for (const url of targetsOf(this.before.visit(line))) {
         const target = this.before.lineOf(url);
-        if (this.fates[target] !== Fate.removed || this.#isKeptOut(url as Url)) continue;
-        this.fates[target] = fate;
+        if (this.fates.get(target) !== Fate.removed || this.#isKeptOut(url as Url)) continue;
+        this.fates.set(target, fate);
         lines.push(target);
       }
     }
@@ -113,7 +115,8 @@ export class Comparison {
 
   /** A test of whether a removed line is missing by the user's wish: the settings keep out it, or the way to it. */
   removedBySettings(): (line: number) => boolean {
-    const known = new Map<number, boolean>();
+    /** 0 while it is not known, and then 1 plus the answer. */
+    const known = this.before.emptyColumn();
     return (first) => {
       const way = new Set<number>();
       let answer: boolean | undefined;
@@ -121,14 +124,14 @@ export class Comparison {
         way.add(line);
         const { url, from } = this.earlier(line);
         const parent = from === null ? -1 : this.before.lineOf(from);
-        if (from === null || this.#isLinked[line] === 1 || this.#isKeptOut(url)) answer = true;
+        if (from === null || this.#isLinked.get(line) === 1 || this.#isKeptOut(url)) answer = true;
         // A line whose `from` has no line came from a sitemap.
         else if (parent < 0) answer = this.#coverage.plan?.settings.sitemaps === false;
-        else if (this.fates[parent] !== Fate.removed || way.has(parent)) answer = false;
-        else answer = known.get(parent);
+        else if (this.fates.get(parent) !== Fate.removed || way.has(parent)) answer = false;
+        else if (known.get(parent) > 0) answer = known.get(parent) === 2;
         line = parent;
       }
-      for (const line of way) if (line !== first) known.set(line, answer);
+      for (const line of way) if (line !== first) known.set(line, 1 + Number(answer));
       return answer;
     };
   }
@@ -144,7 +147,7 @@ export class Comparison {
       if (earlier < 0) return;
       const visit = this.after.head(line);
       const mayBeUnread = visit.outcome !== 'ok' || (visit.handlerError ?? visit.unread) !== undefined;
-      this.fates[earlier] = mayBeUnread && isUnread(visit, this.earlier(earlier)) ? Fate.unread : Fate.seen;
+      this.fates.set(earlier, mayBeUnread && isUnread(visit, this.earlier(earlier)) ? Fate.unread : Fate.seen);
     });
   }
 
@@ -152,7 +155,7 @@ export class Comparison {
   async #explainMissing(): Promise<void> {
     const { report, parkedHosts = [] } = this.#coverage;
     if (report === undefined || !hasRoundEnded(report) || report.stoppedBy === 'max-pages' || report.dropped > 0) {
-      for (const line of this.linesWith(Fate.removed)) this.fates[line] = Fate.unreached;
+      for (const line of this.linesWith(Fate.removed)) this.fates.set(line, Fate.unreached);
       return;
     }
     const hasWaiting = report.state !== 'finished';
@@ -160,19 +163,20 @@ export class Comparison {
     const isAtLimit = await this.#siteLimitTest(report);
     const parked = new Set(parkedHosts);
     const lacksSitemap = report.sitemaps.failed + report.sitemaps.cut > 0;
-    const sources = { unreached: [] as number[], hidden: [...this.linesWith(Fate.unread)] };
+    const sources = { unreached: new PagedArray(this.before.cache), hidden: new PagedArray(this.before.cache) };
+    for (const line of this.linesWith(Fate.unread)) sources.hidden.push(line);
     for (const line of this.linesWith(Fate.removed)) {
       const { url, from } = this.earlier(line);
       if (this.#isKeptOut(url) && from !== null) continue;
       const isFromSitemap = from !== null && this.before.lineOf(from) < 0;
       // A list of parked hosts may be cut short, so whatever else waits after an outage is taken to wait for it.
-      const waits = hasWaiting && this.#isLinked[line] === 1;
+      const waits = hasWaiting && this.#isLinked.get(line) === 1;
       const waitsForHost = report.stoppedBy === 'host-down' && (waits || from === null || isFromSitemap);
       let fate: 'hidden' | 'unreached' | undefined;
       if (parked.has(hostOf(url)) || (isFromSitemap && lacksSitemap)) fate = 'hidden';
       else if (waits || waitsForHost || isAtLimit(url)) fate = 'unreached';
       if (fate === undefined) continue;
-      this.fates[line] = Fate[fate];
+      this.fates.set(line, Fate[fate]);
       sources[fate].push(line);
     }
     this.spare(sources.unreached, Fate.unreached);
@@ -181,15 +185,15 @@ export class Comparison {
 
   /** Reading every link is slow, so unless URLs were left waiting, only the pages that led to a missing line are read. */
   async #markLinked({ byAnyPage }: { byAnyPage: boolean }): Promise<void> {
-    const isWanted = new Uint8Array(this.after.count).fill(Number(byAnyPage));
+    const isWanted = this.after.emptyColumn();
     for (const line of byAnyPage ? [] : this.linesWith(Fate.removed)) {
       const parent = this.after.lineOf(this.earlier(line).from ?? '');
-      if (parent >= 0) isWanted[parent] = 1;
+      if (parent >= 0) isWanted.set(parent, 1);
     }
     await repeat(this.after.count, (line) => {
-      for (const url of isWanted[line] === 1 ? targetsOf(this.after.visit(line)) : []) {
+      for (const url of byAnyPage || isWanted.get(line) === 1 ? targetsOf(this.after.visit(line)) : []) {
         const target = this.before.lineOf(url);
-        if (target >= 0) this.#isLinked[target] = 1;
+        if (target >= 0) this.#isLinked.set(target, 1);
       }
     });
   }

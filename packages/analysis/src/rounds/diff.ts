@@ -49,13 +49,13 @@ export async function diffRounds(input: DiffInput, use: UseChanges): Promise<Dif
 }
 
 async function markStale({ before, fates }: Comparison, { after: { stale }, isLaterRound }: DiffInput): Promise<void> {
-  for (const [line, fate] of isLaterRound ? fates.entries() : [])
-    if (fate >= Fate.unreached) fates[line] = Fate.removed;
+  for (const line of isLaterRound ? fates.indexesOf((fate) => fate >= Fate.unreached) : [])
+    fates.set(line, Fate.removed);
   if (stale === undefined) return;
   await LineTable.read(stale, (index) => {
     for (let line = 0; line < index.count; line++) {
       const earlier = before.lineOfKey(index.keyOfLine(line));
-      if (fates[earlier] === Fate.removed) fates[earlier] = Fate.unreached;
+      if (fates.get(earlier) === Fate.removed) fates.set(earlier, Fate.unreached);
     }
   });
 }

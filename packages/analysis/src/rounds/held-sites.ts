@@ -1,10 +1,9 @@
 // Counts how a round lost each site's last good pages. core/src/policy/holds.ts judges the counts.
-import { crc32 } from 'node:zlib';
+
 import {
   type BaselineLine,
   causeOfHold,
   emptyTally,
-  Fingerprints,
   type HeldSite,
   hasLostItsText,
   isGoodPage,
@@ -17,6 +16,9 @@ import {
   type Visit,
 } from '@trawl/core';
 import { repeat } from '@trawl/dataset';
+import { KeyTable, TextSet } from '@trawl/dataset/scratch/key-table';
+import { keyOf } from '@trawl/dataset/scratch/keys';
+import type { PageCache } from '@trawl/dataset/scratch/paged-array';
 import { endOf } from '../audit/edges.ts';
 import { type Comparison, Fate } from './compare.ts';
 
@@ -34,18 +36,23 @@ const textOf = ({ contentHash, markdownHash, textHash, fileHash, hash }: Visit):
 
 /** Notices the pages that had different texts, and now have one. */
 class MergedTexts {
-  readonly #firstEarlier = new Fingerprints();
-  readonly #merged = new Fingerprints();
+  readonly #firstEarlier: KeyTable;
+  readonly #merged: TextSet;
+
+  constructor(cache: PageCache) {
+    this.#firstEarlier = new KeyTable(cache);
+    this.#merged = new TextSet(cache);
+  }
 
   add(text: string, earlierText: string): void {
-    const earlier = crc32(earlierText) >>> 2;
-    const first = this.#firstEarlier.get(text);
-    if (first < 0) this.#firstEarlier.set(text, earlier);
+    const earlier = keyOf(earlierText);
+    const first = this.#firstEarlier.get(keyOf(text));
+    if (first < 0) this.#firstEarlier.set(keyOf(text), earlier);
     else if (first !== earlier) this.#merged.add(text);
   }
 
   has(text: string): boolean {
-    return this.#merged.get(text) >= 0;
+    return this.#merged.has(text);
   }
 }
 
@@ -117,38 +124,37 @@ async function tallySites(comparison: Comparison, facts: HoldFacts): Promise<Map
     if (loss !== undefined) tally[loss]++;
   }
 
-  const merged = new MergedTexts();
-  const addedTexts = new Fingerprints();
-  const isChanged = new Uint8Array(before.count);
+  const merged = new MergedTexts(after.cache);
+  const addedTexts = new TextSet(after.cache);
+  const isChanged = before.emptyColumn();
   await repeat(after.count, (line) => {
     const visit = after.head(line);
     const earlierLine = before.lineOfKey(after.keyOfLine(line));
-    if (earlierLine < 0 && addedTexts.get(textOf(visit) ?? '') < 0) {
-      addedTexts.add(textOf(visit) ?? '');
+    if (earlierLine < 0 && addedTexts.add(textOf(visit) ?? '')) {
       if (isGoodPage(visit) && !visit.passwordForm) tallyOf(visit.url).added++;
     }
-    if (fates[earlierLine] !== Fate.seen) return;
+    if (fates.get(earlierLine) !== Fate.seen) return;
     if (visit.change === 'unchanged') {
       if (isGoodPage(visit)) count(visit.url);
       return;
     }
     const earlier = comparison.earlier(earlierLine);
     if (!isGoodPage(earlier)) return;
-    isChanged[earlierLine] = 1;
+    isChanged.set(earlierLine, 1);
     const { text } = answerOf(comparison, earlier);
     if (text !== undefined) merged.add(text, textOf(earlier) ?? earlier.url);
   });
 
   const isRemovedBySettings = comparison.removedBySettings();
   await repeat(before.count, (line) => {
-    const fate = fates[line];
-    if (fate === Fate.unreached || (fate === Fate.seen && isChanged[line] === 0)) return;
+    const fate = fates.get(line);
+    if (fate === Fate.unreached || (fate === Fate.seen && isChanged.get(line) === 0)) return;
     const earlier = comparison.earlier(line);
     const { url, failure, isUnreached } = earlier;
     if (!isGoodPage(earlier)) return;
     if (fate === Fate.seen) return count(url, lossOf(comparison, answerOf(comparison, earlier), merged, facts));
     if (fate === Fate.removed) {
-      const hasMoved = textOf(earlier) !== undefined && addedTexts.get(textOf(earlier) as string) >= 0;
+      const hasMoved = textOf(earlier) !== undefined && addedTexts.has(textOf(earlier) as string);
       if (!isRemovedBySettings(line)) count(url, hasMoved ? undefined : 'vanished');
       return;
     }

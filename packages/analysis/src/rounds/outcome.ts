@@ -1,4 +1,5 @@
 // Turns what was answered in a round into the round as it is kept: its lines, its stale lines and its changes.
+
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import {
@@ -13,6 +14,7 @@ import {
   withoutBaselineNotes,
 } from '@trawl/core';
 import { CHANGES_FILE, PAGES_FILE, type RoundFiles, UNREACHED_FILE, writePieces } from '@trawl/dataset';
+import { PagedArray } from '@trawl/dataset/scratch/paged-array';
 import { csvRow } from '../csv.ts';
 import { LineTable } from '../line-table/line-table.ts';
 import { Comparison, type Coverage, Fate } from './compare.ts';
@@ -81,18 +83,18 @@ class KeptRound {
   readonly #heldSites: Set<string>;
   readonly #startedAt: string;
   /** For each line of the baseline, 1 if its site is held. */
-  readonly #isHeld: Uint8Array;
+  readonly #isHeld: PagedArray;
 
   constructor(comparison: Comparison, held: HeldSite[], startedAt: string) {
     this.#comparison = comparison;
     this.#heldSites = new Set(held.map(({ site }) => site));
     this.#startedAt = startedAt;
     this.changes = { added: 0, changed: 0, unchanged: comparison.after.count, removed: 0 };
-    this.#isHeld = new Uint8Array(comparison.before.count);
-    const heldLines: number[] = [];
+    this.#isHeld = comparison.before.emptyColumn();
+    const heldLines = new PagedArray(comparison.before.cache);
     for (let line = 0; held.length > 0 && line < comparison.before.count; line++) {
       if (!this.#isOnHeldSite(comparison.earlier(line).url)) continue;
-      this.#isHeld[line] = 1;
+      this.#isHeld.set(line, 1);
       heldLines.push(line);
     }
     // The links and assets of a held site's pages stay known with them.
@@ -108,7 +110,7 @@ class KeptRound {
       this.changes.unchanged++;
       yield `${after.bytes(line)}\n`;
     }
-    for (let line = this.#isHeld.indexOf(1); line >= 0; line = this.#isHeld.indexOf(1, line + 1)) {
+    for (const line of this.#isHeld.indexesOf((isHeld) => isHeld === 1)) {
       const earlier: BaselineLine = before.visit(line);
       if (earlier.isUnreached) continue;
       const kept =
@@ -143,8 +145,9 @@ class KeptRound {
 
   *#staleNumbers(): Generator<[line: number, isUnreached: boolean]> {
     const comparison = this.#comparison;
-    for (const [line, fate] of comparison.fates.entries()) {
-      if (this.#isHeld[line] === 1) {
+    for (let line = 0; line < comparison.before.count; line++) {
+      const fate = comparison.fates.get(line);
+      if (this.#isHeld.get(line) === 1) {
         const { failure, isUnreached = false } = comparison.earlier(line);
         if (failure !== undefined || isUnreached) yield [line, isUnreached];
       } else if (fate === Fate.unreached || fate === Fate.hidden) {

@@ -1,4 +1,5 @@
 import { setImmediate } from 'node:timers/promises';
+import type { PagedArray } from './paged-array.ts';
 
 const STEPS_PER_TURN = 2000;
 
@@ -10,6 +11,6 @@ export async function repeat(count: number, step: (index: number) => void): Prom
   }
 }
 
-export function forEachOf<T>(items: T[], use: (item: T) => void): Promise<void> {
-  return repeat(items.length, (position) => use(items[position] as T));
+export function forEachOf(items: PagedArray, use: (item: number) => void): Promise<void> {
+  return repeat(items.length, (position) => use(items.get(position)));
 }

@@ -3,11 +3,14 @@ import type { Draft, Workspace } from './workspace.ts';
 
 const RUN_BYTES = 1 << 18;
 const READ_BYTES = 1 << 12;
+/** Each run that is being merged has a buffer, so more runs than this are first merged into longer ones. */
+const MAX_RUNS = 512;
 
 /** Sorts any number of records by their JSON text, on disk, which frees the output from the order of the lines. */
 export class Sorter<Entry extends unknown[]> {
   readonly #spill: Draft;
-  readonly #runEnds: number[] = [];
+  readonly #runs: { start: number; end: number }[] = [];
+  #spilledBytes = 0;
   /** Bytes, because strings that wait here would outlive the young generation and grow the heap. */
   #waiting = Buffer.alloc(0);
   #used = 0;
@@ -36,18 +39,26 @@ export class Sorter<Entry extends unknown[]> {
 
   /** The entries in order, once. */
   *entries(): Generator<Entry> {
-    if (this.#runEnds.length === 0) {
+    if (this.#runs.length === 0) {
       for (const text of this.#takeSorted()) yield JSON.parse(text);
       return;
     }
     this.#spillRun();
+    while (this.#runs.length > MAX_RUNS) {
+      const start = this.#spilledBytes;
+      for (const text of this.#merged(this.#runs.splice(0, MAX_RUNS))) this.#write(text);
+      this.#runs.push({ start, end: this.#spilledBytes });
+    }
+    for (const text of this.#merged(this.#runs)) yield JSON.parse(text);
+  }
+
+  *#merged(runs: { start: number; end: number }[]): Generator<string> {
     // A sorted array is a heap.
-    const heap = this.#runEnds
-      .map((end, index) => new Run(this.#spill, this.#runEnds[index - 1] ?? 0, end))
+    const heap = runs
+      .map(({ start, end }) => new Run(this.#spill, start, end))
       .sort((a, b) => (a.first < b.first ? -1 : 1));
-    for (let left = this.#count; left > 0; left--) {
-      const least = heap[0] as Run;
-      yield JSON.parse(least.first);
+    for (let least = heap[0] as Run; least.first !== EXHAUSTED; least = heap[0] as Run) {
+      yield least.first;
       least.advance();
       sink(heap, least);
     }
@@ -60,8 +71,14 @@ export class Sorter<Entry extends unknown[]> {
   }
 
   #spillRun(): void {
-    this.#runEnds.push((this.#runEnds.at(-1) ?? 0) + this.#used);
-    this.#spill.write(`${this.#takeSorted().join('\n')}\n`);
+    const start = this.#spilledBytes;
+    this.#write(this.#takeSorted().join('\n'));
+    this.#runs.push({ start, end: this.#spilledBytes });
+  }
+
+  #write(lines: string): void {
+    this.#spill.write(`${lines}\n`);
+    this.#spilledBytes += Buffer.byteLength(lines) + 1;
   }
 }
 

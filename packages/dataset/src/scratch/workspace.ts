@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { closeSync, openSync, readSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { cannotWrite, renameOver } from '@trawl/core';
+import { PageCache } from './paged-array.ts';
 
 const BUFFERED_LENGTH = 1 << 16;
 
@@ -74,10 +75,12 @@ export class Draft {
 
 /** Hands out drafts in the crawl's folder, and clears away those that were not published. */
 export class Workspace {
+  readonly cache: PageCache;
   readonly #folder: string;
   readonly #drafts: Draft[] = [];
 
   constructor(folder: string) {
+    this.cache = new PageCache(folder);
     this.#folder = folder;
   }
 
@@ -88,6 +91,7 @@ export class Workspace {
   }
 
   close(): void {
+    this.cache.close();
     for (const draft of this.#drafts) draft.discard();
   }
 }

@@ -1,4 +1,5 @@
 // Makes the baseline that workers look URLs up in: from the round before, or from `--baseline`.
+
 import { join, resolve } from 'node:path';
 import { baselineLinesOf, isBaselineOf, withBaselineLines, writeBaseline } from '@trawl/analysis';
 import {
@@ -27,6 +28,8 @@ import {
   textHashOf,
   textKeyOf,
 } from '@trawl/dataset';
+import type { TextSet } from '@trawl/dataset/scratch/key-table';
+import { PageCache } from '@trawl/dataset/scratch/paged-array';
 import { roundsAround } from '@trawl/reporter';
 import type { Context } from '../stores.ts';
 import { isResultsFolder, withRounds } from './rounds.ts';
@@ -69,11 +72,11 @@ interface Source {
 async function writeFrom({ files, report, blobs, isOtherCrawl }: Source, folder: string, plan: Plan): Promise<number> {
   // A handler that is a function is known only by its name, so it may have changed.
   const isReusable = report?.fingerprint === fingerprintOf(plan) && !plan.handler?.endsWith('@library');
-  const texts = plan.settings.markdown ? await listTexts(blobs) : undefined;
+  const cache = new PageCache(folder);
   let missing = 0;
-  function adapt(line: BaselineLine): BaselineLine {
+  function adapt(line: BaselineLine, texts: TextSet | undefined): BaselineLine {
     const keys = line.markdown === undefined ? [] : [line.markdown, textKeyOf(textHashOf(line))];
-    if (texts !== undefined && keys.length > 0 && keys.every((key) => texts.get(key) < 0)) {
+    if (texts !== undefined && keys.length > 0 && keys.every((key) => !texts.has(key))) {
       line.lacksText = true;
       missing++;
     }
@@ -82,7 +85,13 @@ async function writeFrom({ files, report, blobs, isOtherCrawl }: Source, folder:
     if (isOtherCrawl) line.warc = undefined;
     return line;
   }
-  await writeBaseline(join(folder, BASELINE_FOLDER), plan.baseline?.id ?? '', baselineLinesOf(files, adapt));
+  try {
+    const texts = plan.settings.markdown ? await listTexts(blobs, cache) : undefined;
+    const lines = baselineLinesOf(files, (line) => adapt(line, texts));
+    await writeBaseline(join(folder, BASELINE_FOLDER), plan.baseline?.id ?? '', lines);
+  } finally {
+    cache.close();
+  }
   return missing;
 }
 

@@ -7,6 +7,8 @@ const SEED_B = 0x41c6ce57;
 const PRIME_A = 2654435761 | 0;
 const PRIME_B = 1597334677;
 
+export const KEY_RANGE = 2 ** 53;
+
 const HIGH_BITS = 0x80808080 | 0;
 const QUOTE = 0x22;
 const BACKSLASH = 0x5c;
@@ -84,37 +86,5 @@ export function forEachLinkKey(line: Buffer, linksAt: number, use: (key: number,
       ? finish(a, b)
       : keyOf(JSON.parse(line.toString('utf8', start + LINK_START_LENGTH - 1, at + 1)));
     use(key, start);
-  }
-}
-
-/** Finds a key's position in a column. Open addressing, at 6 bytes a line. */
-export class KeyTable {
-  readonly #keys: ArrayLike<number>;
-  /** Positions plus one. */
-  readonly #slots: Uint32Array;
-
-  /** Of equal keys, the last one is found. `onRepeat` is told of each, with the position of the one before it. */
-  constructor(keys: ArrayLike<number>, onRepeat?: (position: number, earlier: number) => void) {
-    this.#keys = keys;
-    this.#slots = new Uint32Array(Math.ceil(keys.length * 1.5) + 1);
-    for (let position = 0; position < keys.length; position++) {
-      const key = keys[position] as number;
-      if (key === 0) continue;
-      const slot = this.#slotOf(key);
-      if (this.#slots[slot] !== 0) onRepeat?.(position, (this.#slots[slot] as number) - 1);
-      this.#slots[slot] = position + 1;
-    }
-  }
-
-  /** -1 if the key is not there. */
-  positionOf(key: number): number {
-    return (this.#slots[this.#slotOf(key)] as number) - 1;
-  }
-
-  #slotOf(key: number): number {
-    const slots = this.#slots;
-    let slot = (key >>> 1) % slots.length;
-    while (slots[slot] !== 0 && this.#keys[(slots[slot] as number) - 1] !== key) slot = (slot + 1) % slots.length;
-    return slot;
   }
 }
