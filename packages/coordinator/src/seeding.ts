@@ -24,7 +24,7 @@ async function* batchesOf(
   { settings }: Plan,
   sourceOf: (url: Url) => RootSource,
 ): AsyncGenerator<Batch> {
-  const siteOf = await siteRule(settings.scope);
+  const siteOf = siteRule(settings.scope);
   const known = new Fingerprints();
   for (const urls of chunks) {
     const roots = urls.map((url) => rootOf(url, settings.scope, sourceOf(url))).filter((root) => known.add(root));

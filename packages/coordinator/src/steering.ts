@@ -98,7 +98,7 @@ export function steeredAs(last: Plan, plan: Plan): Plan {
 
 /** Whether the host belongs to the site of a seed, or of a seed's redirect. */
 export async function hasSite({ shards }: StoredCrawl, plan: Plan, host: string): Promise<boolean> {
-  const siteOf = await siteRule(plan.settings.scope);
+  const siteOf = siteRule(plan.settings.scope);
   const site = siteOf(host);
   for (const { queues } of shards) {
     let read = 0;

@@ -117,6 +117,7 @@ export * from './settings/settings.ts';
 export * from './support/crc.ts';
 export * from './support/fingerprints.ts';
 export * from './support/process-id.ts';
+export * from './support/public-suffixes.ts';
 export * from './support/rename-over.ts';
 export * from './support/slug.ts';
 export * from './support/text.ts';

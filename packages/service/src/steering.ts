@@ -157,7 +157,7 @@ async function requeuesOf(
   isWanted: (visit: Visit) => boolean,
   how = { asSeed: false },
 ): Promise<Requeue[]> {
-  const siteOf = await siteRule(stored.plan.settings.scope);
+  const siteOf = siteRule(stored.plan.settings.scope);
   const requeues: Requeue[] = [];
   await eachLine(stored, context, (visit) => {
     if (isWanted(visit)) requeues.push(requeueOf(visit, siteOf, how));

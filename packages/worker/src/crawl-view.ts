@@ -58,7 +58,7 @@ export class CrawlView implements Rules {
   #onHeard: ((askedAt: number) => void) | undefined;
 
   static async open(crawl: StoredCrawl, plan: Plan, worker: Worker): Promise<CrawlView> {
-    const view = new CrawlView(crawl, plan, new Scope(plan.settings, await siteRule(plan.settings.scope)), worker);
+    const view = new CrawlView(crawl, plan, new Scope(plan.settings, siteRule(plan.settings.scope)), worker);
     // A page of any shard may link to a seed of any other.
     await Promise.all(crawl.shards.map((_, shard) => view.#readControl(shard)));
     return view;

@@ -1,5 +1,5 @@
 import { isIP } from 'node:net';
-import { type Clock, hostOf, type Url, withoutWww } from '@trawl/core';
+import { type Clock, hostOf, tldts, type Url, withoutWww } from '@trawl/core';
 import { LRUCache } from 'lru-cache';
 import type { CrawlView } from './crawl-view.ts';
 import { Permits } from './permits.ts';
@@ -8,11 +8,10 @@ import { type ServerHost, ServerLimiter } from './server-limiter.ts';
 const MAX_DOMAINS = 10_000;
 
 /** ICANN's suffixes only, so `github.io` and `blogspot.com` are one domain each. */
-async function domainOf(host: string): Promise<string> {
+function domainOf(host: string): string {
   const name = withoutWww(host).replace(/\.$/, '');
   if (!mayBeSubdomain(name)) return name;
-  const { getDomain } = await import('tldts');
-  return getDomain(name) ?? name;
+  return tldts().getDomain(name) ?? name;
 }
 
 function mayBeSubdomain(name: string): boolean {
@@ -48,7 +47,7 @@ export class Servers {
   /** The key of the URL's server, if it needs a limiter. */
   async identify(url: Url): Promise<{ domain: string; key: string } | undefined> {
     const host = hostOf(url);
-    const domain = await domainOf(host);
+    const domain = domainOf(host);
     if (domain !== withoutWww(host).replace(/\.$/, '')) this.#hasSubdomains.set(domain, true);
     else if (!this.#hasSubdomains.has(domain)) this.#hasSubdomains.set(domain, false);
     if (!this.mayLimit(host)) return undefined;

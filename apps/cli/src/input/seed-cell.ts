@@ -1,4 +1,4 @@
-import { createRequire } from 'node:module';
+import { tldts } from '@trawl/core';
 
 // biome-ignore lint/suspicious/noControlCharactersInRegex: DOS ends a file with Ctrl-Z
 const EDGE = /[\s\u200b-\u200f\u2060\x1a]/;
@@ -12,8 +12,6 @@ const WRAPPERS = [
 const INTERNAL_SUFFIX = /\.(?:test|example|localhost|local|internal|lan|corp|home|svc)$/;
 /** Top-level domains that are met more often as file extensions. */
 const FILE_NAME = /^(?!www\.)[^/:]*\.(?:md|py|sh|zip|mov|java)$/i;
-
-let tldts: typeof import('tldts') | undefined;
 
 function trimmed(text: string): string {
   let start = 0;
@@ -47,9 +45,7 @@ export function startsWithHost(text: string): boolean {
   if (/^[\d.]+$/.test(host)) return /^(?:(?:25[0-5]|2[0-4]\d|1\d\d|[1-9]?\d)\.){4}$/.test(`${host}.`);
   if (port !== undefined && Number(port) >= 80 && /^[a-z]/.test(written)) return true;
   if (!host.includes('.')) return false;
-  // Loaded late, because most files spell their schemes out.
-  tldts ??= createRequire(import.meta.url)('tldts') as typeof import('tldts');
-  return tldts.parse(host).isIcann === true;
+  return tldts().parse(host).isIcann === true;
 }
 
 export function isUrlLike(text: string): boolean {

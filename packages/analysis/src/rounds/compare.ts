@@ -204,7 +204,7 @@ export class Comparison {
     if (settings === undefined) return () => state !== 'finished' && stoppedBy !== 'depth';
     const { scope, maxPagesPerSite } = settings;
     if (state === 'finished' || maxPagesPerSite === null) return () => false;
-    const siteOf = await siteRule(scope);
+    const siteOf = siteRule(scope);
     const counts = new Map<string, number>();
     await repeat(this.after.count, (line) => {
       const site = siteOf(hostOf(this.after.head(line).url));

@@ -199,7 +199,7 @@ function withCleanUrls(page: ScannedPage, { cookieValues }: Attempt, rules: Rule
 
 /** What a script sends as POST or DELETE is a button, and its URL may well answer 404 to a GET. */
 function withoutButtons(links: Link[]): Link[] {
-  return links.filter(({ action }) => action !== 'method').map(({ action, ...link }) => link);
+  return links.filter(({ action }) => action !== 'method').map((link) => ({ ...link, action: undefined }));
 }
 
 /** A link that logs out or acts is never requested. With its token, each session would add a line and remove another. */

@@ -75,7 +75,7 @@ export function rewriteLinks(links: Link[], rewrite: (url: Url) => Url): Link[] 
     const url = rewrite(link.url);
     const first = distinct.get(url);
     if (first === undefined) distinct.set(url, { ...link, url });
-    else if (!link.nofollow) delete first.nofollow;
+    else if (!link.nofollow) first.nofollow = undefined;
   }
   return [...distinct.values()];
 }

@@ -1,13 +1,14 @@
 import { authorityOf, hostOf, isHttps, originOf, pathOf, type Url, withoutWww } from '../model/url.ts';
 import type { Settings } from '../settings/settings.ts';
 import { Fingerprints } from '../support/fingerprints.ts';
+import { tldts } from '../support/public-suffixes.ts';
 
 /** From a host to its site, the unit of order. */
 export type SiteOf = (host: string) => string;
 
-export async function siteRule(scope: Settings['scope']): Promise<SiteOf> {
+export function siteRule(scope: Settings['scope']): SiteOf {
   if (scope !== 'domain') return withoutWww;
-  const { getDomain } = await import('tldts');
+  const { getDomain } = tldts();
   return (host) => getDomain(host, { allowPrivateDomains: true }) ?? withoutWww(host);
 }
 

@@ -3,7 +3,7 @@ import type { Failure, Processed, ProcessJob } from '@trawl/core';
 import { exchangeRecords, isCheapToRecord } from '@trawl/warc/records';
 import { type Read, type ReadOptions, unreadable } from './page-task.ts';
 
-const MAX_INLINE_BYTES = 5 * 1024 * 1024;
+const MAX_INLINE_BYTES = 8 * 1024 * 1024;
 /** After this much reading, the event loop gets a turn. */
 const SLICE_MS = 20;
 /** After a page that took this long, a number of pages go to the threads, since more of its kind may follow. */

@@ -53,7 +53,7 @@ export function createLogin(request: LoginRequest): Login {
 export async function logIn(request: LoginRequest): Promise<LoginSession> {
   const { settings, seeds, own, credentials = NO_CREDENTIALS, fetch } = request;
   const url = parseUrl(settings.login ?? '') as Url;
-  const scope = new Scope(settings, await siteRule(settings.scope));
+  const scope = new Scope(settings, siteRule(settings.scope));
   scope.addRoot(rootOf(url, 'site', 'added'));
   for (const seed of seeds.first as Url[])
     scope.addRoot(rootOf(seed, 'site', (seeds.named?.includes(seed) ?? true) ? 'seed' : 'listedSeed'));

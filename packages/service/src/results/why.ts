@@ -10,7 +10,7 @@ const MAX_SEARCHED = 20_000;
 
 export async function crawlFactsOf({ name, frontier, shards }: StoredCrawl): Promise<CrawlFacts> {
   const plan = await frontier.plan();
-  const scope = new Scope(plan.settings, await siteRule(plan.settings.scope));
+  const scope = new Scope(plan.settings, siteRule(plan.settings.scope));
   for (const { queues } of shards) {
     for (let from = 0; ; ) {
       const roots = await queues.roots(from);

@@ -196,10 +196,10 @@ class Scanner implements Visitor {
     const link = this.#link(url, nofollow);
     if (link === undefined) return undefined;
     if (this.#links.size > count) {
-      if (action) link.action = action;
+      link.action = action;
     } else if (link.action && !action) {
       // A record's own page often has the URL of its delete link.
-      delete link.action;
+      link.action = undefined;
       link.text = '';
     }
     return link;
@@ -258,11 +258,12 @@ class Scanner implements Visitor {
     let link = this.#links.get(url);
     if (link === undefined) {
       if (!this.#hasRoom(url, this.#links.size)) return undefined;
-      link = nofollow ? { url, text: '', nofollow } : { url, text: '' };
+      // One shape for all links, since each new one makes V8 compile every loop over them again.
+      link = { url, text: '', nofollow: nofollow || undefined, action: undefined };
       this.#links.set(url, link);
       this.page.links.push(link);
     } else if (!nofollow && link.nofollow) {
-      delete link.nofollow;
+      link.nofollow = undefined;
     }
     return link;
   }
