@@ -2,8 +2,11 @@
 // and a long tail of 1 to 3. Each host has an address of its own.
 import { once } from 'node:events';
 import { createServer } from 'node:net';
+import { MAX_SITE_PAGES, PageSet } from './page-set.mjs';
 
-const { hosts, huge, cap, latencyMs } = JSON.parse(process.argv[2]);
+const { hosts, huge, cap, children, latencyMs } = JSON.parse(process.argv[2]);
+/** Answers that are due go out together, which costs far less than a timer and a wake-up for each. */
+const TICK_MS = 5;
 const seeded = huge + 100;
 const TEXT = `<p>${'The ferry leaves at nine, and is back before the tide turns. '.repeat(10)}</p>`.repeat(6);
 
@@ -14,12 +17,12 @@ function mix(number) {
 }
 
 function sizeOf(host) {
-  if (host < huge) return 50_000;
+  if (host < huge) return MAX_SITE_PAGES;
   return host < seeded ? 40 : 1 + (mix(host) % 3);
 }
 
 function html(host, page) {
-  const own = Array.from({ length: 10 }, (_, n) => page * 10 + n + 1).filter((to) => to < sizeOf(host));
+  const own = Array.from({ length: children }, (_, n) => page * children + n + 1).filter((to) => to < sizeOf(host));
   const others = Array.from({ length: 6 }, (_, n) => mix(host * 100_003 + page * 17 + n) % (n === 0 ? seeded : hosts));
   // The link to the next host makes every host reachable.
   const away = [(host + 1) % hosts, ...others].map((to) => `${origins[to]}/`);
@@ -29,25 +32,34 @@ function html(host, page) {
 
 const answer = (status, body) =>
   `HTTP/1.1 ${status}\r\nContent-Type: text/html\r\nContent-Length: ${body.length}\r\n\r\n${body}`;
-let asked = new Set();
-let requests = 0;
+let asked = new PageSet(hosts);
+/** The oldest first. */
+const pending = [];
+
+function sendDueAnswers() {
+  const now = performance.now();
+  while (pending[0]?.dueAt <= now) {
+    const { socket, host, page } = pending.shift();
+    socket.write(answer('200 OK', html(host, page)), 'latin1');
+  }
+}
+setInterval(sendDueAnswers, TICK_MS);
 
 function respond(socket, host, path) {
   const page = path === '/' ? 0 : Number(path.slice('/p/'.length));
   if (!(page < sizeOf(host))) return socket.write(answer('404 Not Found', ''));
-  asked.add(host * 50_000 + page);
-  requests++;
-  setTimeout(() => socket.write(answer('200 OK', html(host, page))), latencyMs);
+  asked.add(host, page);
+  pending.push({ socket, host, page, dueAt: performance.now() + latencyMs });
 }
 
 async function listen(host) {
   const address = `127.0.${10 + Math.floor(host / 250)}.${1 + (host % 250)}`;
   const server = createServer({ noDelay: true }, (socket) => {
-    let pending = '';
+    let unread = '';
     socket.on('error', () => {});
     socket.on('data', (chunk) => {
-      const heads = (pending + chunk.toString('latin1')).split('\r\n\r\n');
-      pending = heads.pop();
+      const heads = (unread + chunk.toString('latin1')).split('\r\n\r\n');
+      unread = heads.pop();
       for (const request of heads) respond(socket, host, request.split(' ', 2)[1]);
     });
   });
@@ -58,12 +70,11 @@ async function listen(host) {
 const origins = await Promise.all(Array.from({ length: hosts }, (_, host) => listen(host)));
 process.on('disconnect', () => process.exit());
 process.on('message', (question) => {
-  process.send({ pages: asked.size, repeats: requests - asked.size });
-  if (question !== 'seen') return;
-  asked = new Set();
-  requests = 0;
+  process.send({ pages: asked.pages, repeats: asked.repeats });
+  if (question === 'seen') asked = new PageSet(hosts);
 });
 process.send({
+  origins,
   seeds: origins.slice(0, seeded).map((origin) => `${origin}/`),
   pages: origins.reduce((sum, _, host) => sum + Math.min(cap, sizeOf(host)), 0),
 });

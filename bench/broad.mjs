@@ -1,38 +1,38 @@
-// What a broad crawl costs Redis, alone and as a Cluster, and whether a long one stays whole through kills.
+// What a broad crawl costs Redis, alone and as a Cluster.
 import { fork } from 'node:child_process';
 import { once } from 'node:events';
-import { createReadStream, readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { createInterface } from 'node:readline';
-import { setTimeout as sleep } from 'node:timers/promises';
 import { sum } from './redis.mjs';
 import { inTurn, start, TRAWL, withFolder, withRedis, withSite } from './rig.mjs';
 import { atLeast, atMost, figure, round } from './rows.mjs';
 
-const BROAD = { hosts: 2000, huge: 5, cap: 50, latencyMs: 50 };
+const BROAD = { hosts: 2000, huge: 5, cap: 50, children: 10, latencyMs: 50 };
 
-async function withBroadWeb(shape, use) {
+export async function withBroadWeb(shape, use) {
   const server = fork(new URL('broad-server.mjs', import.meta.url), [JSON.stringify(shape)]);
-  const [{ seeds, pages }] = await once(server, 'message');
+  const [{ seeds, pages, origins }] = await once(server, 'message');
   const ask = async (question) => server.send(question) && (await once(server, 'message'))[0];
-  const flags = ['--scope', 'all', '--private', 'allow', '--max-pages-per-site', shape.cap, '--trim-results', '-q'];
+  const flags = ['--scope', 'all', '--private', 'allow', '--max-pages-per-site', shape.cap, '-q'];
   try {
-    return await use({ seeds, pages, flags, seen: () => ask('seen'), seenSoFar: () => ask('so far') });
+    const seen = () => ask('seen');
+    return await use({ seeds, pages, origins, flags, seen, seenSoFar: () => ask('so far') });
   } finally {
     server.kill();
   }
 }
 
-const reportIn = (folder) => JSON.parse(readFileSync(join(folder, 'crawls', 'broad', 'report.json'), 'utf8'));
+export const reportIn = (folder) => JSON.parse(readFileSync(join(folder, 'crawls', 'broad', 'report.json'), 'utf8'));
 
 /** What each master spent on one crawl by two workers. */
-function costOf(web, trawl, masters) {
+export function costOf(web, trawl, masters) {
   async function measure(redis, folder) {
     // A first crawl loads the scripts and the buffers, which do not grow with the URLs.
     await start([...trawl, 'crawl', ...web.seeds.slice(0, 30), '-d', 0, '-q', ...redis.flags], folder).done;
     await web.seen();
     const before = await redis.stats();
-    const command = [...trawl, 'crawl', ...web.seeds, '--name', 'broad', '--workers', 2, ...web.flags, ...redis.flags];
+    const flags = ['--name', 'broad', '--workers', 2, '--trim-results', ...web.flags, ...redis.flags];
+    const command = [...trawl, 'crawl', ...web.seeds, ...flags];
     const { code, stderr, seconds } = await start(command, folder).done;
     const { pages, repeats } = await web.seen();
     if (code !== 0 || pages !== web.pages || repeats > 0) {
@@ -97,8 +97,8 @@ export function collect() {
     const file = join(folder, 'crawls', 'broad', 'pages.jsonl');
     const report = () => start([...TRAWL, 'report', 'broad', '-q', ...redis.flags], folder).done;
     const [first, second] = [await report(), await report()];
-    if ((await distinctLinesIn(file)).lines !== site.pages)
-      throw new Error(`pages.jsonl is not whole.\n${first.stderr}`);
+    const lines = readFileSync(file, 'latin1').trimEnd().split('\n');
+    if (lines.length !== site.pages) throw new Error(`pages.jsonl is not whole.\n${first.stderr}`);
     const collecting = first.cpuSeconds - second.cpuSeconds;
     return [
       atLeast(`${site.pages} pages, collected and indexed`, site.pages / collecting, 20_000, 'pages a CPU second'),
@@ -108,97 +108,4 @@ export function collect() {
   return withSite({ hosts: 400, pages: 100 }, (site) =>
     withRedis((redis) => withFolder((folder) => measure(site, redis, folder))),
   );
-}
-
-async function distinctLinesIn(file) {
-  const urls = new Set();
-  let lines = 0;
-  for await (const line of createInterface({ input: createReadStream(file) })) {
-    urls.add(JSON.parse(line).url);
-    lines++;
-  }
-  return { lines, urls: urls.size };
-}
-
-const ENDURANCE_CAP = 1000;
-const ENDURANCE_TAIL_HOSTS = 3000;
-/** A run that fetches nothing for this long has failed. `start` also ends each process after three hours. */
-const STALL_SECONDS = 120;
-
-/** About `size` pages on three masters. A worker, a master and the coordinator are each killed, twice. */
-export function endurance({ size }) {
-  const cap = Math.min(ENDURANCE_CAP, Math.ceil(size / 200));
-  const huge = Math.ceil(size / cap);
-  const shape = { hosts: huge + 100 + Math.min(ENDURANCE_TAIL_HOSTS, huge * 2), huge, cap, latencyMs: 50 };
-  return withBroadWeb(shape, (web) =>
-    withRedis((redis) => withFolder((folder) => endure(web, redis, folder)), { masters: 3 }),
-  );
-}
-
-async function endure(web, redis, folder) {
-  writeFileSync(join(folder, 'seeds.txt'), web.seeds.join('\n'));
-  const flags = ['--seeds', 'seeds.txt', '--name', 'broad', '--workers', 0, ...web.flags, ...redis.flags];
-  const startCoordinator = () => start([...TRAWL, 'crawl', ...flags], folder);
-  const startWorker = () => start([...TRAWL, 'worker', '-q', ...redis.flags], folder);
-  const running = { coordinator: startCoordinator(), first: startWorker(), second: startWorker() };
-  let earlierCpuSeconds = 0;
-
-  async function restart(role, startAgain) {
-    running[role].child.kill('SIGKILL');
-    await running[role].done;
-    running[role] = startAgain();
-  }
-  async function restartNode(node) {
-    earlierCpuSeconds += (await node.stats()).cpuSeconds;
-    await node.kill();
-    await node.start();
-  }
-  const kills = [
-    () => restart('first', startWorker),
-    () => restartNode(redis.nodes[0]),
-    () => restart('coordinator', startCoordinator),
-    () => restart('second', startWorker),
-    () => restartNode(redis.nodes[1]),
-    () => restart('coordinator', startCoordinator),
-  ];
-
-  const startedAt = performance.now();
-  let peak = [];
-  try {
-    let dealt = 0;
-    let last = { pages: 0, at: startedAt };
-    while (running.coordinator.child.exitCode === null) {
-      await sleep(1000);
-      const { pages } = await web.seenSoFar();
-      if (pages > last.pages) last = { pages, at: performance.now() };
-      if (pages < web.pages && performance.now() - last.at > STALL_SECONDS * 1000) {
-        throw new Error(`The crawl stalled at ${pages} of ${web.pages} pages.\n${running.coordinator.stderr}`);
-      }
-      const bytes = (await redis.stats()).map((stats) => stats.bytes);
-      if (sum(bytes) > sum(peak)) peak = bytes;
-      if (dealt < kills.length && pages > (web.pages * (dealt + 1)) / (kills.length + 2)) await kills[dealt++]();
-    }
-    if (dealt < kills.length) throw new Error(`The crawl ended after ${dealt} kills.\n${running.coordinator.stderr}`);
-  } finally {
-    for (const { child } of Object.values(running)) child.kill('SIGKILL');
-  }
-
-  const seconds = (performance.now() - startedAt) / 1000;
-  const [coordinator, ...workers] = await Promise.all(Object.values(running).map(({ done }) => done));
-  const { pages, repeats } = await web.seen();
-  const { lines, urls } = await distinctLinesIn(join(folder, 'crawls', 'broad', 'pages.jsonl'));
-  const { fetched, remaining } = reportIn(folder);
-  if (coordinator.code !== 0 || [pages, lines, urls, fetched].some((count) => count !== web.pages)) {
-    const counts = JSON.stringify({ expected: web.pages, pages, lines, urls, fetched });
-    throw new Error(`The crawl exited ${coordinator.code} with ${counts}.\n${coordinator.stderr}`);
-  }
-  return [
-    figure(`${pages} pages, each once, ${round(seconds)} s`, pages / seconds, 'pages/s'),
-    figure(`fetched again after ${kills.length} kills`, repeats, 'pages'),
-    figure('Redis time a page', ((earlierCpuSeconds + (await redis.cpuSeconds())) * 1e6) / pages, 'µs'),
-    figure(`Redis at its peak, ${round(sum(peak) / 1e6)} MB`, sum(peak) / (fetched + remaining), 'bytes a known URL'),
-    atMost("the busiest's share of memory", (100 * Math.max(...peak)) / sum(peak), 45, '%'),
-    figure('private memory, a worker', Math.max(...workers.map(({ megabytes }) => megabytes)), 'MB'),
-    figure('private memory, the coordinator', coordinator.megabytes, 'MB'),
-  ];
 }

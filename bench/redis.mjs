@@ -39,7 +39,7 @@ async function startNode(dir, more = []) {
     },
     /** Since it was last started. */
     async stats() {
-      const text = await client.info('everything');
+      const text = await client.info('cpu', 'memory', 'commandstats');
       const total = (pattern) => sum([...text.matchAll(pattern)].map(([, value]) => Number(value)));
       return {
         cpuSeconds: total(/^used_cpu_(?:sys|user):(\S+)/gm),
@@ -55,7 +55,8 @@ async function startNode(dir, more = []) {
 async function startCluster(dir, masters, nodes) {
   for (let index = 0; index < masters; index++) {
     const busPort = await freePort();
-    const node = await startNode(join(dir, String(index)), ['--cluster-enabled', 'yes', '--cluster-port', busPort]);
+    const flags = ['--cluster-enabled', 'yes', '--cluster-port', busPort, '--cluster-require-full-coverage', 'no'];
+    const node = await startNode(join(dir, String(index)), flags);
     const range = [index, index + 1].map((edge) => Math.floor((edge * SLOTS) / masters));
     await node.client.cluster('ADDSLOTSRANGE', range[0], range[1] - 1);
     for (const other of nodes) await other.client.call('CLUSTER', 'MEET', '127.0.0.1', node.port, busPort);

@@ -20,7 +20,7 @@ const { values, positionals } = parseArgs({
     full: { type: 'boolean' },
     pages: { type: 'string' },
     against: { type: 'string' },
-    size: { type: 'string', default: '2000000' },
+    size: { type: 'string', default: '5000000' },
     modes: { type: 'string', default: Object.keys(MODES).join(',') },
   },
   allowPositionals: true,
