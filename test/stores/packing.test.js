@@ -1,6 +1,7 @@
 // Redis packs the frontier, and the embedded store does not. So the second says what the first must do.
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
+import { addSeeds, SeedList } from '../../packages/coordinator/src/index.ts';
 import { sharedRedis } from '../support/redis.js';
 import { limit, RUNS } from './graphs.js';
 import { openStore, page, redirectTo, startCrawl } from './rig.js';
@@ -65,3 +66,29 @@ test('packed URLs are claimed, moved up, dropped, counted and listed as unpacked
   });
   await fc.assert(holds, { ...RUNS, numRuns: Math.ceil(RUNS.numRuns / 5) });
 }, 600_000);
+
+test('a packed URL moves up once from a depth of thousands, and not after it was claimed', async () => {
+  const urls = Array.from({ length: 2600 }, (_, n) => `http://a.test/${(n * 7919) % 2600}`);
+  const histories = [];
+  for (const opened of [await openStore('embedded'), await openStore('redis', redis)]) {
+    const run = await startCrawl(opened, ['http://a.test/', 'http://a.test/hub']);
+    const turn = run.turn('a.test', ({ url }) => page(...(url.endsWith('hub') ? urls : urls.slice(0, 1500))));
+    for (const want of [1, 1, 30]) await turn.call({ want });
+    const add = async (picked) => {
+      const seeds = new SeedList();
+      for (const url of picked) seeds.add({ url });
+      await addSeeds(run.frontier, seeds, run.plan);
+      return (await waitingIn(run)).filter((entry) => entry.includes('"rank":0,')).length;
+    };
+    const claimed = turn.held.map(({ url }) => url);
+    const others = urls.filter((url, index) => index % 13 === 0 && !claimed.includes(url));
+    expect([await add(claimed), await add(others), await add(others)]).toEqual([0, others.length, others.length]);
+    histories.push(await waitingIn(run));
+    await run.drain(() => page());
+    expect(await run.report()).toMatchObject({ state: 'finished', ok: 2602 });
+    const keys = await redis.call('KEYS', `*:${run.crawl.id}:*`);
+    expect(keys.filter((key) => /:(marks|taken-out):/.test(key))).toEqual([]);
+    await run.crawl.close();
+  }
+  expect(histories[1]).toEqual(histories[0]);
+}, 60_000);

@@ -1,39 +1,69 @@
 import { type Counts, type Group, rankText } from '@trawl/core';
 import type { ScriptArgument } from './connection.ts';
-import { digestsOf } from './digests.ts';
+import { digestOf } from './digests.ts';
 import type { Parcel } from './parcels.ts';
 
-const SORTED_BYTES = 6;
+/** A claim writes the rest of each block that it takes from, so longer ones cost more time than they save room. */
+export const MAX_BLOCK_ENTRIES = 16;
 const MAX_SHARED_BYTES = 255;
+/** As `LINK` in incoming.lua. */
+const LINK_BYTES = 29;
+const MEMBER_AT = 8;
 
 /** How many bytes two entries share at one end. It stops at a character outside ASCII, which is several bytes. */
-function sharedBytes(one: string, other: string, end: 'start' | 'end'): number {
-  const most = Math.min(one.length, other.length, MAX_SHARED_BYTES);
-  for (let shared = 0; shared < most; shared++) {
+function sharedBytes(one: string, other: string, end: 'start' | 'end', most: number): number {
+  const limit = Math.min(one.length, other.length, most);
+  for (let shared = 0; shared < limit; shared++) {
     const code = one.charCodeAt(end === 'start' ? shared : one.length - 1 - shared);
     if (code > 127 || code !== other.charCodeAt(end === 'start' ? shared : other.length - 1 - shared)) return shared;
   }
-  return most;
+  return limit;
 }
 
-/** Each group's entries in sorted order, for blocks.lua. Sorting and comparing here spares Redis's one thread. */
-function sortedOrderOf(groups: Group[], total: number): Buffer {
-  const order = Buffer.allocUnsafe(total * SORTED_BYTES);
-  let at = 0;
-  let first = 1;
+const NON_ASCII = /[^\0-\x7f]/;
+/** UTF-8, with a character for each byte. */
+const bytesOf = (text: string): string => (NON_ASCII.test(text) ? Buffer.from(text).toString('latin1') : text);
+/** Little-endian. Latin-1 keeps only the low byte of each character. */
+const uint32 = (number: number): string => String.fromCharCode(number, number >> 8, number >> 16, number >> 24);
+
+/** A block as block.lua describes it, after its length. */
+function blockOf([head = '', ...rest]: string[]): string {
+  let block = rest.length > 0 ? `${bytesOf(head)}\n` : bytesOf(head);
+  let previous = head;
+  for (const entry of rest) {
+    const start = sharedBytes(previous, entry, 'start', MAX_SHARED_BYTES);
+    const end = sharedBytes(previous, entry, 'end', Math.min(MAX_SHARED_BYTES, entry.length - start));
+    block += `${String.fromCharCode(start, end)}${bytesOf(entry.slice(start, entry.length - end))}\0`;
+    previous = entry;
+  }
+  return uint32(block.length) + block;
+}
+
+/**
+ * Three arguments for any number of entries, since ElastiCache Serverless takes at most 3,999 in a request.
+ * Hashing, sorting and packing here spares Redis's one thread.
+ */
+function linkArguments(groups: Group[]): ScriptArgument[] {
+  const links = Buffer.alloc(LINK_BYTES * groups.reduce((sum, { entries }) => sum + entries.length, 0));
+  let blocks = '';
+  let marks = '';
+  let first = 0;
   for (const { entries } of groups) {
-    const sorted = entries.map((entry, index) => ({ entry, position: first + index }));
+    const sorted = entries.map((entry, found) => ({ entry, found }));
     sorted.sort((one, other) => (one.entry < other.entry ? -1 : 1));
-    let previous = '';
-    for (const { entry, position } of sorted) {
-      at = order.writeUInt32BE(position, at);
-      at = order.writeUInt8(sharedBytes(previous, entry, 'start'), at);
-      at = order.writeUInt8(sharedBytes(previous, entry, 'end'), at);
-      previous = entry;
+    for (const [index, { entry, found }] of sorted.entries()) {
+      const { member, spread, mark } = digestOf(entry);
+      const at = (first + found) * LINK_BYTES;
+      links.writeUInt32LE(spread, links.writeUInt32LE(index + 1, at));
+      links.write(member, at + MEMBER_AT, 'latin1');
+      marks += mark;
+    }
+    for (let from = 0; from < sorted.length; from += MAX_BLOCK_ENTRIES) {
+      blocks += blockOf(sorted.slice(from, from + MAX_BLOCK_ENTRIES).map(({ entry }) => entry));
     }
     first += entries.length;
   }
-  return order;
+  return [Buffer.from(blocks, 'latin1'), links, Buffer.from(marks, 'latin1')];
 }
 
 interface Logged {
@@ -47,9 +77,6 @@ export function enqueueArguments(
   { groups, roots }: Parcel,
   { counts = {}, visits, outbox }: Logged = {},
 ): [named: object, rest: ScriptArgument[]] {
-  const all = groups.flatMap(({ entries }) => entries);
-  // Three arguments for any number of entries, since ElastiCache Serverless takes at most 3,999 in a request.
-  const rest = [visits ?? '', outbox ?? '', all.join('\n'), digestsOf(all), sortedOrderOf(groups, all.length)];
   const heads = groups.map(({ site, host, rank, sitemap, counted, entries }) => {
     // The script pays for each field that it decodes, so the usual values are left out.
     return {
@@ -61,5 +88,5 @@ export function enqueueArguments(
       uncounted: !counted || undefined,
     };
   });
-  return [{ groups: heads, roots, counts }, rest];
+  return [{ groups: heads, roots, counts }, [visits ?? '', outbox ?? '', ...linkArguments(groups)]];
 }

@@ -19,7 +19,7 @@ import {
   shardOf,
 } from '@trawl/core';
 import { dropCredentialsIfFinished } from './credentials.ts';
-import { digestsOf } from './digests.ts';
+import { digestOf } from './digests.ts';
 import { enqueueArguments } from './enqueue-arguments.ts';
 import { parcelsOf } from './parcels.ts';
 import { adoptPlan, readPlan, startRun } from './runs.ts';
@@ -134,8 +134,8 @@ export class RedisFrontier implements Frontier {
     for (const shard of this.#shards) {
       for await (const { site, entries } of waitingIn(shard)) {
         const picked = entries.filter((text) => unwanted(decodeEntry(text)));
-        const withDigests = picked.flatMap((entry) => [entry, digestsOf([entry])]);
-        if (picked.length > 0) dropped += await shard.run<number>('drop', { site }, withDigests);
+        const withMarks = picked.flatMap((entry) => [entry, Buffer.from(digestOf(entry).mark, 'latin1')]);
+        if (picked.length > 0) dropped += await shard.run<number>('drop', { site }, withMarks);
       }
     }
     return dropped;

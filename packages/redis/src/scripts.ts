@@ -21,7 +21,8 @@ import {
   WRITER_LEASE_MS,
 } from '@trawl/core';
 import { RETURNED_PAGES_HELD_MS } from './balance-policy.ts';
-import { DIGEST_HIGHS } from './digests.ts';
+import { MARK_BYTES } from './digests.ts';
+import { MAX_BLOCK_ENTRIES } from './enqueue-arguments.ts';
 import add from './lua/add.lua';
 import addSegment from './lua/add-segment.lua';
 import adopt from './lua/adopt.lua';
@@ -36,11 +37,12 @@ import hosts from './lua/hosts.lua';
 import leaseLog from './lua/lease-log.lua';
 import lookUpRobots from './lua/look-up-robots.lua';
 import allowance from './lua/modules/allowance.lua';
+import block from './lua/modules/block.lua';
 import blocks from './lua/modules/blocks.lua';
 import claim from './lua/modules/claim.lua';
-import digests from './lua/modules/digests.lua';
 import due from './lua/modules/due.lua';
 import enqueue from './lua/modules/enqueue.lua';
+import incoming from './lua/modules/incoming.lua';
 import leases from './lua/modules/leases.lua';
 import log from './lua/modules/log.lua';
 import order from './lua/modules/order.lua';
@@ -48,7 +50,9 @@ import queue from './lua/modules/queue.lua';
 import records from './lua/modules/records.lua';
 import robots from './lua/modules/robots.lua';
 import run from './lua/modules/run.lua';
+import seen from './lua/modules/seen.lua';
 import shard from './lua/modules/shard.lua';
+import slices from './lua/modules/slices.lua';
 import poll from './lua/poll.lua';
 import putRobots from './lua/put-robots.lua';
 import readOutbox from './lua/read-outbox.lua';
@@ -69,9 +73,10 @@ import { PACER_SCRIPTS } from './pacer-scripts.ts';
 
 const CONSTANTS: Record<string, number | string> = {
   BATCH_ID_LENGTH,
-  DIGEST_HIGHS,
   FEW_TURNS,
   FIRST_RANK_PAST_SEEDS: rankText(FIRST_RANK_PAST_SEEDS),
+  MARK_BYTES,
+  MAX_BLOCK_ENTRIES,
   MAX_SITEMAPS,
   SPARE_SITEMAPS,
   HOSTS_WOKEN_AT_ONCE,
@@ -94,11 +99,12 @@ const CONSTANTS: Record<string, number | string> = {
 
 const MODULES: Record<string, string> = {
   allowance,
+  block,
   blocks,
   claim,
-  digests,
   due,
   enqueue,
+  incoming,
   leases,
   log,
   order,
@@ -106,7 +112,9 @@ const MODULES: Record<string, string> = {
   records,
   robots,
   run,
+  seen,
   shard,
+  slices,
 };
 const REQUIRE = /require\('(\w+)'\)/g;
 

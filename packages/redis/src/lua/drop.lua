@@ -1,4 +1,4 @@
--- Removes those of the entries in ARGV[2...] that still wait in args.site. Each is followed by its digest.
+-- Removes those of the entries in ARGV[2...] that still wait in args.site. Each is followed by its mark.
 local blocks = require('blocks')
 local order = require('order')
 local queue = require('queue')

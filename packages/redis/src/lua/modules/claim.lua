@@ -55,10 +55,8 @@ end
 local function replaceLeases(turn, claimed)
   local fields = { 'sequence', string.format('%d', turn.sequence) }
   if turn.sequence == 1 then fields = { 'sequence', '1', 'host', turn.host, 'site', turn.site } end
-  for i, lease in ipairs(claimed) do
-    fields[#fields + 1] = string.format('%d.%d.%d', turn.sequence, i, now)
-    fields[#fields + 1] = lease
-  end
+  local before, idPattern = #fields, fields[2] .. '.%d.' .. shard.nowText
+  for i = 1, #claimed do fields[before + 2 * i - 1], fields[before + 2 * i] = string.format(idPattern, i), claimed[i] end
   shard.callInParts('HDEL', turn.key, turn.ids)
   shard.callInParts('HSET', turn.key, fields)
 end

@@ -1,19 +1,17 @@
 -- Dedupes and queues in one step, so that no URL is ever seen but not queued.
--- ARGV[2] is the batch's visits and ARGV[3] its links to other shards. ARGV[4] has the entries of all args.groups,
--- one to a line, ARGV[5] their digests, end to end, and ARGV[6] their order, for blocks.lua.
+-- ARGV[2] is the batch's visits and ARGV[3] its links to other shards. incoming.lua reads the rest.
 -- packages/embedded/src/enqueue.ts is its twin.
 local blocks = require('blocks')
 local constants = require('constants')
-local Digests = require('digests')
 local due = require('due')
+local incoming = require('incoming')
 local order = require('order')
 local queue = require('queue')
 local records = require('records')
+local seen = require('seen')
 local shard = require('shard')
 
 local args, state, prefix = shard.args, shard.state, shard.prefix
-local DIGEST_BYTES = 10
-local seen = Digests.open('seen')
 local enqueue = {}
 
 local function count(name, amount)
@@ -31,10 +29,11 @@ local function ranksAfter(group)
 end
 
 -- Takes a URL out of the queue if it waits at one of `ranks`, and says at which.
-local function takeOut(group, entry, digest, ranks)
+local function takeOut(group, index, ranks)
   local site = records.get(group.site)
+  local entry, mark = incoming.unpacked(group).entries[index], incoming.marks(group, index, index)
   for _, rank in ipairs(ranks) do
-    if blocks.takeOut(site, rank, entry, digest) then
+    if blocks.takeOut(site, rank, entry, mark) then
       if queue.isTooDeep(rank) then site.tooDeep = site.tooDeep - 1 end
       return rank
     end
@@ -64,27 +63,28 @@ local function roomFor(group)
   return wanted + math.max(0, most - (state.waiting + elsewhere.waiting - fetchable))
 end
 
-local function enqueueGroup(group, first, batch)
-  local room, fresh, queuedCount, digestOf, later = roomFor(group), 0, 0, {}, nil
-  for i = first, first + group.size - 1 do
-    local digest, queued = string.sub(ARGV[5], (i - 1) * DIGEST_BYTES + 1, i * DIGEST_BYTES), false
-    if fresh < room and seen:add(digest, 0) then
+local function enqueueGroup(group)
+  local room, fresh, queuedCount, isLeftOut, later = roomFor(group), 0, 0, {}, nil
+  for nth = 1, group.size do
+    local index, spread, member = incoming.link(group, nth)
+    local queued = false
+    if fresh < room and seen.add(spread, member) then
       fresh, queued = fresh + 1, true
-    elseif fresh < room or seen:has(digest, 0) then
+    elseif fresh < room or seen.has(spread, member) then
       later = later or ranksAfter(group)
-      queued = #later > 0 and takeOut(group, batch.entries[i], digest, later)
+      queued = #later > 0 and takeOut(group, index, later)
       -- What was known only as an orphan or an asset is new as a link, whichever came first.
       local isNewAsLink = queued and string.byte(queued) ~= string.byte(group.rank)
       if not (group.uncounted or isNewAsLink) then count('duplicates', 1) end
     else
       count(group.sitemap and 'sitemaps:cut' or 'dropped', 1)
     end
-    if queued then digestOf[i], queuedCount = digest, queuedCount + 1 end
+    if queued then queuedCount = queuedCount + 1 else isLeftOut[index] = true end
   end
   if queuedCount == 0 then return false end
 
   local site = records.get(group.site)
-  blocks.add(site, group, first, batch, digestOf)
+  blocks.add(site, group, queuedCount, isLeftOut)
   order.addWaiting(site, fresh)
   queue.noteEntries(site, group.rank, group.host)
   if queue.isTooDeep(group.rank) then site.tooDeep = site.tooDeep + queuedCount end
@@ -95,21 +95,11 @@ end
 
 -- Applies the batch's links, roots, visits and counts, and gives the groups that changed a queue.
 function enqueue.apply()
-  local batch = { entries = {}, sorted = ARGV[6] }
-  local lines, start = ARGV[4], 1
-  for i = 1, #ARGV[5] / DIGEST_BYTES do
-    local stop = string.find(lines, '\n', start, true) or #lines + 1
-    batch.entries[i], start = string.sub(lines, start, stop - 1), stop + 1
-  end
-
-  local sites = {}
-  for i, group in ipairs(args.groups) do sites[i], group.site = group.site or group.host, group.site or group.host end
+  local groups, sites, changed = incoming.groups(), {}, {}
+  for i, group in ipairs(groups) do sites[i] = group.site end
   records.prefetch(sites)
-
-  local first, changed = 1, {}
-  for _, group in ipairs(args.groups) do
-    if enqueueGroup(group, first, batch) then changed[#changed + 1] = group end
-    first = first + group.size
+  for _, group in ipairs(groups) do
+    if enqueueGroup(group) then changed[#changed + 1] = group end
   end
   shard.callInParts('RPUSH', prefix .. 'roots', args.roots)
   state.rootCount = state.rootCount + #args.roots

@@ -1,7 +1,7 @@
 -- The records of sites and hosts, each read once in a script. A site and the host of the same name share a record,
 -- packed without field names, since a broad crawl has about as many hosts as URLs.
 -- packages/embedded/src/order.ts says what the fields mean, and queue.lua what `headFrom` does.
--- A record ends with the site's `slices`, if it has any, which only blocks.lua decodes.
+-- A record ends with the site's `slices`, if it has any, which only slices.lua decodes.
 local shard = require('shard')
 
 local KEY = shard.prefix .. 'records'
@@ -14,17 +14,16 @@ local records = { loaded = {}, SITES = shard.prefix .. 'sites' }
 local byName, packedByName, wasListed = {}, {}, {}
 
 local function pack(r)
-  local slices = r.slices and (next(r.slices) and cmsgpack.pack(r.slices) or '') or r.storedSlices
   return struct.pack(
     LAYOUT, r.waiting, r.turns, r.busy, r.paid, r.tooDeep, r.fetchable, r.parkedHosts, r.held, r.settled,
-    r.hasCookies and 1 or 0, r.answered and 1 or 0, r.parked and 1 or 0, r.step, r.wakeFrom, r.headFrom) .. slices
+    r.hasCookies and 1 or 0, r.answered and 1 or 0, r.parked and 1 or 0, r.step, r.wakeFrom, r.headFrom) .. r.slices
 end
 
 local function load(name, stored)
   local waiting, turns, busy, paid, tooDeep, fetchable, parkedHosts, held, settled,
     hasCookies, answered, parked, step, wakeFrom, headFrom, slicesAt = struct.unpack(LAYOUT, stored or NEW)
   local record = {
-    name = name, storedSlices = string.sub(stored or NEW, slicesAt),
+    name = name, slices = string.sub(stored or NEW, slicesAt),
     step = step, busy = busy, paid = paid, waiting = waiting, tooDeep = tooDeep, fetchable = fetchable,
     parkedHosts = parkedHosts, wakeFrom = wakeFrom, headFrom = headFrom, hasCookies = hasCookies == 1,
     held = held, turns = turns, settled = settled, answered = answered == 1, parked = parked == 1,
