@@ -82,6 +82,15 @@ test("the builder's short cuts give that tree too, on pages that are nearly well
   fc.assert(property, { seed: 1, numRuns: 1000 });
 });
 
+test('scripts, other raw texts and comments end where parse5 ends them', () => {
+  const marks = '<!-- --> --!> <! - ! > < / <script> <script </script> </SCRIPT </title </style> x'.split(' ');
+  const rest = fc.array(fc.constantFrom(...marks, ' '), { maxLength: 14, size: 'max' });
+  const property = fc.property(fc.constantFrom('<script>', '<!--', '<title>', '<style>'), rest, (start, pieces) =>
+    expectTreeOfParse5(Buffer.from(start + pieces.join(''))),
+  );
+  fc.assert(property, { seed: 1, numRuns: 1500 });
+});
+
 test("a tag may be longer than the lexer's batch, and a page may have more names and classes than it has slots", () => {
   const names = Array.from({ length: 3000 }, (_, index) => `n${index}`);
   const elements = names.map((name) => `<${name} class="${name} of many">${name}</${name}>`).join('');

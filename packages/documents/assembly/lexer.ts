@@ -13,6 +13,7 @@ import {
   TEXT,
   TOKEN_WORDS,
 } from './protocol';
+import { rawTextEnd, rawTextKindOf } from './raw-text';
 // biome-ignore lint/style/useImportType: AssemblyScript has no imports of types
 import { classes, clearSlots, isNew, names, Slot, slotOf } from './slots';
 
@@ -22,21 +23,9 @@ const BATCH = 512;
 const SPARE = 3;
 const NO_TAG = -1;
 
-// What a name means.
-const ORDINARY = 0;
-const IS_CLASS = 1;
-const MAY_START_RAW_TEXT = 2;
-const RAW_TEXT_NAMES: StaticArray<string> = [
-  'script',
-  'style',
-  'title',
-  'textarea',
-  'iframe',
-  'noembed',
-  'noframes',
-  'xmp',
-  'plaintext',
-];
+// A name means one of these, or a kind of raw text.
+const ORDINARY = -1;
+const IS_CLASS = -2;
 
 export const tokens = memory.data((BATCH + SPARE) * TOKEN_BYTES, 4);
 /** Where the caller puts the page, followed by 32 zeros. */
@@ -72,6 +61,11 @@ export function readBatch(from: usize): i32 {
   }
   position = at;
   return count;
+}
+
+/** The offset at which raw text ends, if it follows the start tag that ended the last batch. */
+export function endOfRawText(): usize {
+  return rawTextEnd(rawTextKindOf(tagName, tagNameEnd), position, end) - page;
 }
 
 function emit(kind: i32, slot: u32, from: usize, to: usize): void {
@@ -117,7 +111,7 @@ function readInTag(at: usize): usize {
   if (byte !== CLOSE) return inline.always(readAttribute(at));
   const name = inline.always(nameOf(tagName, tagNameEnd));
   emit(tagKind, name.index, at, at);
-  mustPause = name.meaning === MAY_START_RAW_TEXT && tagKind !== END_TAG;
+  mustPause = name.meaning > ORDINARY && tagKind !== END_TAG;
   tagKind = NO_TAG;
   return at + 1;
 }
@@ -165,9 +159,6 @@ function nameOf(from: usize, to: usize): Slot {
   return name;
 }
 
-function meaningOf(from: usize, to: usize): u32 {
-  for (let i = 0; i < RAW_TEXT_NAMES.length; i++) {
-    if (spells(unchecked(RAW_TEXT_NAMES[i]), from, to)) return MAY_START_RAW_TEXT;
-  }
-  return spells('class', from, to) ? IS_CLASS : ORDINARY;
+function meaningOf(from: usize, to: usize): i32 {
+  return spells('class', from, to) ? IS_CLASS : rawTextKindOf(from, to);
 }

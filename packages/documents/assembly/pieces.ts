@@ -10,7 +10,7 @@ export const CLOSE: u8 = 0x3e;
 export let traits: u32 = 0;
 
 /** A bit for each of the bytes that equals `byte`. */
-function lanesOf(bytes: v128, byte: u8): i32 {
+export function lanesOf(bytes: v128, byte: u8): i32 {
   return i8x16.bitmask(i8x16.eq(bytes, i8x16.splat(byte)));
 }
 

@@ -10,7 +10,7 @@ export class Slot {
   length: usize;
   index: u32;
   /** For a name, what it means to the lexer. */
-  meaning: u32;
+  meaning: i32;
 }
 
 const SLOT_BYTES = 16;

@@ -11,8 +11,9 @@ const SPECIAL = /[\\`*_[\]<&~!]/;
 const CANDIDATES = /_+|\]\(|[\\`*[\]~]|!$|&(?=#?\w{1,40};)|<(?=[A-Za-z/!?]|[^\s<>]*(?:@|$))/g;
 const ASCII_PUNCTUATION = /[!-/:-@[-`{-~]/;
 const WORD_CHARACTER = /[\p{L}\p{N}]/u;
-const BLOCK_START = /^(?:#{1,6}(?: |$)|>|[-+](?: |$)|=+$|(?=.*-)[-|: ]+$|\[(?:[!^]|[ xX]\] ))/;
+const BLOCK_START = /^(?:#{1,6}(?: |$)|>|[-+](?: |$)|=+$|[|: ]*-[-|: ]*$|\[(?:[!^]|[ xX]\] ))/;
 const ORDERED_ITEM = /^(\d{1,9})(?=[.)](?: |$))/;
+const MAY_START_BLOCK = '#>-+=|: [0123456789';
 const LINK_DEFINITION = /^\[(?:\\.|[^\\[\]]){0,1000}\]:/s;
 // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what it removes
 const INVISIBLE = /[\u0000-\u0008\u000b\u000e-\u001f\u007f-\u009f\u00ad\u200b\ufeff]/g;
@@ -56,13 +57,13 @@ function couldBeMarkup(found: string, before: string, after: string, context: Te
 
 /** Keeps a paragraph's line from starting a heading, a list, a quote, a rule or a table. */
 export function escapeLineStart(line: string, { startsWithText }: { startsWithText: boolean }): string {
-  if (!startsWithText) return line;
+  if (!startsWithText || !MAY_START_BLOCK.includes(line.charAt(0))) return line;
   return BLOCK_START.test(line) ? `\\${line}` : line.replace(ORDERED_ITEM, '$1\\');
 }
 
 /** `[label]: x` at the start of a paragraph defines a link, and is not shown. */
 export function escapeLinkDefinition(paragraph: string, { startsWithText }: { startsWithText: boolean }): string {
-  if (!LINK_DEFINITION.test(paragraph)) return paragraph;
+  if (!paragraph.startsWith('[') || !LINK_DEFINITION.test(paragraph)) return paragraph;
   // Otherwise it starts with a link whose code holds `]:`, where no escape works.
   return startsWithText ? `\\${paragraph}` : `<span></span>${paragraph}`;
 }

@@ -10,7 +10,8 @@ interface Line {
 /** A paragraph, whose lines end in hard breaks. */
 export function paragraphOf(runs: Run[]): string {
   const lines = linesOf(runs);
-  const paragraph = lines.map((line) => escapeLineStart(line.markdown, line)).join('  \n');
+  let paragraph = '';
+  for (const line of lines) paragraph += `${line === lines[0] ? '' : '  \n'}${escapeLineStart(line.markdown, line)}`;
   return escapeLinkDefinition(paragraph, lines[0] as Line);
 }
 
@@ -43,7 +44,8 @@ function linesOf(runs: Run[], options = { escapesTildes: false }): Line[] {
   const escapesTildes = options.escapesTildes || hasSeveralTildes(tokens);
   const lines: Line[] = [];
   let line: Line | undefined;
-  for (const [index, { kind, text, inLink }] of tokens.entries()) {
+  for (let index = 0; index < tokens.length; index++) {
+    const { kind, text, inLink } = tokens[index] as Token;
     if (kind === 'break') {
       line = undefined;
       continue;
@@ -53,7 +55,7 @@ function linesOf(runs: Run[], options = { escapesTildes: false }): Line[] {
       lines.push(line);
     }
     if (kind === 'text') {
-      const following = tokens[index + 1];
+      const following = index + 1 < tokens.length ? tokens[index + 1] : undefined;
       const next = following?.kind === 'markup' ? following.text : '';
       line.markdown += escapeText(text, { inLink, next, escapesTildes });
     } else {
@@ -66,16 +68,26 @@ function linesOf(runs: Run[], options = { escapesTildes: false }): Line[] {
 /** Joins text to text, so that it is escaped as it will be read, and code to code, whose backticks would run together. */
 function joined(tokens: Token[]): Token[] {
   const result: Token[] = [];
+  let last: Token | undefined;
   for (const token of tokens) {
     if (token.kind === 'stars' && token.text === '') continue;
-    const last = result.at(-1);
-    if (last?.kind === token.kind && (token.kind === 'text' || token.kind === 'code')) last.text += token.text;
-    else result.push(token);
+    if (last?.kind === token.kind && (token.kind === 'text' || token.kind === 'code')) {
+      last.text += token.text;
+    } else {
+      result.push(token);
+      last = token;
+    }
   }
   return result;
 }
 
 function hasSeveralTildes(tokens: Token[]): boolean {
-  const [first, second] = tokens.filter(({ text }) => text.includes('~'));
-  return second !== undefined || (first !== undefined && first.text.indexOf('~') !== first.text.lastIndexOf('~'));
+  let hasOne = false;
+  for (const { text } of tokens) {
+    const first = text.indexOf('~');
+    if (first < 0) continue;
+    if (hasOne || text.includes('~', first + 1)) return true;
+    hasOne = true;
+  }
+  return false;
 }

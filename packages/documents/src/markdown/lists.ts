@@ -45,10 +45,13 @@ function definitionsOf(list: Element): Item[] {
 
 /** The list's children, with those of a plain `div` round its items in that `div`'s place. */
 function unwrapped(list: Element, itemName: string): Node[] {
-  return list.children.flatMap((node) => {
-    const isWrapper = isElement(node) && node.name === 'div' && !node.hasAttribute('hidden');
-    return isWrapper && node.children.some((child) => isNamed(child, itemName)) ? node.children : node;
-  });
+  const isWrapper = (node: Node): node is Element =>
+    isElement(node) &&
+    node.name === 'div' &&
+    !node.hasAttribute('hidden') &&
+    node.children.some((child) => isNamed(child, itemName));
+  const { children } = list;
+  return children.some(isWrapper) ? children.flatMap((node) => (isWrapper(node) ? node.children : node)) : children;
 }
 
 function isNamed(node: Node, name: string): boolean {
@@ -56,6 +59,7 @@ function isNamed(node: Node, name: string): boolean {
 }
 
 function integer(attribute: string | undefined): number | undefined {
-  const number = Number.parseInt(attribute ?? '', 10);
+  if (attribute === undefined) return undefined;
+  const number = Number.parseInt(attribute, 10);
   return Number.isNaN(number) ? undefined : number;
 }

@@ -35,15 +35,16 @@ export function withMarks(runs: Run[]): Token[] {
 
 function nest(runs: Run[], from: number, to: number, marks: Mark[], output: { tokens: Token[]; spans: Span[] }): void {
   const { tokens, spans } = output;
+  const inLink = !marks.includes('link');
   for (let start = from; start < to; ) {
     const run = runs[start] as Run;
-    const [mark, end] = longestMark(runs, start, to, marks);
-    const inLink = !marks.includes('link');
-    if (mark === undefined) {
+    const longest = hasMarks(run) && !isGap(run) ? longestMark(runs, start, to, marks) : undefined;
+    if (longest === undefined) {
       tokens.push({ kind: run.kind, text: run.text, inLink });
       start++;
       continue;
     }
+    const { mark, end } = longest;
     const others = marks.filter((other) => other !== mark);
     if (mark === 'link') {
       tokens.push({ kind: 'markup', text: '[', inLink });
@@ -63,22 +64,29 @@ function nest(runs: Run[], from: number, to: number, marks: Mark[], output: { to
   }
 }
 
-/** The mark of the run at `start` that reaches furthest, and where it ends. It never starts or ends at a gap. */
-function longestMark(runs: Run[], start: number, to: number, marks: Mark[]): [Mark | undefined, number] {
-  const first = runs[start] as Run;
-  let longest: Mark | undefined;
-  let longestEnd = start;
-  if (isGap(first)) return [longest, longestEnd];
+function hasMarks({ style }: Run): boolean {
+  return style.link !== undefined || style.strong || style.emphasis || style.struck;
+}
+
+/** Not `style[mark]`, which V8 would look up anew each time. */
+function markOf({ style }: Run, mark: Mark): string | boolean | undefined {
+  if (mark === 'link') return style.link;
+  if (mark === 'strong') return style.strong;
+  return mark === 'emphasis' ? style.emphasis : style.struck;
+}
+
+/** The mark of the run at `start` that reaches furthest, and where it ends. It never ends at a gap. */
+function longestMark(runs: Run[], start: number, to: number, marks: Mark[]): { mark: Mark; end: number } | undefined {
+  let longest: { mark: Mark; end: number } | undefined;
   for (const mark of marks) {
-    if (!first.style[mark]) continue;
+    const value = markOf(runs[start] as Run, mark);
+    if (!value) continue;
     let end = start + 1;
-    while (end < to && runs[end]?.style[mark] === first.style[mark]) end++;
+    while (end < to && markOf(runs[end] as Run, mark) === value) end++;
     while (isGap(runs[end - 1] as Run)) end--;
-    if (end <= longestEnd) continue;
-    longest = mark;
-    longestEnd = end;
+    if (longest === undefined || end > longest.end) longest = { mark, end };
   }
-  return [longest, longestEnd];
+  return longest;
 }
 
 function isStars({ kind }: Token): boolean {

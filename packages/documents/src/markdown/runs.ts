@@ -34,6 +34,8 @@ export interface Run {
 
 /** Matches only white space that has to change, which spares most text a copy. */
 const UNCOLLAPSED_SPACE = /\s{2,}|[^\S ]/g;
+/** Matches in any text that `withoutInvisible` or the pattern above would change. One search is cheaper than two. */
+const UNTIDY = /[^ -~\xa1-\xac\xae-\u167f\u2010-\u2027\u3001-\ufefe]| {2}/;
 /** Half of a page's texts only lay out its source. */
 const INDENT = /^[\n\t ]+$/;
 
@@ -61,7 +63,7 @@ export class Runs {
       this.addSpace(style.code);
       return;
     }
-    const text = withoutInvisible(data).replace(UNCOLLAPSED_SPACE, ' ');
+    const text = UNTIDY.test(data) ? withoutInvisible(data).replace(UNCOLLAPSED_SPACE, ' ') : data;
     if (text.startsWith(' ')) this.addSpace(style.code);
     const words = text.trim();
     if (words === '') return;

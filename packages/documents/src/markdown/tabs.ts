@@ -12,6 +12,7 @@ interface Group {
 
 /** Moves each tab's label to the top of its panel, since a row of labels says nothing once the panels follow each other. */
 export function labelTabPanels(document: Element): void {
+  if (!mayHaveTabs(document)) return;
   const groups: Group[] = [];
   collect(document, groups, undefined);
   const moved: Element[] = [];
@@ -29,6 +30,12 @@ export function labelTabPanels(document: Element): void {
     }
   }
   removeAll(moved);
+}
+
+function mayHaveTabs({ index = [] }: Element): boolean {
+  if (index.some(({ role }) => role === 'tablist')) return true;
+  const labelHolders = new Set(index.filter(isLabel).map(({ parent }) => parent));
+  return [...labelHolders].some((holder) => holder !== null && isLabelBar(holder));
 }
 
 /** Panels belong to the last row of tabs before them that is not inside another panel. Gives the group that is open. */

@@ -13,7 +13,9 @@ export function resolve(
   base: string,
   clean?: (url: string) => string,
 ): string | undefined {
-  const url = reference === undefined ? null : URL.parse(reference, base);
+  if (reference === undefined) return undefined;
+  // A base is parsed anew in each call.
+  const url = URL.parse(reference, reference.startsWith('https://') ? undefined : base);
   if (url === null || !SCHEMES.test(url.href)) return undefined;
   if (url.href.includes('@')) {
     url.username = '';
@@ -25,7 +27,7 @@ export function resolve(
 
 /** Cloudflare writes a `mailto:` link as hexadecimal bytes, XORed with the first, which is new in each response. */
 function unmasked(href: string): string {
-  const masked = MASKED_EMAIL.exec(href)?.[1];
+  const masked = href.includes('#') ? MASKED_EMAIL.exec(href)?.[1] : undefined;
   if (masked === undefined) return href;
   const [key = 0, ...bytes] = Buffer.from(masked, 'hex');
   return URL.parse(`mailto:${Buffer.from(bytes.map((byte) => byte ^ key))}`)?.href ?? href;
@@ -53,6 +55,7 @@ function isAddress(value: string | undefined): boolean {
 
 /** The last image of a `srcset`, which is by custom the largest. A URL may hold commas, but not end in one. */
 function lastCandidate(srcset: string | undefined): string | undefined {
-  const candidates = srcset?.split(/,\s+|(?<=\s[\d.]{1,8}[wx]),/) ?? [];
+  if (srcset === undefined) return undefined;
+  const candidates = srcset.split(/,\s+|(?<=\s[\d.]{1,8}[wx]),/);
   return candidates.at(-1)?.trim().split(/\s/)[0];
 }

@@ -12,7 +12,11 @@ interface Container {
   list: object | undefined;
   blocks: number;
   /** The list of the last item that was written directly in it. */
-  lastList?: object;
+  lastList: object | undefined;
+}
+
+function containerOf(marker: string, indent: string, list: object | undefined): Container {
+  return { marker, indent, list, blocks: 0, lastList: undefined };
 }
 
 export function tooLarge(): Error {
@@ -22,7 +26,7 @@ export function tooLarge(): Error {
 /** Writes blocks once, each line with the prefix of the quotes and list items that are open. */
 export class Writer {
   readonly #parts: string[] = [];
-  readonly #containers: Container[] = [{ marker: '', indent: '', list: undefined, blocks: 0 }];
+  readonly #containers: Container[] = [containerOf('', '', undefined)];
   #length = 0;
   readonly #counted = { parts: 0, newlines: 0 };
   #lastWasParagraph = false;
@@ -47,12 +51,12 @@ export class Writer {
   }
 
   inQuote(write: () => void): void {
-    this.#within({ marker: '> ', indent: '> ', list: undefined, blocks: 0 }, write);
+    this.#within(containerOf('> ', '> ', undefined), write);
   }
 
   /** An item that gets no block is not written. */
   inItem(list: object, marker: string, write: () => void): void {
-    this.#within({ marker, indent: ' '.repeat(marker.length), list, blocks: 0 }, write);
+    this.#within(containerOf(marker, ' '.repeat(marker.length), list), write);
   }
 
   paragraph(text: string): void {
@@ -64,8 +68,10 @@ export class Writer {
     let firstPrefix = '';
     let prefix = '';
     let separator = '';
-    for (const [index, container] of this.#containers.entries()) {
-      const inner = this.#containers[index + 1];
+    const containers = this.#containers;
+    for (let index = 0; index < containers.length; index++) {
+      const container = containers[index] as Container;
+      const inner = index + 1 < containers.length ? containers[index + 1] : undefined;
       firstPrefix += container.blocks === 0 ? container.marker : container.indent;
       prefix += container.indent;
       const holdsNewBlock = inner === undefined || inner.blocks === 0;
@@ -76,7 +82,7 @@ export class Writer {
       }
     }
     this.#append(separator + firstPrefix);
-    if (prefix === '') this.#append(text);
+    if (prefix === '' || !text.includes('\n')) this.#append(text);
     else this.#appendLines(text, prefix);
     this.#lastWasParagraph = false;
   }

@@ -3,6 +3,8 @@
 export interface AgePhrases {
   /** A quick test, which most text without an age fails. */
   hint: RegExp;
+  /** Of each phrase that is not English, its words in upper case. */
+  words: string[][];
   /** It is global. */
   pattern: RegExp;
 }
@@ -11,6 +13,7 @@ const UNITS = ['second', 'minute', 'hour', 'day', 'week', 'month', 'year'] as co
 /** Enough to meet every plural form. */
 const COUNTS = [1, 2, 3, 5, 11, 21, 100];
 const NUMBER = /\p{Nd}+/u;
+const BETWEEN_WORDS = /[\s\p{Nd}]+/u;
 const HINT_LENGTH = 4;
 /** English is written out, since date libraries word it more freely than the locale data does. */
 const ENGLISH = [
@@ -34,9 +37,14 @@ export function agePhrasesIn(lang = ''): AgePhrases {
 
 /** Those of the first common language in which `text` holds an age. This is too slow for all of a page's text. */
 export function commonPhrasesOf(text: string): AgePhrases | undefined {
+  const upperCase = text.toUpperCase();
+  const isInText = (word: string): boolean => upperCase.includes(word);
+  const isEnglish = holdsAge(text, cached('en'));
   for (const language of COMMON_LANGUAGES) {
     const phrases = cached(language);
-    if (holdsAge(text, phrases)) return phrases;
+    // The words come first, since compiling the patterns of all these languages takes a tenth of a second.
+    const mayMatch = isEnglish || phrases.words.some((words) => words.every(isInText));
+    if (mayMatch && holdsAge(text, phrases)) return phrases;
   }
   return undefined;
 }
@@ -50,10 +58,11 @@ function cached(language: string): AgePhrases {
   if (found === undefined) {
     if (cache.size >= MAX_CACHED) cache.clear();
     const phrases = [...new Set(language === 'en' ? [] : phrasesOf(language))].sort((a, b) => b.length - a.length);
-    const hints = new Set(phrases.map((phrase) => escaped(longestWordOf(phrase).slice(0, HINT_LENGTH))));
+    const hints = [...ENGLISH_HINTS, ...new Set(phrases.map((phrase) => longestWordOf(phrase).slice(0, HINT_LENGTH)))];
     const sources = phrases.map((phrase) => escaped(phrase).replace(NUMBER, '[0-9٠-٩۰-۹]{1,4}').replace(/\s/g, '\\s?'));
     found = {
-      hint: new RegExp([...ENGLISH_HINTS, ...hints].join('|'), 'i'),
+      hint: new RegExp(hints.map(escaped).join('|'), 'i'),
+      words: phrases.map((phrase) => phrase.toUpperCase().split(BETWEEN_WORDS)),
       pattern: new RegExp([ENGLISH, ...sources].join('|'), 'gi'),
     };
     cache.set(language, found);
@@ -72,7 +81,7 @@ function phrasesOf(language: string): string[] {
 }
 
 function longestWordOf(phrase: string): string {
-  return phrase.split(/[\s\p{Nd}]+/u).reduce((longest, word) => (word.length > longest.length ? word : longest));
+  return phrase.split(BETWEEN_WORDS).reduce((longest, word) => (word.length > longest.length ? word : longest));
 }
 
 function escaped(text: string): string {

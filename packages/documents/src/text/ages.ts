@@ -71,9 +71,11 @@ function addMarkedTime(element: Element, phrases: AgePhrases, ages: Substitute[]
 }
 
 function instantOf({ attributes }: Element): string | undefined {
-  // A value is decoded on first use, so the name is tested first.
+  // A value is decoded on first use, so the name is tested first. Most names are these two.
   for (const attribute of attributes) {
-    if (TIME_ATTRIBUTE.test(attribute.name) && INSTANT.test(attribute.value)) return attribute.value;
+    const { name } = attribute;
+    if (name === 'class' || name === 'href') continue;
+    if (TIME_ATTRIBUTE.test(name) && INSTANT.test(attribute.value)) return attribute.value;
   }
   return undefined;
 }

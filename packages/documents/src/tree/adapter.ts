@@ -1,10 +1,26 @@
-import { html, type TreeAdapter, type TreeAdapterTypeMap } from 'parse5';
+import { html, type Token, type TreeAdapter, type TreeAdapterTypeMap } from 'parse5';
 import { Element, isElement, isText, type Node, Text, XHTML } from './nodes.ts';
 
 export type TreeMap = TreeAdapterTypeMap<Node, Element, Node, Element, Element, Element, Text, Text, Element, Text>;
 
 /** Of the document that is being parsed. Parsing is synchronous, so there is only one. */
 let documentMode = html.DOCUMENT_MODE.NO_QUIRKS;
+let index: Element[] = [];
+
+/** Gives the document that `parse` builds, with the elements that belong in its `index`. */
+export function withIndex(parse: () => Element): { document: Element; index: Element[] } {
+  try {
+    return { document: parse(), index };
+  } finally {
+    index = [];
+  }
+}
+
+function createElement(name: string, namespace: html.NS, attributes: Token.Attribute[]): Element {
+  const element = new Element(name === 'script' || name === 'style' ? name : 'tag', name, namespace, attributes);
+  if (name === 'input' || name === 'label' || name === 'template' || element.role !== undefined) index.push(element);
+  return element;
+}
 
 function createRoot(): Element {
   return new Element('root', '', XHTML, []);
@@ -39,8 +55,7 @@ export const adapter: TreeAdapter<TreeMap> = {
     return createRoot();
   },
   createDocumentFragment: createRoot,
-  createElement: (name, namespace, attributes) =>
-    new Element(name === 'script' || name === 'style' ? name : 'tag', name, namespace, attributes),
+  createElement,
   createCommentNode: (data) => new Text('comment', data),
   createTextNode: (data) => new Text('text', data),
 

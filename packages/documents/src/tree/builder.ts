@@ -23,7 +23,6 @@ const { HTML } = html.NS;
  * opening an element, adding a text or closing the innermost element. The short cuts do that, and leave the rest to parse5.
  */
 export class TreeBuilder<Tree extends TreeAdapterTypeMap> extends Parser<Tree> {
-  hasTemplate = false;
   #elements = 0;
 
   /** True where the rules of the body apply to ordinary tags and to text. */
@@ -77,7 +76,6 @@ export class TreeBuilder<Tree extends TreeAdapterTypeMap> extends Parser<Tree> {
 
   override onItemPush(node: Tree['parentNode'], tagId: number, isTop: boolean): void {
     this.#checkLimits();
-    this.hasTemplate ||= tagId === TEMPLATE;
     super.onItemPush(node, tagId, isTop);
   }
 

@@ -9,6 +9,7 @@ interface Exports {
   begin(length: number): void;
   readBatch(from: number): number;
   offset(): number;
+  endOfRawText(): number;
 }
 
 // TypeScript has these only in its library for browsers.
@@ -17,7 +18,7 @@ declare const WebAssembly: {
   Instance: new (module: object) => { exports: Exports };
 };
 
-export interface Lexer extends Pick<Exports, 'readBatch' | 'offset'> {
+export interface Lexer extends Pick<Exports, 'readBatch' | 'offset' | 'endOfRawText'> {
   /** Those of the last batch, as assembly/protocol.ts lays them out. */
   tokens: Int32Array;
 }
@@ -33,11 +34,11 @@ const retained = new WebAssembly.Instance(compiled).exports;
 /** It can be used until the next call. */
 export function lexerFor(bytes: Uint8Array): Lexer {
   const wasm = bytes.length > MAX_RETAINED_BYTES ? new WebAssembly.Instance(compiled).exports : retained;
-  const { memory, page, tokens, readBatch, offset } = wasm;
+  const { memory, page, tokens, readBatch, offset, endOfRawText } = wasm;
   const size = bytes.length + PADDING_BYTES;
   const lacking = page.value + size - memory.buffer.byteLength;
   if (lacking > 0) memory.grow(Math.ceil(lacking / WASM_PAGE_BYTES));
   new Uint8Array(memory.buffer, page.value, size).fill(0, bytes.length).set(bytes);
   wasm.begin(bytes.length);
-  return { readBatch, offset, tokens: new Int32Array(memory.buffer, tokens.value) };
+  return { readBatch, offset, endOfRawText, tokens: new Int32Array(memory.buffer, tokens.value) };
 }

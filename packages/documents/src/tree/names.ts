@@ -32,7 +32,7 @@ export function nameAt(source: Source, start: number, end: number): Name {
 
 function addName(source: Source, start: number, end: number, hash: number): Name {
   const text = interned(source.raw(start, end).replace(/[A-Z]+/g, (letters) => letters.toLowerCase()));
-  const name = { written: interned(source.latin1.slice(start, end)), text, tagId: html.getTagID(text) };
+  const name = { written: interned(source.latin1(start, end)), text, tagId: html.getTagID(text) };
   if (end - start <= MAX_NAME_LENGTH) names[hash] = name;
   return name;
 }

@@ -70,6 +70,11 @@ export class Element {
   declare role: string | undefined;
   /** The list and its items may be shared with other elements. */
   declare attributes: Token.Attribute[];
+  /**
+   * Only of a document: its `input`, `label` and `template` elements and those with a role, some of which may have been
+   * removed. A search for a rare kind of them looks here before it walks the tree.
+   */
+  declare index: Element[] | undefined;
   declare private table: Record<string, string> | undefined;
 
   constructor(type: Element['type'], name: string, namespace: html.NS, attributes: Token.Attribute[]) {
@@ -90,6 +95,7 @@ export class Element {
     this.className = className;
     this.role = role;
     this.attributes = attributes;
+    this.index = undefined;
     this.table = undefined;
   }
 

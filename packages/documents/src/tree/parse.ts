@@ -1,11 +1,11 @@
 import { html, type TreeAdapter, type TreeAdapterTypeMap } from 'parse5';
-import { adapter } from './adapter.ts';
+import { adapter, withIndex } from './adapter.ts';
 import { MAX_DEPTH, TreeBuilder } from './builder.ts';
 import type { Element } from './nodes.ts';
-import { placeShadowRoots } from './shadow-roots.ts';
+import { isShadowRoot, placeShadowRoots } from './shadow-roots.ts';
 import { keepShapesOf } from './shapes.ts';
 import { Source } from './source.ts';
-import { placeStreamedContent } from './streamed.ts';
+import { isPlaceholder, placeStreamedContent } from './streamed.ts';
 import { PageTokenizer } from './tokenizer.ts';
 
 /**
@@ -39,11 +39,12 @@ export function parseWith<Tree extends TreeAdapterTypeMap>(
 /** As `parseWith`, in the nodes of nodes.ts and with streamed content and shadow roots in place. They read from `utf8` when used. */
 export function parseTree(utf8: Buffer): Element {
   const hasMark = BYTE_ORDER_MARK.equals(utf8.subarray(0, BYTE_ORDER_MARK.length));
-  const { document, hasTemplate } = runParser(adapter, hasMark ? utf8.subarray(BYTE_ORDER_MARK.length) : utf8);
-  if (hasTemplate) {
-    placeStreamedContent(document, MAX_DEPTH);
-    placeShadowRoots(document, 2 * MAX_DEPTH);
-  }
+  const { document, index } = withIndex(
+    () => runParser(adapter, hasMark ? utf8.subarray(BYTE_ORDER_MARK.length) : utf8).document,
+  );
+  document.index = index;
+  if (index.some(isPlaceholder)) placeStreamedContent(document, MAX_DEPTH);
+  if (index.some(isShadowRoot)) placeShadowRoots(document, 2 * MAX_DEPTH);
   return document;
 }
 

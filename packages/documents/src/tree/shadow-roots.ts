@@ -25,7 +25,7 @@ export function placeShadowRoots(parent: Element, depthLeft: number): void {
   }
 }
 
-function isShadowRoot(node: Node): node is Element {
+export function isShadowRoot(node: Node): node is Element {
   return isElement(node) && node.name === 'template' && /^(open|closed)$/i.test(node.attribute('shadowrootmode') ?? '');
 }
 

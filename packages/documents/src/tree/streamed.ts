@@ -61,10 +61,13 @@ function withSegments(children: Node[], segments: Segments): Node[] {
   return placed;
 }
 
+export function isPlaceholder(element: Element): boolean {
+  return element.name === 'template' && PLACEHOLDER_ID.test(element.attribute('id') ?? '');
+}
+
 function segmentFor(node: Node, segments: Segments): Element | undefined {
-  if (!isElement(node) || node.name !== 'template') return undefined;
-  const id = node.attribute('id') ?? '';
-  return PLACEHOLDER_ID.test(id) ? segments.get(id.replace(PLACEHOLDER_ID, 'S$1')) : undefined;
+  if (!isElement(node) || !isPlaceholder(node)) return undefined;
+  return segments.get((node.attribute('id') ?? '').replace(PLACEHOLDER_ID, 'S$1'));
 }
 
 function dropFallback(waiting: Node[]): void {

@@ -5,13 +5,14 @@ import type { TreeBuilder } from './builder.ts';
 import { lexerFor } from './lexer.ts';
 import { type Name, nameAt } from './names.ts';
 import { Element, RawText } from './nodes.ts';
-import { rawTextEnd } from './raw-text.ts';
 import { LazyAttribute, type Source } from './source.ts';
 
 const { CHARACTER, COMMENT, EOF, NULL_CHARACTER, WHITESPACE_CHARACTER } = Token.TokenType;
 const { DATA, RCDATA } = TokenizerMode;
 
-const COMMENT_END = /--!?>/g;
+const BANG = 0x21;
+const DASH = 0x2d;
+const CLOSE = 0x3e;
 const SPACES_OR_WORD = /([\t\n\f ]+)|[^\t\n\f ]+/g;
 
 /**
@@ -35,7 +36,7 @@ export class PageTokenizer<Tree extends TreeAdapterTypeMap> {
 
   run(): void {
     const { bytes } = this.#source;
-    const { tokens, readBatch, offset } = lexerFor(bytes);
+    const { tokens, readBatch, offset, endOfRawText } = lexerFor(bytes);
     let at = 0;
     while (at < bytes.length) {
       const count = readBatch(at);
@@ -45,7 +46,8 @@ export class PageTokenizer<Tree extends TreeAdapterTypeMap> {
       const last = (count - 1) * protocol.TOKEN_WORDS;
       if (tokens[last] === protocol.OTHER) at = bytes[at] === 0 ? this.#readNuls(at) : this.#readOtherMarkup(at);
       // The tree builder tells its own tokenizer when raw text follows.
-      else if (this.#parser.tokenizer.state !== DATA) at = this.#readRawText(at, tokens[last + 1] as number);
+      else if (this.#parser.tokenizer.state !== DATA)
+        at = this.#readRawText(at, endOfRawText(), tokens[last + 1] as number);
     }
     this.#parser.onEof({ type: EOF, location: null });
   }
@@ -114,13 +116,12 @@ export class PageTokenizer<Tree extends TreeAdapterTypeMap> {
     }
   }
 
-  #readRawText(start: number, nameSlot: number): number {
+  #readRawText(start: number, end: number, nameSlot: number): number {
     const name = (this.#names[nameSlot] as Name).text;
     const parser = this.#parser;
     const source = this.#source;
     const hasReferences = parser.tokenizer.state === RCDATA;
     parser.tokenizer.state = DATA;
-    const end = rawTextEnd(source.latin1, name, start);
     if (end === start) return end;
     const { current } = parser.openElements;
     if (current instanceof Element && (name === 'script' || name === 'style')) {
@@ -136,7 +137,7 @@ export class PageTokenizer<Tree extends TreeAdapterTypeMap> {
   /** A comment, a doctype, a CDATA section, or a `<` that starts nothing. */
   #readOtherMarkup(start: number): number {
     const source = this.#source;
-    const opening = source.latin1.slice(start, start + '<![CDATA['.length);
+    const opening = source.latin1(start, start + '<![CDATA['.length);
     if (opening.startsWith('<!--')) return this.#readComment(start + '<!--'.length);
     if (opening.startsWith('</>')) return start + '</>'.length;
     if (opening === '<![CDATA[' && this.#parser.tokenizer.inForeignNode) {
@@ -156,19 +157,17 @@ export class PageTokenizer<Tree extends TreeAdapterTypeMap> {
 
   #readComment(start: number): number {
     const source = this.#source;
-    const page = source.latin1;
-    if (page.startsWith('>', start) || page.startsWith('->', start)) {
-      this.#emitComment('');
-      return page.indexOf('>', start) + 1;
+    const { bytes } = source;
+    for (let close = bytes.indexOf(CLOSE, start); close >= 0; close = bytes.indexOf(CLOSE, close + 1)) {
+      // The dashes that open a comment may also close it, but only in `<!-->` and `<!--->`.
+      const hasBang = bytes[close - 1] === BANG && close - '--!'.length >= start;
+      const end = close - (hasBang ? '--!' : '--').length;
+      if (bytes[end] !== DASH || bytes[end + 1] !== DASH) continue;
+      this.#emitComment(end > start ? source.raw(start, end) : '');
+      return close + 1;
     }
-    COMMENT_END.lastIndex = start;
-    const mark = COMMENT_END.exec(page);
-    if (mark === null) {
-      this.#emitComment(source.raw(start, page.length).replace(/(?:--!|--?)$/, ''));
-      return page.length;
-    }
-    this.#emitComment(source.raw(start, mark.index));
-    return mark.index + mark[0].length;
+    this.#emitComment(source.raw(start, bytes.length).replace(/(?:--!|--?)$/, ''));
+    return bytes.length;
   }
 
   #emitComment(data: string): void {

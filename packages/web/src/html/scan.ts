@@ -79,6 +79,13 @@ export function blankPage(base: string, hash: string): ScannedPage {
 }
 
 class Scanner implements Visitor {
+  /** Without one that stays alive, a collection between pages would drop V8's hidden class and the optimised code. */
+  static readonly idle = new Scanner(
+    { utf8: Buffer.alloc(0), encoding: () => 'utf-8' },
+    { url: 'http://localhost/' as Url, xml: false, assets: false, agent: '', hash: '' },
+    undefined,
+  );
+
   readonly page: ScannedPage;
   baseCameLate = false;
   readonly #source: Source;
