@@ -32,14 +32,11 @@ function exampleOf(page, html) {
   const titleElement = trawl.findFirst(tree, ({ name }) => name === 'title');
   const title = titleElement ? trawl.rawText(titleElement) : '';
   const { roots, context } = trawl.selectContent(tree, { url, title }, { content: null, strip: [] });
-  const layout = context && trawl.layoutOf(roots, context);
+  const outline = context && trawl.outlineFor(context);
+  const blocks = outline?.blocks ?? [];
   const rows = [];
-  if (layout)
-    trawl.describeBlocks(
-      layout,
-      layout.blocks.map(() => true),
-      (row) => rows.push(Float64Array.from(row)),
-    );
+  const everyBlock = blocks.map(() => true);
+  if (outline) trawl.describeBlocks(outline, context, everyBlock, (row) => rows.push(Float32Array.from(row)));
   const plainOf = (elements) => plain(trawl.convertElements(elements, { base: url, isChosen: false }));
   return {
     id: page.id,
@@ -49,8 +46,8 @@ function exampleOf(page, html) {
     wanted: page.with?.map(collapse),
     unwanted: page.without?.map(collapse),
     text: plainOf(roots),
-    texts: layout?.blocks.map(({ element }) => plainOf([element])) ?? [],
-    facts: layout ? trawl.factsOf(layout) : [],
+    texts: blocks.map(({ box }) => plainOf([box.element])),
+    facts: outline ? trawl.factsOf(blocks, context.page) : [],
     rows,
   };
 }
@@ -88,6 +85,8 @@ function labelsByPassages({ texts, wanted, unwanted }) {
 
 function labelsByContent({ content, text, texts }) {
   const reference = wordsOf(content);
+  // A page that was labelled as empty says nothing about which of its blocks are content.
+  if (reference.length === 0) return texts.map(() => ({ label: 0, weight: 0 }));
   const shingleAt = (words, index) => words.slice(index, index + SHINGLE).join(' ');
   const shingles = new Set(reference.map((_, index) => shingleAt(reference, index)));
   const running = ` ${reference.join(' ')} `;

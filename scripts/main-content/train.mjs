@@ -7,8 +7,8 @@
 // docs/main-content.md credits the data that the shipped weights come from.
 import { hash } from 'node:crypto';
 import { writeFileSync } from 'node:fs';
-import { train } from './boosting.mjs';
-import { labelsOf, readExamples } from './examples.mjs';
+import { train } from './descent.mjs';
+import { countsOf, labelsOf, readExamples } from './examples.mjs';
 import { printScores } from './scores.mjs';
 import { trawl } from './source.mjs';
 
@@ -16,24 +16,33 @@ const FOLDS = 4;
 const WEIGHTS = new URL('../../packages/documents/src/markdown/main-content/model/weights.ts', import.meta.url);
 
 function trainOn(examples) {
+  // A site's pages share a template, so each of them teaches less.
+  const pages = countsOf(examples.map(({ site }) => site));
   const blocks = examples
-    .flatMap(({ labels, rows }) => labels.map((label, index) => ({ ...label, row: rows[index] })))
+    .flatMap(({ labels, rows, site }) =>
+      labels.map(({ label, weight }, index) => ({
+        label,
+        weight: weight / Math.sqrt(pages.get(site)),
+        row: rows[index],
+      })),
+    )
     .filter(({ weight }) => weight > 0);
   const column = (key) => blocks.map((block) => block[key]);
   return train({ rows: column('row'), labels: column('label'), weights: column('weight') });
 }
 
 function keptBy(model, { facts, rows }) {
-  const probabilities = rows.map((row) => trawl.predict(model, row));
+  const network = new trawl.Network(model);
+  const probabilities = rows.map((row) => network.predict(row));
   return trawl.decide(facts, probabilities);
 }
 
-function sourceOf({ depth, features, thresholds, leaves }) {
-  const width = 1 << depth;
-  const lines = Array.from({ length: leaves.length / width }, (_, tree) => {
-    const part = (values, size) => values.slice(tree * size, (tree + 1) * size).join(' ');
-    return `  '${part(features, width - 1)}|${part(thresholds, width - 1)}|${part(leaves, width)}',\n`;
-  });
+function sourceOf({ inputs, biases, outputs, outputBias }) {
+  const units = biases.length;
+  const byFeature = Array.from({ length: inputs.length / units }, (_, at) =>
+    inputs.slice(at * units, (at + 1) * units),
+  );
+  const lines = [...byFeature, biases, outputs, [outputBias]].map((numbers) => `  '${numbers.join(' ')}',\n`);
   return `// Written by scripts/main-content/train.mjs. Do not edit. Trained on WCXB (Murrough Foley, 2026, CC BY 4.0) and on
 // Trafilatura's evaluation set (Adrien Barbaresi and contributors, Apache 2.0).
 export const WEIGHTS: readonly string[] = [\n${lines.join('')}];\n`;

@@ -1,8 +1,13 @@
 import { describe, expect, test } from 'vitest';
 import { markdownHashOf, textOfMarkdownFile } from '../../packages/core/src/index.ts';
+import { mainContent } from '../../packages/documents/src/markdown/main-content/index.ts';
 import { decide } from '../../packages/documents/src/markdown/main-content/model/decide.ts';
-import { predict } from '../../packages/documents/src/markdown/main-content/model/trees.ts';
-import { DEFAULTS, train } from '../../scripts/main-content/boosting.mjs';
+import { describeBlocks, FEATURE_COUNT } from '../../packages/documents/src/markdown/main-content/model/features.ts';
+import { Network, parseWeights } from '../../packages/documents/src/markdown/main-content/model/network.ts';
+import { outlineFor } from '../../packages/documents/src/markdown/main-content/model/suitable.ts';
+import { WEIGHTS } from '../../packages/documents/src/markdown/main-content/model/weights.ts';
+import { parseTree } from '../../packages/documents/src/tree/parse.ts';
+import { DEFAULTS, train } from '../../scripts/main-content/descent.mjs';
 import { jobOf, keeping } from './keeping.js';
 
 const times = (count, make) => Array.from({ length: count }, (_, index) => make(index)).join('');
@@ -58,6 +63,34 @@ describe('the model', () => {
     expect(markdown).toContain('von Foto: © Lotse / dpa und');
   });
 
+  test('is told the same of a page whatever its adverts and indentation', () => {
+    const featuresOf = (html) => {
+      const { context } = mainContent(parseTree(Buffer.from(html)), { url: 'https://news.test/a', title: 'Gezeiten' });
+      const outline = outlineFor(context);
+      const rows = [];
+      describeBlocks(
+        outline,
+        context,
+        outline.blocks.map(() => true),
+        (row) => rows.push([...row]),
+      );
+      return rows;
+    };
+    const advert = (words) => `<div class="ad"><a href="/ad"><img src="/ad.png">${words}</a></div>`;
+    const rows = featuresOf(news());
+    expect(rows).toHaveLength(18);
+    expect(featuresOf(news({ after: advert('Jetzt 9 € sparen') }))).toEqual(rows);
+    expect(featuresOf(news().replace('</h4>', `</h4>${advert('Neu')}`))).toEqual(rows);
+    expect(featuresOf(news().replace('<main>', `<aside><p>${SENTENCES}</p></aside><main>`))).toEqual(rows);
+    expect(featuresOf(news().replaceAll('<p>', '\n  <p>\n    '))).toEqual(rows);
+    expect(featuresOf(news({ teaser: 'Woanders und weit weg' }))).not.toEqual(rows);
+  });
+
+  test('has a weight for each feature', () => {
+    const { inputs, biases } = parseWeights(WEIGHTS);
+    expect(inputs.length).toBe(FEATURE_COUNT * biases.length);
+  });
+
   test('hides no change', async () => {
     const read = await reader();
     const [before, after] = [await read(news()), await read(news({ teaser: 'Woanders' }))];
@@ -80,6 +113,27 @@ describe('the model', () => {
   });
 });
 
+describe('the edges of the Markdown', () => {
+  const wiki = (label, text = '<h1>The saw</h1><p>It hangs by the window.</p>') =>
+    `<title>The saw [Workshop]</title><main><div class="pad"><div class="label"><span>${label}</span></div>
+      <div class="page">${text}</div><hr class="end"></div></main>`;
+  const textOf = async (html, settings) => {
+    const { markdown } = await (await reader(settings))(html, { url: 'https://wiki.test/page?id=tools:saw' });
+    return textOfMarkdownFile(markdown).trim();
+  };
+
+  test("have neither the page's id nor a rule", async () => {
+    expect(await textOf(wiki('tools:saw'))).toBe('# The saw\n\nIt hangs by the window.');
+    expect(await textOf('<hr><p>One</p><hr><p>Two</p><div><hr></div><hr>')).toBe('One\n\n---\n\nTwo');
+  });
+
+  test('keep a label that says something else, the only name of a page, and all that the user chose', async () => {
+    expect(await textOf(wiki('Broken'))).toMatch(/^Broken/);
+    expect(await textOf(wiki('saw', '<p>It hangs by the window.</p>'))).toMatch(/^saw/);
+    expect(await textOf(wiki('tools:saw'), { content: 'main' })).toMatch(/^tools:saw.*---$/s);
+  });
+});
+
 describe('whatever the model says', () => {
   const block = (level = 0, isProtected = false) => ({ text: 100, level, isProtected });
 
@@ -97,6 +151,10 @@ describe('whatever the model says', () => {
 test('training learns a rule of two features, in the form that a crawl reads', () => {
   const rows = Array.from({ length: 400 }, (_, index) => [index % 10, Math.floor(index / 40)]);
   const labels = rows.map(([a, b]) => Number(a > 3 && b < 6));
-  const model = train({ rows, labels, weights: rows.map(() => 1) }, { ...DEFAULTS, trees: 30, featureShare: 1 });
-  expect(rows.map((row) => Math.round(predict(model, row)))).toEqual(labels);
+  const model = train(
+    { rows, labels, weights: rows.map(() => 1) },
+    { ...DEFAULTS, steps: 600, batch: 32, rate: 0.1, decay: 0, dropout: 0 },
+  );
+  const network = new Network(model);
+  expect(rows.map((row) => Math.round(network.predict(row)))).toEqual(labels);
 });

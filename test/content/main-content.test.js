@@ -40,6 +40,9 @@ describe('beside an article', () => {
     ['a dialog', `<div role="dialog">${p('EXTRA')}</div>`],
     ['a consent notice', `<div class="cookie-bar">${p('EXTRA')}</div>`],
     ['a popup', `<div class="Modal_root__x1">${p('EXTRA')}</div>`],
+    ['a sidebar named in capitals', `<div class="LEFT_SIDEBAR">${p('EXTRA')}</div>`],
+    ['a sidebar with a number', `<div class="sidebar2">${p('EXTRA')}</div>`],
+    ['a sidebar among very many classes', `<div class="${'wide '.repeat(4000)}sidebar">${p('EXTRA')}</div>`],
     ['a hidden element', `<div hidden>${p('EXTRA')}</div>`],
     ['an element hidden by its style', '<div style="display: none">EXTRA</div>'],
     ['text for screen readers', '<p>Read <span class="sr-only">EXTRA</span> on</p>'],
@@ -87,6 +90,7 @@ describe('beside an article', () => {
     ['a section whose id is made from its heading', `<section id="cookies">${p('EXTRA')}</section>`],
     ['a block whose class only tells its subject', `<div class="tag-cookies">${p('EXTRA')}</div>`],
     ['a block with a word among the digits of a hash', `<div class="x3ad9">${p('EXTRA')}</div>`],
+    ['a block whose class only begins with a word', `<div class="address">${p('EXTRA')}</div>`],
     ['a list of links that the author wrote', `<ul>${links('EXTRA')}</ul>`],
   ])('keeps %s', (_, extra) => {
     expect(kept(article(extra))).toContain('EXTRA');

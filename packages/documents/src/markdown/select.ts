@@ -3,7 +3,7 @@ import { find } from '../tree/find.ts';
 import type { Element } from '../tree/nodes.ts';
 import { type Controls, controlsIn } from './controls.ts';
 import { mainContent } from './main-content/index.ts';
-import type { PageContext } from './main-content/page.ts';
+import type { Choice } from './main-content/select.ts';
 import { labelTabPanels } from './tabs.ts';
 
 /** `--content` and `--strip`. */
@@ -15,8 +15,8 @@ export interface ContentSelectors {
 export interface Selection extends Controls {
   /** The parts of the page to keep, in document order. */
   roots: Element[];
-  /** Present if the model is to trim these parts for Markdown. */
-  context?: PageContext | undefined;
+  /** Present if the rules chose these parts, which are then trimmed for Markdown. */
+  context?: Choice;
 }
 
 /** This removes nodes from the tree, so it must be its last use. */

@@ -1,5 +1,6 @@
-import type { Element } from '../../tree/nodes.ts';
+import { type Element, emptyList } from '../../tree/nodes.ts';
 import { keepShapesOf } from '../../tree/shapes.ts';
+import { codeUnitsOf } from './code-units.ts';
 import { HINT, HintReader, type Hints } from './hints.ts';
 
 /** Amounts of text count characters other than white space. None counts what has been dropped. */
@@ -66,12 +67,13 @@ for (const [trait, tags] of [
   for (const tag of tags.split(' ')) TAG_TRAITS.set(tag, (TAG_TRAITS.get(tag) ?? 0) | trait);
 }
 
-const MIN_SENTENCE = 50;
+export const MIN_SENTENCE = 50;
 const MIN_HEADLINE = 35;
 const NOT_BLANK = /[!-\uffff]/;
-const NO_BOXES: readonly Box[] = [];
+const NO_BOXES: readonly Box[] = emptyList();
 
 const traitsOf = (element: Element): number => TAG_TRAITS.get(element.name) ?? 0;
+export const isUnread = (element: Element): boolean => (traitsOf(element) & UNREAD) !== 0;
 export const isHeading = (box: Box): boolean => (box.traits & HEADING) !== 0;
 export const isInline = (box: Box): boolean => (box.traits & INLINE) !== 0;
 
@@ -83,27 +85,20 @@ export function weightOf({ text, linkText, prose, headlines }: Box): number {
 
 /** Measures the tree under `root` in one pass. */
 export function measure(root: Element): Box {
-  return new Measurer(new HintReader()).visit(root, traitsOf(root), undefined, false);
-}
-
-/** As `measure`, for those who have no use for hints, which are a third of its cost. */
-export function measureWithoutHints(root: Element): Box {
-  return new Measurer(undefined).visit(root, traitsOf(root), undefined, false);
+  return new Measurer().visit(root, traitsOf(root), undefined, false);
 }
 
 /** A class, since V8 drops the optimised code of a closure that lives for one page only. */
 class Measurer {
-  readonly #hints: HintReader | undefined;
+  readonly #hints = new HintReader();
   #position = 0;
   /** The text outside links of the block that is being read. */
   #run = 0;
 
-  constructor(hints: HintReader | undefined) {
-    this.#hints = hints;
-  }
-
   visit(element: Element, traits: number, parent: Box | undefined, inLink: boolean): Box {
-    const hints = (this.#hints?.of(element) ?? 0) | (traits & PAGE_PART ? HINT.markup : 0);
+    let hints = this.#hints.of(element);
+    if (traits & PAGE_PART) hints |= HINT.markup;
+    if (traits & HEADING) hints |= element.name === 'h1' ? HINT.heading | HINT.h1 : HINT.heading;
     const box = newBox(element, hints, traits, parent, this.#position++);
     const isLink = box.links > 0;
     const isBlock = !isInline(box);
@@ -142,7 +137,7 @@ class Measurer {
   }
 }
 
-keepShapesOf(new Measurer(new HintReader()));
+keepShapesOf(new Measurer());
 
 function newBox(element: Element, hints: Hints, traits: number, parent: Box | undefined, position: number): Box {
   const tag = element.name;
@@ -170,16 +165,14 @@ function newBox(element: Element, hints: Hints, traits: number, parent: Box | un
   };
 }
 
-/** A page's strings have more inner forms than V8's caches hold, so it would look this up for each character. */
-const { charCodeAt } = String.prototype;
-
 /** Counts `text` as the box's, and returns its length. */
 function addText(box: Box, text: string): number {
-  if (!NOT_BLANK.test(text)) return 0;
+  if (text.charCodeAt(0) <= 32 && !NOT_BLANK.test(text)) return 0;
+  const units = codeUnitsOf(text);
   let length = 0;
   let hash = 0;
   for (let index = 0, end = text.length; index < end; index++) {
-    const code = charCodeAt.call(text, index);
+    const code = units[index] as number;
     if (code <= 32) continue;
     length++;
     hash = (Math.imul(hash, 31) + code) | 0;
@@ -204,7 +197,7 @@ export function textOf(parent: Element): string {
   let text = '';
   for (const node of parent.children) {
     if (node.type === 'text') text += node.data;
-    else if (node.type === 'tag' && !(traitsOf(node) & UNREAD)) text += textOf(node);
+    else if (node.type === 'tag' && !isUnread(node)) text += textOf(node);
   }
   return text;
 }
@@ -217,12 +210,12 @@ export function drop(box: Box, rule: string): void {
 
 export const keptChildren = (box: Box): Box[] => box.children.filter((child) => !child.droppedBy && child.text > 0);
 
-/** The kept boxes under `parent` that pass `test`, in document order, but none inside another. */
-export function findAll(parent: Box, test: (box: Box) => boolean, found: Box[] = []): Box[] {
+/** The kept boxes under `parent` that have `hint` and pass `test`, in document order, but none inside another. */
+export function findAll(parent: Box, hint: Hints, test: (box: Box) => boolean, found: Box[] = []): Box[] {
   for (const child of parent.children) {
     if (child.droppedBy) continue;
-    if (test(child)) found.push(child);
-    else if (child.children.length > 0) findAll(child, test, found);
+    if (child.hints & hint && test(child)) found.push(child);
+    else if (child.hintsWithin & hint) findAll(child, hint, test, found);
   }
   return found;
 }

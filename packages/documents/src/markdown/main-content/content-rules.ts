@@ -23,6 +23,8 @@ const MAX_CARD = 400;
 const MIN_CARDS = 3;
 const MIN_TEASERS = 2;
 const MIN_REPEAT = 80;
+/** As long as "last edited 1". */
+const MIN_STAMP = 11;
 const MAX_STAMP = 120;
 const EDIT_STAMP =
   /(?:last (?:modified|edited|updated|changed)|zuletzt (?:geändert|bearbeitet)|dernière modification|última modificaci[oó]n|ultima modifica)\D{0,15}\d/i;
@@ -102,17 +104,25 @@ export const CONTENT_RULES: readonly Rule[] = [
     maxShare: 0.3,
     maxTotalShare: 0.4,
   },
-  { name: 'edit stamp', matches: isEditStamp, maxShare: 0.45 },
-  { name: 'boilerplate heading', when: notManual, matches: hasBoilerplateHeading, maxShare: 0.4, maxTotalShare: 0.5 },
+  { name: 'edit stamp', minText: MIN_STAMP, matches: isEditStamp, maxShare: 0.45 },
+  {
+    name: 'boilerplate heading',
+    when: notManual,
+    holds: HINT.heading,
+    matches: hasBoilerplateHeading,
+    maxShare: 0.4,
+    maxTotalShare: 0.5,
+  },
 ];
 
 /** Links to other pages. They are the content of a listing, so these run last, and only take a small share. */
 export const LINK_RULES: readonly Rule[] = [
-  { name: 'cards', when: notManual, matches: isCardGrid, maxShare: 0.25, maxTotalShare: 0.25 },
-  { name: 'teasers', when: notManual, matches: isTeaserList, maxShare: 0.2, maxTotalShare: 0.2 },
+  { name: 'cards', when: notManual, minLinks: MIN_CARDS, matches: isCardGrid, maxShare: 0.25, maxTotalShare: 0.25 },
+  { name: 'teasers', when: notManual, minLinks: MIN_TEASERS, matches: isTeaserList, maxShare: 0.2, maxTotalShare: 0.2 },
   {
     name: 'link list',
     when: (page, scope) => !page.isManual && scope.linkText < scope.text * 0.4,
+    minLinks: 2,
     matches: isLinkList,
     maxShare: 0.1,
     maxTotalShare: 0.1,
@@ -123,7 +133,7 @@ export const LINK_RULES: readonly Rule[] = [
 export function repeatRule(): Rule {
   const seen = new Set<number>();
   const matches: Test = (box) => {
-    if (box.text < MIN_REPEAT || box.exhibits > 0 || !REPEATABLE.has(box.tag)) return false;
+    if (box.exhibits > 0 || !REPEATABLE.has(box.tag)) return false;
     // An author may well repeat a step in two lists. What a template repeats has a class.
     if (box.tag === 'li' && !box.element.className) return false;
     // A wrapper and its only child have the same text, and are one block.
@@ -132,7 +142,7 @@ export function repeatRule(): Rule {
     seen.add(box.hash);
     return isRepeat;
   };
-  return { name: 'repeat', when: notManual, matches, maxShare: 0.6 };
+  return { name: 'repeat', when: notManual, minText: MIN_REPEAT, matches, maxShare: 0.6 };
 }
 
 const isNamedControl = named(HINT.control, 100);
@@ -157,7 +167,7 @@ function isEditStamp(box: Box): boolean {
 }
 
 function hasBoilerplateHeading(box: Box): boolean {
-  if (box.children.length === 0 || box.exhibits > 0 || isInline(box) || isHeading(box)) return false;
+  if (box.exhibits > 0 || isInline(box) || isHeading(box)) return false;
   let first: Box | undefined = box;
   for (let depth = 0; first && depth < MAX_HEADING_DEPTH; depth++) {
     first = first.children.find((child) => !child.droppedBy && child.text > 0);
@@ -168,7 +178,7 @@ function hasBoilerplateHeading(box: Box): boolean {
 
 /** A row of teasers, each with a picture, a link and few words. */
 function isCardGrid(box: Box): boolean {
-  if (box.links < MIN_CARDS || box.images < MIN_CARDS || !CONTAINERS.has(box.tag)) return false;
+  if (box.images < MIN_CARDS || !CONTAINERS.has(box.tag)) return false;
   const children = keptChildren(box);
   const cards = children.filter((card) => card.images > 0 && card.text < MAX_CARD && card.linkText > card.text * 0.15);
   return cards.length >= MIN_CARDS && cards.length >= children.length * 0.7;
@@ -176,7 +186,7 @@ function isCardGrid(box: Box): boolean {
 
 /** Under a heading of its own, only short blocks that each begin with a headline which is a link. It needs no word list. */
 function isTeaserList(box: Box): boolean {
-  if (box.links < MIN_TEASERS || box.headlines === 0 || box.exhibits > 0 || !CONTAINERS.has(box.tag)) return false;
+  if (box.headlines === 0 || box.exhibits > 0 || !CONTAINERS.has(box.tag)) return false;
   const [heading, ...teasers] = keptChildren(box);
   if (heading === undefined || !isHeading(heading) || teasers.length < MIN_TEASERS) return false;
   return teasers.every((teaser) => {
@@ -189,6 +199,6 @@ function isTeaserList(box: Box): boolean {
 
 /** A list that an author wrote into the text has no class, and stays. */
 function isLinkList(box: Box): boolean {
-  if (box.links < 2 || box.linkText <= box.text * 0.7 || box.exhibits > 0) return false;
+  if (box.linkText <= box.text * 0.7 || box.exhibits > 0) return false;
   return CONTAINERS.has(box.tag) && box.element.className !== undefined;
 }

@@ -1,4 +1,5 @@
 import type { Element } from '../../tree/nodes.ts';
+import { WordFinder } from './word-finder.ts';
 
 /** What the words in a class or id say about an element. To teach the rules a word, add it here. */
 const VOCABULARY = {
@@ -32,17 +33,19 @@ const VOCABULARY = {
 /** A set of hints, as bits. There is room for 32. */
 export type Hints = number;
 
-/** No word gives `markup`: the element has a role, a microdata type, or a tag that names a part of a page. */
+/** No word gives these. With `markup`, the element has a role, a microdata type, or a tag that names a part of a page. */
+const FROM_MARKUP = ['markup', 'heading', 'h1'] as const;
+
 export const HINT = Object.fromEntries(
-  [...Object.keys(VOCABULARY), 'markup'].map((name, index) => [name, 1 << index]),
-) as Record<keyof typeof VOCABULARY | 'markup', Hints>;
+  [...Object.keys(VOCABULARY), ...FROM_MARKUP].map((name, index) => [name, 1 << index]),
+) as Record<keyof typeof VOCABULARY | (typeof FROM_MARKUP)[number], Hints>;
 
 export function hasHint(box: { hints: Hints } | undefined, hint: Hints): boolean {
   return box !== undefined && (box.hints & hint) !== 0;
 }
 
 /** Classes that tell a state, a post's subject or a style, not what the element is: `has-sidebar`, `tag-cookies`. */
-const NOT_A_NAME = /^(?:has|no|with|without|is|tag|category|text|bg)-|[:[]/;
+const NOT_A_NAME = /(?:^|\s)(?:has|no|with|without|is|tag|category|text|bg)-|[:[]/;
 /** The id of one of these is made from the text, so that links can point at it: `<section id="comments">`. */
 const LINK_TARGET = /^(?:h[1-6]|section|dt|dd|dl|a|p|li|span|table|tr|td)$/;
 const DOCBOOK_ID = /^[A-Z\d-]+$/;
@@ -51,15 +54,7 @@ const HINT_BY_WORD = new Map<string, Hints>();
 for (const [name, words] of Object.entries(VOCABULARY)) {
   for (const word of words.split(' ')) HINT_BY_WORD.set(word, HINT[name as keyof typeof HINT]);
 }
-
-const LOWER_CASE = [...HINT_BY_WORD.keys()].join('|');
-const CAPITALISED = LOWER_CASE.replace(/\b[a-z]/g, (letter) => letter.toUpperCase());
-/** A word stands between separators or starts with a capital. It may end in a digit; more digits make a hash. */
-const KNOWN_WORD = new RegExp(
-  `(?:(?<![A-Za-z\\d])(?:${LOWER_CASE})|(?<![A-Z\\d])(?:${CAPITALISED}))(?=\\d?(?![a-z\\d]))` +
-    `|(?<![A-Za-z\\d])(?:${LOWER_CASE.toUpperCase()})(?![A-Za-z\\d])`,
-  'g',
-);
+const KNOWN_WORDS = new WordFinder(HINT_BY_WORD);
 
 /** Reads the hints of one page's elements. Pages repeat their classes, so each is searched once. */
 export class HintReader {
@@ -79,7 +74,7 @@ export class HintReader {
   #ofClass(names: string): Hints {
     let hints = this.#byClass.get(names);
     if (hints === undefined) {
-      hints = hintsInNames(names);
+      hints = findInClasses(KNOWN_WORDS, names);
       this.#byClass.set(names, hints);
     }
     return hints;
@@ -87,15 +82,13 @@ export class HintReader {
 }
 
 function hintsInId(tag: string, id: string): Hints {
-  return LINK_TARGET.test(tag) || DOCBOOK_ID.test(id) ? 0 : hintsInNames(id);
+  const hints = findInClasses(KNOWN_WORDS, id);
+  return hints === 0 || LINK_TARGET.test(tag) || DOCBOOK_ID.test(id) ? 0 : hints;
 }
 
-function hintsInNames(names: string): Hints {
-  if (names.search(KNOWN_WORD) < 0) return 0;
-  let hints = 0;
-  for (const name of names.split(/\s+/)) {
-    if (NOT_A_NAME.test(name)) continue;
-    for (const word of name.match(KNOWN_WORD) ?? []) hints |= HINT_BY_WORD.get(word.toLowerCase()) ?? 0;
-  }
-  return hints;
+/** The bits of the words that `finder` knows in a `class` attribute. */
+export function findInClasses(finder: WordFinder, names: string): number {
+  const all = finder.find(names);
+  if (all === 0 || !NOT_A_NAME.test(names)) return all;
+  return names.split(/\s+/).reduce((bits, name) => (NOT_A_NAME.test(name) ? bits : bits | finder.find(name)), 0);
 }

@@ -1,9 +1,7 @@
 import { type Element, isElement } from '../../tree/nodes.ts';
 import { type Controls, controlsIn } from '../controls.ts';
 import type { Box } from './box.ts';
-import { suitsModel } from './model/layout.ts';
-import type { PageContext } from './page.ts';
-import { selectContent } from './select.ts';
+import { type Choice, selectContent } from './select.ts';
 
 /** What these rules drop is not text to keep, but its buttons and links belong to the page. */
 const RULES_FOR_CONTROLS = new Set(['controls', 'form', 'call to action', 'link list']);
@@ -12,7 +10,7 @@ const RULES_FOR_CONTROLS = new Set(['controls', 'form', 'call to action', 'link 
 export function mainContent(
   document: Element,
   page: { url: string; title: string },
-): (Controls & { roots: Element[]; context: PageContext | undefined }) | undefined {
+): (Controls & { roots: Element[]; context: Choice }) | undefined {
   const html = childNamed(document, 'html');
   const body = html && (childNamed(html, 'body') ?? html);
   if (!body) return undefined;
@@ -23,7 +21,7 @@ export function mainContent(
   const contents = scope.element === body ? roots : scopes;
   const controls = controlsIn({ scopes, contents, skipped: boilerplateIn(scope, new Set()) });
   for (const box of boxes) removeDropped(box);
-  return { roots, ...controls, context: suitsModel(choice.body, choice.page) ? choice.page : undefined };
+  return { roots, ...controls, context: choice };
 }
 
 function boilerplateIn(box: Box, found: Set<Element>): Set<Element> {

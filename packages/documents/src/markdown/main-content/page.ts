@@ -3,6 +3,8 @@ import { HINT, hasHint } from './hints.ts';
 
 /** What the rules know about the page as a whole. */
 export interface PageContext {
+  readonly url: string;
+  readonly documentTitle: string;
   /** The H1 that names the page. */
   readonly title: Box | undefined;
   /** The element that the page marks as `main`. */
@@ -46,7 +48,7 @@ export function describePage(body: Box, url: string, documentTitle: string): Pag
   const title = findTitle(body, documentTitle);
   const spine = new Set([...ancestry(title), ...ancestry(main)]);
   const isManual = looksLikeManual && !isThread;
-  return { title, main, spine, isManual, isThread, isShop: sells && !isManual };
+  return { url, documentTitle, title, main, spine, isManual, isThread, isShop: sells && !isManual };
 }
 
 function readSigns(box: Box, signs: Signs): void {
@@ -83,7 +85,7 @@ function findTitle(body: Box, documentTitle: string): Box | undefined {
   const titleWords = new Set(wordsIn(documentTitle));
   let best: Box | undefined;
   let bestScore = -1;
-  for (const heading of findAll(body, (box) => box.tag === 'h1' && box.text > 0)) {
+  for (const heading of findAll(body, HINT.h1, (box) => box.text > 0)) {
     const shared = wordsIn(textOf(heading.element)).filter((word) => titleWords.has(word)).length;
     const isLinked = heading.linkText === heading.text;
     const score = (isLinked && isInSiteHeader(heading) ? 0 : shared) - (isLinked ? 0.5 : 0);

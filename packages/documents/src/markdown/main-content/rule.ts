@@ -11,6 +11,10 @@ export interface Rule {
   readonly when?: (page: PageContext, scope: Box) => boolean;
   /** Only boxes with one of these hints are tested, which spares most of the walk. All are, if left out. */
   readonly needs?: Hints;
+  /** Likewise, only boxes that hold a box with one of these hints, and that have this much text and this many links. */
+  readonly holds?: Hints;
+  readonly minText?: number;
+  readonly minLinks?: number;
   readonly matches: Test;
   /** A match with a larger share stays: it is a wrapper with a misleading name, such as `sidebar-layout`. */
   readonly maxShare: number;
@@ -29,9 +33,10 @@ export function applyRules(rules: readonly Rule[], scope: Box, page: PageContext
   for (const rule of rules) {
     if (rule.when && !rule.when(page, scope)) continue;
     const whole = weightOf(scope);
-    const { needs, matches: test, cutsSentences = false } = rule;
+    const { needs = 0, holds = 0, minText = 0, minLinks = 0, matches: test, cutsSentences = false } = rule;
+    const maxWeight = whole * rule.maxShare;
     const matches: Box[] = [];
-    findMatches(scope, { needs, test, cutsSentences, maxWeight: whole * rule.maxShare, spine: page.spine }, matches);
+    findMatches(scope, { needs, holds, minText, minLinks, test, cutsSentences, maxWeight, spine: page.spine }, matches);
     const total = matches.reduce((sum, box) => sum + weightOf(box), 0);
     if (rule.maxTotalShare !== undefined && total > whole * rule.maxTotalShare) continue;
     for (const box of matches) drop(box, rule.name);
@@ -40,7 +45,10 @@ export function applyRules(rules: readonly Rule[], scope: Box, page: PageContext
 
 /** One rule on one page. Rules leave out different fields, and one shape keeps the walk fast. */
 interface Search {
-  needs: Hints | undefined;
+  needs: Hints;
+  holds: Hints;
+  minText: number;
+  minLinks: number;
   test: Test;
   cutsSentences: boolean;
   maxWeight: number;
@@ -48,13 +56,13 @@ interface Search {
 }
 
 function findMatches(parent: Box, search: Search, found: Box[]): void {
-  const { needs } = search;
-  if (needs !== undefined && (parent.hintsWithin & needs) === 0) return;
+  const { needs, holds, minText, minLinks } = search;
   for (const box of parent.children) {
-    if (box.droppedBy) continue;
-    const isCandidate = needs === undefined || (box.hints & needs) !== 0;
+    if (box.droppedBy || box.text < minText || box.links < minLinks) continue;
+    if (holds !== 0 && (box.hintsWithin & holds) === 0) continue;
+    const isCandidate = needs === 0 || (box.hints & needs) !== 0;
     if (isCandidate && search.test(box) && mayDrop(box, search)) found.push(box);
-    else if (box.children.length > 0) findMatches(box, search, found);
+    else if (needs === 0 ? box.children.length > 0 : box.hintsWithin & needs) findMatches(box, search, found);
   }
 }
 

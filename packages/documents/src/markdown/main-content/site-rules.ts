@@ -62,7 +62,7 @@ export const SITE_RULES: readonly Rule[] = [
     matches: (box) => isNamedMenu(box) && box.prose < box.text * 0.3,
     maxShare: 0.45,
   },
-  { name: 'masthead', matches: isMasthead, maxShare: 0.45 },
+  { name: 'masthead', holds: HINT.navigation, matches: isMasthead, maxShare: 0.45 },
 ];
 
 function isDialog(box: Box): boolean {
@@ -101,12 +101,12 @@ function isRemark(box: Box): boolean {
 /** What is left of a site's header without a `header` tag, once its menu is gone: the logo and a motto. */
 function isMasthead(box: Box): boolean {
   if (box.images === 0 || box.prose > 0 || box.text > MAX_MOTTO) return false;
-  return box.children.some((child) => child.droppedBy === 'menu') && findAll(box, isHeading).length === 0;
+  return box.children.some((child) => child.droppedBy === 'menu') && findAll(box, HINT.heading, isHeading).length === 0;
 }
 
 /** False if the comments are the content. On a page of questions and answers they are only remarks on those. */
 function hasArticle(page: PageContext, body: Box): boolean {
-  const comments = findAll(body, (box) => hasHint(box, HINT.comments) && !page.spine.has(box));
+  const comments = findAll(body, HINT.comments, (box) => !page.spine.has(box));
   const prose = comments.reduce((sum, box) => sum + box.prose, 0);
   if (page.isThread) return prose <= body.prose * 0.4;
   return body.prose - prose >= MIN_ARTICLE_PROSE || prose <= body.prose * 0.6;

@@ -1,8 +1,9 @@
 import { type Box, textOf } from '../box.ts';
-import { type Layout, levelOf } from './features.ts';
+import type { PageContext } from '../page.ts';
+import type { Block } from './outline.ts';
 
-/** A block goes when its probability of being content is below this. Losing content is worse than keeping a teaser. */
-const THRESHOLD = 0.45;
+/** A block goes when its probability of being content is below this. */
+const THRESHOLD = 0.5;
 /** The model trims a page. Where it would take more of the text than this, only the least likely blocks go. */
 const MAX_SHARE = 0.35;
 const MIN_PARAGRAPH = 200;
@@ -19,27 +20,30 @@ export interface BlockFacts {
   isProtected: boolean;
 }
 
-export function factsOf({ blocks, title }: Layout): BlockFacts[] {
+export function factsOf(blocks: readonly Block[], page: PageContext): BlockFacts[] {
   const body = bodyOf(blocks);
-  return blocks.map((block, index) => {
+  const title = blocks.findIndex(({ box }) => box === page.title);
+  return blocks.map(({ box, wording, level }, index) => {
     const isNearTitle = title >= 0 && Math.abs(index - title) < PRICE_DISTANCE;
-    const isParagraph = block.tag === 'p' && block.prose >= MIN_PARAGRAPH && block.parent === body;
+    const isParagraph = box.tag === 'p' && wording.prose >= MIN_PARAGRAPH && box.parent === body;
     const isProtected =
-      index === title || block.exhibits > 0 || isParagraph || (isNearTitle && PRICE.test(textOf(block.element)));
-    return { text: block.text, level: levelOf(block), isProtected };
+      index === title || box.exhibits > 0 || isParagraph || (isNearTitle && PRICE.test(textOf(box.element)));
+    return { text: wording.text, level, isProtected };
   });
 }
 
 /** The box whose own paragraphs have most prose. */
-function bodyOf(blocks: readonly Box[]): Box | undefined {
+function bodyOf(blocks: readonly Block[]): Box | undefined {
   const prose = new Map<Box | undefined, number>();
   let body: Box | undefined;
   let most = 0;
-  for (const block of blocks) {
-    if (block.tag !== 'p') continue;
-    const sum = (prose.get(block.parent) ?? 0) + block.prose;
-    prose.set(block.parent, sum);
-    if (sum > most) [body, most] = [block.parent, sum];
+  for (const { box, wording } of blocks) {
+    if (box.tag !== 'p') continue;
+    const sum = (prose.get(box.parent) ?? 0) + wording.prose;
+    prose.set(box.parent, sum);
+    if (sum <= most) continue;
+    body = box.parent;
+    most = sum;
   }
   return body;
 }

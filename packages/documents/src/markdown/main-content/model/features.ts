@@ -1,209 +1,200 @@
 // Describes each block by numbers that mean the same in any language. A change here needs a new training.
-// Each `write` function fills a row from `start` on, and returns the index after what it wrote.
-import { type Box, isHeading, setOf } from '../box.ts';
-import { type Surroundings, surroundingsOf, writeHolders } from './surroundings.ts';
-import { writeWording } from './wording.ts';
+// Each `write` function fills the row from `start` on, and returns the index after what it wrote.
+import type { Choice } from '../select.ts';
+import { NAME_COUNT } from './names.ts';
+import { type Block, type Group, HOLDER_COUNT, type Outline, WHOLES } from './outline.ts';
+import { kindOf } from './page-kind.ts';
+import { Totals } from './totals.ts';
+import { ENDING_COUNT, KIND_COUNT } from './wording.ts';
 
-export interface Layout {
-  roots: readonly Box[];
-  blocks: readonly Box[];
-  /** The index of the block that is the page's title, or -1. */
-  title: number;
-  isThread: boolean;
-  isShop: boolean;
-}
+export const FEATURE_COUNT = 183;
 
-const LISTS = setOf('ul ol dl table');
-/** There is room for this many features. */
-const ROW = new Float64Array(160);
-const NONE = -1;
+const ROW = new Float64Array(FEATURE_COUNT);
+const NOTHING = new Totals();
 
 const share = (part: number, whole: number): number => (whole > 0 ? part / whole : 0);
-export const levelOf = (box: Box): number => (isHeading(box) ? box.tag.charCodeAt(1) - 48 : 0);
 
-/** Sums over some of a page's blocks. */
-interface Totals {
-  text: number;
-  prose: number;
-  linkText: number;
-  count: number;
+/** About the base-2 logarithm of `count + 1`: exact at powers of two and straight between them, which is much faster. */
+function scale(count: number): number {
+  const whole = 31 - Math.clz32(count + 1);
+  return whole + (count + 1) / (1 << whole) - 1;
 }
 
-const noTotals = (): Totals => ({ text: 0, prose: 0, linkText: 0, count: 0 });
+const signedScale = (count: number): number => (count < 0 ? -scale(-count) : scale(count));
 
-function addTo(totals: Totals, box: Box): void {
-  totals.text += box.text;
-  totals.prose += box.prose;
-  totals.linkText += box.linkText;
-  totals.count++;
-}
-
-/** For each block, the totals of the blocks that have its key. */
-function totalsBy(blocks: readonly Box[], keys: readonly unknown[]): Totals[] {
-  const groups = new Map<unknown, Totals>();
-  return blocks.map((block, index) => {
-    let totals = groups.get(keys[index]);
-    if (totals === undefined) {
-      totals = noTotals();
-      groups.set(keys[index], totals);
-    }
-    addTo(totals, block);
-    return totals;
-  });
-}
-
-/** A page's blocks in groups, and how far they have been read. */
+/** What the features of all blocks refer to. */
 interface Survey {
-  layout: Layout;
+  blocks: readonly Block[];
   page: Totals;
-  surroundings: Surroundings[];
-  byStyle: Totals[];
-  byParent: Totals[];
-  byText: Totals[];
-  /** The body of the text is the set of sibling blocks with most prose. These are its first and last block. */
-  bodyStart: number;
-  bodyEnd: number;
+  /** The body of the text is the group whose own blocks have most prose. */
+  body: Group;
+  /** The index of the block that is the page's title, or -1. */
+  title: number;
+  /** The blocks that have been passed. */
   before: Totals;
-  /** The index of the latest heading, or -1. */
-  heading: number;
-}
-
-function surveyOf(layout: Layout): Survey {
-  const { roots, blocks } = layout;
-  const surroundings = surroundingsOf(roots, blocks);
-  const page = noTotals();
-  for (const root of roots) addTo(page, root);
-  const styles = blocks.map(({ element, tag, parent }) => element.className ?? `${tag} ${parent?.element.className}`);
-  const parents = surroundings.map(({ parent }) => parent);
-  const hashes = blocks.map(({ hash }) => hash >> 2);
-  const [byStyle, byParent, byText] = [totalsBy(blocks, styles), totalsBy(blocks, parents), totalsBy(blocks, hashes)];
-  const body = byParent.reduce((best, totals) => (totals.prose > best.prose ? totals : best));
-  const [bodyStart, bodyEnd] = [byParent.indexOf(body), byParent.lastIndexOf(body)];
-  return { layout, page, surroundings, byStyle, byParent, byText, bodyStart, bodyEnd, before: noTotals(), heading: -1 };
 }
 
 /** Calls `use` with the features of each block that `isWanted`. The row is overwritten for the next block. */
 export function describeBlocks(
-  layout: Layout,
+  outline: Outline,
+  choice: Choice,
   isWanted: readonly boolean[],
   use: (row: Float64Array, index: number) => void,
 ): void {
-  const survey = surveyOf(layout);
-  const start = writePage(ROW, survey);
-  for (let index = 0; index < layout.blocks.length; index++) {
-    const block = layout.blocks[index] as Box;
-    if (isHeading(block)) survey.heading = index;
+  const { blocks } = outline;
+  let body = outline.page;
+  for (const { group } of blocks) if (group.own.prose > body.own.prose) body = group;
+  const title = blocks.findIndex(({ box }) => box === choice.page.title);
+  const survey: Survey = { blocks, page: outline.page.all, body, title, before: new Totals() };
+  const start = writePage(survey, choice);
+  for (let index = 0; index < blocks.length; index++) {
+    const block = blocks[index] as Block;
     if (isWanted[index]) {
-      writeBlock(ROW, start, survey, index);
+      writeBlock(start, survey, block, index);
       use(ROW, index);
     }
-    addTo(survey.before, block);
+    survey.before.add(block.totals);
   }
 }
 
-function writePage(row: Float64Array, { layout, page, surroundings, byParent, bodyStart }: Survey): number {
-  let at = 0;
-  row[at++] = page.text;
-  row[at++] = layout.blocks.length;
-  row[at++] = share(page.prose, page.text);
-  row[at++] = share(page.linkText, page.text);
-  row[at++] = Number(layout.isThread);
-  row[at++] = Number(layout.isShop);
-  row[at++] = share((byParent[bodyStart] as Totals).prose, page.prose);
-  row[at++] = surroundings.reduce((sum, { box, card }) => sum + (card ? box.text : 0), 0) / page.text;
+function writePage({ blocks, page, body, title }: Survey, choice: Choice): number {
+  let cardText = 0;
+  for (const { card, totals } of blocks) if (card) cardText += totals.text;
+  let at = writeTotals(0, page, page);
+  ROW[at++] = scale(page.text);
+  ROW[at++] = share(body.own.prose, page.prose);
+  ROW[at++] = share(cardText, page.text);
+  ROW[at++] = Number(title >= 0);
+  ROW[at++] = Number(choice.page.isThread);
+  ROW[at++] = Number(choice.page.isShop);
+  for (const sign of kindOf(choice)) ROW[at++] = sign;
   return at;
 }
 
-function writeBlock(row: Float64Array, start: number, survey: Survey, index: number): void {
-  const { layout, page, heading } = survey;
-  const around = survey.surroundings[index] as Surroundings;
-  let at = writeShape(row, start, around.box);
-  at = writeWording(row, at, around.box.element);
-  at = writeHolders(row, at, around, page.text);
-  at = writePlace(row, at, survey, index);
-  at = writeGroup(row, at, survey.byStyle[index] as Totals, page);
-  at = writeGroup(row, at, survey.byParent[index] as Totals, page);
-  at = writeAncestor(row, at, around.parent?.box, page);
-  at = writeAncestor(row, at, around.parent?.parent?.box, page);
-  at = writeAncestor(row, at, around.card, page);
-  for (let other = index - 2; other <= index + 2; other++) {
-    if (other !== index) at = writeNeighbour(row, at, layout.blocks, other);
+function writeBlock(start: number, survey: Survey, block: Block, index: number): void {
+  const { blocks, page } = survey;
+  const { group, card, section } = block;
+  let at = writeShape(start, block, page);
+  at = writeWording(at, block);
+  at = writeNames(at, block, page);
+  at = writePlace(at, survey, block, index);
+  at = writeTotals(at, block.alike, page);
+  at = writeTotals(at, section, page);
+  at = writeTotals(at, card?.totals ?? NOTHING, page);
+  at = writeTotals(at, group.own, page);
+  at = writeTotals(at, group.all, page);
+  at = writeTotals(at, group.outer?.all ?? page, page);
+  at = writeTotals(at, group.outer?.outer?.all ?? page, page);
+  at = writeTotals(at, branchOf(block, survey.body), page);
+  at = writeNeighbour(at, index > 0 ? blocks[index - 1] : undefined);
+  at = writeNeighbour(at, index + 1 < blocks.length ? blocks[index + 1] : undefined);
+  writeNeighbour(at, section.headings > 0 ? blocks[section.first] : undefined);
+}
+
+function writeShape(start: number, { box, wording, level, holders }: Block, page: Totals): number {
+  const { text } = wording;
+  let at = start;
+  ROW[at++] = scale(text);
+  ROW[at++] = Math.sqrt(share(text, page.text));
+  ROW[at++] = share(wording.linkText, text);
+  ROW[at++] = share(wording.prose, text);
+  ROW[at++] = Math.min(1, share(wording.emphasised, text));
+  ROW[at++] = Math.min(1, share(wording.strong, text));
+  ROW[at++] = scale(box.links);
+  ROW[at++] = Number(box.images > 0);
+  ROW[at++] = Number(box.ownText > 0);
+  ROW[at++] = Number(level > 0);
+  ROW[at++] = level;
+  ROW[at++] = Number(box.tag === 'p');
+  ROW[at++] = Number(box.tag === 'div');
+  ROW[at++] = Number(WHOLES.has(box.tag));
+  ROW[at++] = Number(box.element.className !== undefined);
+  for (let bit = 0; bit < HOLDER_COUNT; bit++) ROW[at++] = (holders >> bit) & 1;
+  return at;
+}
+
+function writeWording(start: number, { wording }: Block): number {
+  const { kinds, text, ending } = wording;
+  let at = start;
+  for (let kind = 1; kind <= KIND_COUNT; kind++) ROW[at++] = Math.sqrt(share(kinds[kind] as number, text));
+  for (let kind = 1; kind <= ENDING_COUNT; kind++) ROW[at++] = Number(ending === kind);
+  return at;
+}
+
+/** A name says most about a block when little else has it, so the nearest group with that name counts by its size. */
+function writeNames(start: number, block: Block, page: Totals): number {
+  for (let name = 0; name < NAME_COUNT; name++) ROW[start + name] = (block.names >> name) & 1;
+  let seen = block.names;
+  for (let group: Group | undefined = block.group; group; group = group.outer) {
+    // Each turn takes the lowest bit.
+    for (let bits = group.names & ~seen; bits !== 0; bits &= bits - 1) {
+      ROW[start + 31 - Math.clz32(bits & -bits)] = 1 - 0.8 * share(group.all.text, page.text);
+    }
+    seen |= group.names;
   }
-  writeNeighbour(row, at, layout.blocks, heading);
+  return start + NAME_COUNT;
 }
 
-function writeShape(row: Float64Array, start: number, block: Box): number {
-  const { text, tag, children } = block;
-  let emphasised = 0;
-  let strong = 0;
-  for (const child of children) {
-    if (child.tag === 'em' || child.tag === 'i' || child.tag === 'small') emphasised += child.text;
-    else if (child.tag === 'strong' || child.tag === 'b') strong += child.text;
-  }
+function writePlace(start: number, { page, before, body, title }: Survey, block: Block, index: number): number {
+  const { group, card, section, copies, totals } = block;
   let at = start;
-  row[at++] = text;
-  row[at++] = block.linkText / text;
-  row[at++] = block.prose / text;
-  row[at++] = block.ownText / text;
-  row[at++] = emphasised / text;
-  row[at++] = strong / text;
-  row[at++] = block.links;
-  row[at++] = block.images;
-  row[at++] = children.length;
-  row[at++] = levelOf(block);
-  row[at++] = Number(tag === 'p');
-  row[at++] = Number(tag === 'div');
-  row[at++] = Number(LISTS.has(tag));
-  row[at++] = Number(block.element.className !== undefined);
+  ROW[at++] = share(before.text, page.text);
+  ROW[at++] = share(before.prose, page.prose);
+  ROW[at++] = scale(before.prose);
+  ROW[at++] = scale(before.headings);
+  ROW[at++] = scale(before.prices);
+  ROW[at++] = scale(page.prose - before.prose - totals.prose);
+  ROW[at++] = scale(page.last - index);
+  ROW[at++] = title < 0 ? 0 : signedScale(index - title);
+  ROW[at++] = Number(index < title);
+  ROW[at++] = scale(index - section.first);
+  ROW[at++] = Number(group === body);
+  ROW[at++] = signedScale(group.depth - body.depth);
+  ROW[at++] = signedScale(index - body.own.first);
+  ROW[at++] = signedScale(index - body.own.last);
+  ROW[at++] = share(commonHolder(group, body.all.first, body.all.last).text, page.text);
+  ROW[at++] = title < 0 ? 1 : share(commonHolder(group, title, title).text, page.text);
+  ROW[at++] = scale(copies.blocks - 1);
+  ROW[at++] = Number(copies.first < index);
+  ROW[at++] = scale(card?.of ?? 0);
+  ROW[at++] = scale(card?.place ?? 0);
   return at;
 }
 
-function writePlace(row: Float64Array, start: number, survey: Survey, index: number): number {
-  const { layout, page, before, surroundings, byParent, bodyStart, heading } = survey;
-  const { box, depth, cards } = surroundings[index] as Surroundings;
+const spans = ({ all }: Group, first: number, last: number): boolean => all.first <= first && all.last >= last;
+
+/** The smallest group from `group` outwards that holds the blocks from `first` to `last`. */
+function commonHolder(group: Group, first: number, last: number): Totals {
+  let holder = group;
+  while (holder.outer && !spans(holder, first, last)) holder = holder.outer;
+  return holder.all;
+}
+
+/** The largest part of the page that holds the block but not the body of the text. */
+function branchOf(block: Block, { all: { first, last } }: Group): Totals {
+  let branch = block.totals;
+  for (let group = block.group; group.outer && !spans(group, first, last); group = group.outer) branch = group.all;
+  return branch;
+}
+
+function writeTotals(start: number, totals: Totals, page: Totals): number {
+  const { blocks, text } = totals;
   let at = start;
-  row[at++] = before.text / page.text;
-  row[at++] = share(before.prose, page.prose);
-  row[at++] = before.prose;
-  row[at++] = page.prose - before.prose - box.prose;
-  row[at++] = layout.blocks.length - index;
-  row[at++] = layout.title < 0 ? -1000 : index - layout.title;
-  row[at++] = heading < 0 ? NONE : index - heading;
-  row[at++] = Number(byParent[index] === byParent[bodyStart]);
-  row[at++] = depth - (surroundings[bodyStart] as Surroundings).depth;
-  row[at++] = index - bodyStart;
-  row[at++] = index - survey.bodyEnd;
-  row[at++] = (survey.byText[index] as Totals).count;
-  row[at++] = cards;
+  ROW[at++] = scale(blocks);
+  ROW[at++] = Math.sqrt(share(text, page.text));
+  ROW[at++] = scale(share(text, blocks));
+  ROW[at++] = share(totals.prose, text);
+  ROW[at++] = share(totals.linkText, text);
+  ROW[at++] = share(totals.prices, blocks);
+  ROW[at++] = share(totals.headings, blocks);
+  ROW[at++] = Math.min(1, share(totals.images, blocks));
   return at;
 }
 
-function writeGroup(row: Float64Array, start: number, group: Totals, page: Totals): number {
+function writeNeighbour(start: number, block: Block | undefined): number {
   let at = start;
-  row[at++] = group.count;
-  row[at++] = group.text / page.text;
-  row[at++] = share(group.prose, page.prose);
-  row[at++] = group.linkText / group.text;
-  row[at++] = group.text / group.count;
-  return at;
-}
-
-function writeAncestor(row: Float64Array, start: number, box: Box | undefined, page: Totals): number {
-  let at = start;
-  row[at++] = box ? box.text : NONE;
-  row[at++] = box ? box.text / page.text : NONE;
-  row[at++] = box ? box.linkText / box.text : NONE;
-  row[at++] = box ? box.prose / box.text : NONE;
-  row[at++] = box ? box.images / box.text : NONE;
-  row[at++] = box ? box.links / box.text : NONE;
-  return at;
-}
-
-function writeNeighbour(row: Float64Array, start: number, blocks: readonly Box[], index: number): number {
-  const box = index >= 0 && index < blocks.length ? blocks[index] : undefined;
-  let at = start;
-  row[at++] = box ? box.text : NONE;
-  row[at++] = box ? box.linkText / box.text : NONE;
-  row[at++] = box ? levelOf(box) : NONE;
+  ROW[at++] = block ? scale(block.wording.text) : 0;
+  ROW[at++] = block ? share(block.wording.linkText, block.wording.text) : 0;
+  ROW[at++] = block ? block.level : 0;
   return at;
 }

@@ -1,64 +1,60 @@
 import type { Box } from '../box.ts';
+import { findInClasses } from '../hints.ts';
+import { WordFinder } from '../word-finder.ts';
 
 /**
- * Parts of class names and ids, in groups of like meaning. Unlike the rules' hints, none decides anything alone: the
- * model learns what each group is worth. A change here needs a new training.
+ * Words of class names, in groups of like meaning. Each also stands for its plural. Unlike the rules' hints, none
+ * decides anything alone: the model learns what each group is worth. A change here needs a new training.
  */
 const GROUPS = [
-  'caption|credit|copyright|source',
-  'author|byline|writer|profile|user|member|avatar',
-  'date|time|publish|posted|updated',
-  'teaser|card|tile|excerpt|preview|thumb',
-  'related|recommend|similar|more|popular|latest|recent|next|prev',
-  'entry|article|story|post',
-  'body|text|rich|prose|wysiwyg|rte|editor|paragraph',
-  'content|main',
-  'desc|detail|spec|feature|overview',
-  'intro|lead|summary|subtitle|standfirst|abstract|hero',
-  'product|price|collection',
-  'widget|side|module|box',
-  'title|head',
-  'foot|bottom|after',
-  'meta|info|label|badge|count',
-  'tag|categor|topic|keyword',
-  'comment|reply|message|quote',
-  'review|rating|testimonial',
-  'share|social|follow|print',
-  'newsletter|subscri|sign|login|regist|paywall|contact|form|donat',
-  'banner|promo|cta|sponsor|advert|offer|affiliate',
-  'nav|menu|link|toc|crumb',
-  'btn|button|action|tool',
-  'slide|carousel|swiper|gallery|slick',
-  'image|img|photo|media|video|figure|embed|player',
-  'list|grid|item',
-  'faq|accordion|tab|collaps',
-  'cart|shipping|deliver|payment|variant|option|stock|wish',
-  'notice|alert|error|disclaim|hint|mobile|hidden',
+  'caption credit copyright source',
+  'author byline writer profile user username member avatar',
+  'date time timestamp publish published posted updated',
+  'teaser card tile excerpt preview thumb thumbnail',
+  'related recommended recommendation similar more popular latest recent next prev previous',
+  'entry article story post',
+  'body text rich richtext prose wysiwyg rte editor paragraph',
+  'content main',
+  'desc description detail spec specification feature overview',
+  'intro lead summary subtitle standfirst abstract hero',
+  'product price pricing collection',
+  'widget side sidebar module box',
+  'title head header heading headline',
+  'foot footer bottom after',
+  'meta metadata info label badge count',
+  'tag category categories topic keyword',
+  'comment reply replies message quote',
+  'review rating testimonial',
+  'share sharing social follow print',
+  'newsletter subscribe subscription sign signup login register paywall contact form donate donation',
+  'banner promo cta sponsor sponsored advert offer affiliate',
+  'nav navigation menu link toc breadcrumb',
+  'btn button action tool',
+  'slide slider carousel swiper gallery slick',
+  'image img photo media video figure embed player',
+  'list listing grid item',
+  'faq accordion tab collapse collapsible',
+  'cart shipping delivery payment variant option stock wishlist',
+  'notice alert error disclaimer hint mobile hidden',
 ];
 
-export const NAME_GROUPS = GROUPS.length;
+export const NAME_COUNT = GROUPS.length;
 
-const GROUP_BY_WORD = new Map(GROUPS.flatMap((words, group) => words.split('|').map((word) => [word, group] as const)));
-const LOWER_CASE = [...GROUP_BY_WORD.keys()].sort((a, b) => b.length - a.length).join('|');
-const CAPITALISED = LOWER_CASE.replace(/\b[a-z]/g, (letter) => letter.toUpperCase());
-const WORD = new RegExp(`(?<![A-Za-z])(?:${LOWER_CASE})|${CAPITALISED}`, 'g');
-/** Classes that tell a post's subject or a style, such as `tag-video` and `text-lg`. */
-const NOT_A_NAME = /(?<!\S)(?:has|no|is|tag|category|text|bg|items)-\S*/g;
+const WORDS = new WordFinder(
+  new Map(
+    GROUPS.flatMap((words, group) =>
+      words.split(' ').flatMap((word) => [word, `${word}s`].map((form) => [form, 1 << group] as const)),
+    ),
+  ),
+);
 
-/** The groups that an element is named after, as bits. `known` remembers a page's names, which it repeats. */
-export function groupsOf({ element, tag }: Box, known: Map<string, number>): number {
-  const id = tag === 'div' ? element.attribute('id') : undefined;
-  return groupsIn(element.className, known) | groupsIn(id, known) | groupsIn(element.attribute('itemprop'), known);
-}
-
-function groupsIn(names: string | undefined, known: Map<string, number>): number {
-  if (!names) return 0;
-  let groups = known.get(names);
-  if (groups !== undefined) return groups;
-  groups = 0;
-  for (const word of names.replace(NOT_A_NAME, '').match(WORD) ?? []) {
-    groups |= 1 << (GROUP_BY_WORD.get(word.toLowerCase()) ?? 0);
+/** The groups that a box is named after, as bits. `known` remembers a page's classes, which it repeats. */
+export function namesOf({ element: { className } }: Box, known: Map<string, number>): number {
+  if (!className) return 0;
+  let names = known.get(className);
+  if (names === undefined) {
+    names = findInClasses(WORDS, className);
+    known.set(className, names);
   }
-  known.set(names, groups);
-  return groups;
+  return names;
 }

@@ -1,29 +1,39 @@
 import { removeAll } from '../../../tree/dom.ts';
 import type { Element } from '../../../tree/nodes.ts';
 import type { Box } from '../box.ts';
-import type { PageContext } from '../page.ts';
+import { rulesAtEdges, strayName } from '../edges.ts';
+import type { Choice } from '../select.ts';
 import { decide, factsOf } from './decide.ts';
 import { describeBlocks } from './features.ts';
-import { layoutOf } from './layout.ts';
-import { parseTrees, predict } from './trees.ts';
+import { Network, parseWeights } from './network.ts';
+import { outlineFor } from './suitable.ts';
 import { WEIGHTS } from './weights.ts';
 
-const TREES = parseTrees(WEIGHTS);
+const NETWORK = new Network(parseWeights(WEIGHTS));
 
-/** Removes the blocks that the model takes for boilerplate from what the rules chose. Gives the roots that are left. */
-export function trim(roots: Element[], page: PageContext): Element[] {
-  const layout = layoutOf(roots, page);
-  if (!layout) return roots;
-  const facts = factsOf(layout);
+/** Removes from what the rules chose all that the Markdown is better without. Gives the roots that are left. */
+export function trim(roots: Element[], choice: Choice): Element[] {
+  const name = strayName(choice);
+  const gone = elementsToRemove([...new Set([...(name ? [name] : []), ...rejectedBlocks(choice)])]);
+  removeAll([...gone]);
+  const left = roots.filter((root) => !gone.has(root));
+  removeAll(rulesAtEdges(left));
+  return left;
+}
+
+/** The blocks that the model takes for boilerplate. */
+function rejectedBlocks(choice: Choice): Box[] {
+  const outline = outlineFor(choice);
+  if (!outline) return [];
+  const facts = factsOf(outline.blocks, choice.page);
   const probabilities = facts.map(() => 1);
   const isInDoubt = facts.map(({ isProtected }) => !isProtected);
-  describeBlocks(layout, isInDoubt, (row, index) => {
-    probabilities[index] = predict(TREES, row);
+  NETWORK.reset();
+  describeBlocks(outline, choice, isInDoubt, (row, index) => {
+    probabilities[index] = NETWORK.predict(row);
   });
   const kept = decide(facts, probabilities);
-  const gone = elementsToRemove(layout.blocks.filter((_, index) => !kept[index]));
-  removeAll([...gone]);
-  return roots.filter((root) => !gone.has(root));
+  return outline.blocks.filter((_, index) => !kept[index]).map(({ box }) => box);
 }
 
 /** A teaser that has lost all its text goes whole, with its picture. A picture that has lost its caption stays. */
