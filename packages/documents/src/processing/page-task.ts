@@ -8,6 +8,7 @@ import {
   type StepId,
 } from '@trawl/core';
 import type { ReadResponse } from '@trawl/web';
+import type { PackedLinks } from './packed-links.ts';
 
 export interface ReadOptions {
   maxBytes: number;
@@ -32,7 +33,7 @@ export interface PageTask {
   warc: boolean;
   /** The phases that ended a thread on an earlier try, each with the reason. They are left out. */
   failedPhases: Partial<Record<Phase, string>>;
-  /** It is the only large page of its crawl on any thread. Without this, a thread answers a large one with `LargePage`. */
+  /** It has its crawl's `LargeTurn`. Without this, a thread answers a large page with `LargePage`. */
   isAlone?: boolean;
 }
 
@@ -40,6 +41,9 @@ export interface PageTask {
 export interface LargePage {
   kind: 'large';
 }
+
+/** `pageLinks` are the links of its page, whose own list is empty. */
+export type ThreadReply = (Processed | Failure | LargePage) & { pageLinks?: PackedLinks };
 
 const MAX_ERROR_LENGTH = 500;
 

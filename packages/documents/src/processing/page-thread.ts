@@ -1,9 +1,10 @@
-import type { Failure, Processed } from '@trawl/core';
+import type { Processed } from '@trawl/core';
 import { noteGarbage } from '@trawl/threads/garbage';
 import { NO_ACTIVITY, serve, setActivity } from '@trawl/threads/protocol';
 import { exchangeRecords } from '@trawl/warc/records';
 import { needsNewThread } from '../files/wasm.ts';
-import { type LargePage, type PageTask, PHASES, type Phase, type Read, unreadable } from './page-task.ts';
+import { packLinks } from './packed-links.ts';
+import { type PageTask, PHASES, type Phase, type Read, type ThreadReply, unreadable } from './page-task.ts';
 import { runSteps } from './run-steps.ts';
 
 const LARGE_PAGE_BYTES = 1024 * 1024;
@@ -14,12 +15,15 @@ let activity = NO_ACTIVITY;
 
 /** Makes this thread one that processes pages. */
 export function servePages(read: Read): void {
-  serve(async (task: PageTask): Promise<Processed | Failure | LargePage> => {
+  serve(async (task: PageTask): Promise<ThreadReply> => {
     const { job } = task;
     const response = inPhase(task, 'read', () => read(job.raw, task.readOptions));
     if (response.kind === 'failed') return unreadable(job.raw, response);
     const { body, page } = response;
-    if (body.length > LARGE_PAGE_BYTES) noteGarbage(body.length);
+    // `release` frees a decompressed page, but neither a large tree nor the copies that readers and charsets make.
+    const isFreed = body.length <= LARGE_TREE_BYTES && response.utf8 === body && response.reader === undefined;
+    const garbageBytes = isFreed ? job.raw.body.length : body.length;
+    if (garbageBytes > LARGE_PAGE_BYTES) noteGarbage(garbageBytes);
     const hasSteps = page !== undefined && task.steps.length > 0;
     if (hasSteps && body.length > LARGE_TREE_BYTES && !task.isAlone) {
       response.release();
@@ -33,8 +37,16 @@ export function servePages(read: Read): void {
       );
     }
     response.release();
-    return response.reader !== undefined && needsNewThread() ? { ...processed, endsThread: true } : processed;
+    if (response.reader !== undefined && needsNewThread()) processed.endsThread = true;
+    return withPackedLinks(processed);
   });
+}
+
+function withPackedLinks(processed: Processed): ThreadReply {
+  const { page } = processed;
+  return page === undefined
+    ? processed
+    : { ...processed, page: { ...page, links: [] }, pageLinks: packLinks(page.links) };
 }
 
 /** Shows the pool which phase is running, so that it can leave out one that hangs. Phases may nest. */
