@@ -6,6 +6,8 @@ import { describeBlocks, FEATURE_COUNT } from '../../packages/documents/src/mark
 import { Network, parseWeights } from '../../packages/documents/src/markdown/main-content/model/network.ts';
 import { outlineFor } from '../../packages/documents/src/markdown/main-content/model/suitable.ts';
 import { WEIGHTS } from '../../packages/documents/src/markdown/main-content/model/weights.ts';
+import { findAges } from '../../packages/documents/src/text/ages.ts';
+import { withSubstitutes } from '../../packages/documents/src/text/substitutes.ts';
 import { parseTree } from '../../packages/documents/src/tree/parse.ts';
 import { DEFAULTS, train } from '../../scripts/main-content/descent.mjs';
 import { jobOf, keeping } from './keeping.js';
@@ -63,17 +65,14 @@ describe('the model', () => {
     expect(markdown).toContain('von Foto: © Lotse / dpa und');
   });
 
-  test('is told the same of a page whatever its adverts and indentation', () => {
+  test('is told the same of a page whatever its adverts, ages and indentation', () => {
     const featuresOf = (html) => {
-      const { context } = mainContent(parseTree(Buffer.from(html)), { url: 'https://news.test/a', title: 'Gezeiten' });
-      const outline = outlineFor(context);
+      const page = { url: 'https://news.test/a', title: 'Gezeiten' };
+      const { roots, context } = mainContent(parseTree(Buffer.from(html)), page);
+      const outline = withSubstitutes(findAges(roots, 'de'), () => outlineFor(context));
       const rows = [];
-      describeBlocks(
-        outline,
-        context,
-        outline.blocks.map(() => true),
-        (row) => rows.push([...row]),
-      );
+      const everyBlock = outline.blocks.map(() => true);
+      describeBlocks(outline, context, everyBlock, (row) => rows.push([...row]));
       return rows;
     };
     const advert = (words) => `<div class="ad"><a href="/ad"><img src="/ad.png">${words}</a></div>`;
@@ -83,6 +82,8 @@ describe('the model', () => {
     expect(featuresOf(news().replace('</h4>', `</h4>${advert('Neu')}`))).toEqual(rows);
     expect(featuresOf(news().replace('<main>', `<aside><p>${SENTENCES}</p></aside><main>`))).toEqual(rows);
     expect(featuresOf(news().replaceAll('<p>', '\n  <p>\n    '))).toEqual(rows);
+    const aged = (age) => featuresOf(news({ after: `<div>vor ${age}</div>` }));
+    expect(aged('3 Stunden')).toEqual(aged('12 Tagen'));
     expect(featuresOf(news({ teaser: 'Woanders und weit weg' }))).not.toEqual(rows);
   });
 
