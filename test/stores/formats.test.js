@@ -4,10 +4,11 @@ import { hash } from 'node:crypto';
 import { cpSync, mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { brotliCompressSync } from 'node:zlib';
 import { Redis } from 'ioredis';
 import { expect, onTestFinished, test } from 'vitest';
 import { addSeeds, SeedList } from '../../packages/coordinator/src/index.ts';
-import { requeueOf, STATE_VERSION, storedSettings } from '../../packages/core/src/index.ts';
+import { cookieKey, requeueOf, STATE_VERSION, storedSettings } from '../../packages/core/src/index.ts';
 import { Collector, FolderLock } from '../../packages/dataset/src/index.ts';
 import { Database } from '../../packages/embedded/src/database.ts';
 import { fromFormat1 } from '../../packages/redis/src/migrations/from-format-1.ts';
@@ -232,6 +233,37 @@ test.each([1, 2, 4, 6, 8])(
     expect(await run.report()).toMatchObject({ state: 'finished', ok: 8, remaining: 0 });
   },
 );
+
+test("format 2's cookies and baseline move into their sites' shards", async () => {
+  const rows = linesOf(fixture(2, 'shards.jsonl'));
+  const opened = await loadRows('redis', rows);
+  const id = await redis.call('HGET', 'trawl:{old}:meta', 'crawl');
+  const sites = ['a.test', 'b.test', 'c.test', 'd.test', '[::1]'];
+  const lineOf = (site) => ({ url: `http://${site}/`, title: site });
+  for (let bucket = 0; bucket < 16; bucket++) await redis.call('HSET', `trawl:baseline:{${bucket}:old}`, 'loaded', id);
+  for (const site of sites) {
+    const digest = hash('sha256', lineOf(site).url, 'buffer').subarray(0, 14);
+    const packed = brotliCompressSync(JSON.stringify(lineOf(site)));
+    await redis.call('HSET', `trawl:baseline:{${digest[0] % 16}:old}`, digest, packed);
+    await redis.call('HSET', `trawl:cookies:old:${id}:jar:${site}:8080`, 'sid', site);
+  }
+  await redis.call('HSET', `trawl:cookies:old:${id}:chain:mark`, 'cookies', 'hop');
+  await redis.call('PEXPIRE', `trawl:cookies:old:${id}:chain:mark`, 60_000);
+
+  const [crawl, other] = await Promise.all([opened.store.open('old'), opened.store.open('old')]);
+  await other.close();
+  onTestFinished(() => crawl.close());
+  expect(await crawl.baseline.isLoaded()).toBe(true);
+  for (const site of sites) {
+    expect(await crawl.baseline.find(lineOf(site).url)).toEqual(lineOf(site));
+    expect(await crawl.cookies.read(cookieKey(site, `jar:${site}:8080`))).toEqual({ sid: site });
+    expect(await crawl.cookies.read(cookieKey(site, 'chain:mark'))).toEqual({ cookies: 'hop' });
+  }
+  expect(await redis.call('KEYS', 'trawl:baseline:*')).toEqual([]);
+  await (await playOn(crawl, opened.clock)).drain(shardedWeb);
+  await crawl.frontier.control();
+  expect(await redis.call('KEYS', 'trawl:cookies:*')).toEqual([]);
+});
 
 test('shards that a failover took back to format 2 are converted again', async () => {
   const rows = linesOf(fixture(2, 'shards.jsonl'));

@@ -4,7 +4,7 @@ import { shardOf } from '../../packages/core/src/index.ts';
 import { parseAddress } from '../../packages/redis/src/address.ts';
 import { Balancer } from '../../packages/redis/src/balancer.ts';
 import { connect } from '../../packages/redis/src/client.ts';
-import { RedisConnection } from '../../packages/redis/src/connection.ts';
+import { RedisAwayError, RedisConnection } from '../../packages/redis/src/connection.ts';
 import { relay } from '../../packages/redis/src/relay.ts';
 import { openShards } from '../../packages/redis/src/shard-layout.ts';
 import { openStore, startCrawl } from './rig.js';
@@ -67,11 +67,19 @@ export async function shardedRuns(redis) {
       return pass;
     }
 
+    /** A pass by a process that cannot reach these shards. */
+    async function balanceWithout(...away) {
+      const own = await openShards(direct, run.crawl.name);
+      for (const shard of away) own[shard].evaluate = () => Promise.reject(new RedisAwayError());
+      await new Balancer(own).balance();
+    }
+
     return {
       ...opened,
       ...run,
       errors,
       slowly,
+      balanceWithout,
       relay: () => run.crawl.crossShard.relay([...keys.keys()]),
       balance: () => run.crawl.crossShard.balance(),
       /** Like a worker's of its own: it knows of no link that was sent before. */

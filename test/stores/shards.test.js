@@ -126,6 +126,29 @@ test('a balancer that was overtaken does not lend the last page a second time', 
   expect(await run.claimed()).toEqual([1, 0, 0]);
 });
 
+test('while a shard is away, the others are lent all that it cannot have', async () => {
+  const paths = [...'0123456789'];
+  const run = await start([...on(A, ...paths), ...on(B, ...paths)], { maxPages: 12 });
+  for (const host of [A, B]) await run.crawlHost(host);
+  await run.balance();
+  for (let pass = 0; pass < 6; pass++) {
+    await run.crawlHost(B);
+    await run.balanceWithout(0);
+  }
+  await run.crawlHost(A);
+  expect(await run.claimed()).toEqual([3, 9, 0]);
+});
+
+test('two balancers that reach different shards do not lend the same page', async () => {
+  const run = await start([...on(A, ''), ...on(B, '')], { maxPages: 1 });
+  for (const host of [A, B]) await run.crawlHost(host);
+  await run.balanceWithout(1, 2);
+  await run.balanceWithout(0);
+  await run.balanceWithout(1);
+  for (const host of [A, B]) await run.crawlHost(host);
+  expect(await run.claimed()).toEqual([0, 1, 0]);
+});
+
 /** B has had the second of two pages lent to it, and no use for it, and C waits for that page. */
 async function withPageToReturn() {
   const run = await start([...on(A, ''), ...on(B, ''), ...on(C, '')], { maxPages: 2 });

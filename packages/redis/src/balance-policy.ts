@@ -18,20 +18,22 @@ export interface ShardView {
 const sum = (numbers: number[]): number => numbers.reduce((total, number) => total + number, 0);
 const unspentOf = ({ state }: ShardView): number => Math.max(0, state.allowance - state.paid);
 
+export const heldBy = ({ state, formerAllowance }: ShardView): number =>
+  Math.max(state.allowance, state.paid, formerAllowance);
+
 function wantsPages({ state, hasDueHosts }: ShardView): boolean {
   // `fetchable` may be too low until every site has been looked at.
   return state.busy > 0 || hasDueHosts || (state.starved && (state.fetchable > 0 || state.rescanning));
 }
 
 /**
- * Each shard's next allowance: how many pages it may have paid for in all. No ledger is kept, since one could be lost
- * apart from the loans: what is free is the limit less what the shards hold.
+ * Each shard's next allowance: how many pages it may have paid for in all. What is free is the limit less what the
+ * shards hold, as they say themselves: a ledger could be lost apart from the loans.
  */
 export function lendPages(views: ShardView[], maxPages: number): number[] {
   const shards = views.map((view) => {
     const { allowance, paid, starved } = view.state;
-    const held = Math.max(allowance, paid, view.formerAllowance);
-    return { allowance, paid, starved, held, unspent: unspentOf(view), wants: wantsPages(view) };
+    return { allowance, paid, starved, held: heldBy(view), unspent: unspentOf(view), wants: wantsPages(view) };
   });
   const wanting = shards.filter(({ wants }) => wants);
   const idle = shards.filter(({ wants }) => !wants);

@@ -1,64 +1,83 @@
 import { hash } from 'node:crypto';
 import { brotliCompressSync, brotliDecompressSync, constants } from 'node:zlib';
-import type { BaselineTable, Url, Visit } from '@trawl/core';
-import { MAX_MEMBERS, type RedisConnection } from './connection.ts';
+import { type BaselineTable, hostOf, type Plan, type SiteOf, siteRule, type Url, type Visit } from '@trawl/core';
+import { MAX_MEMBERS } from './connection.ts';
+import type { ShardKeys } from './shard-keys.ts';
+import { type Shards, shardFor } from './shard-layout.ts';
 
-/** Each bucket has a hash tag of its own, so that a Cluster's masters share the table. */
+/** In each shard. A slot is moved a key at a time, and a node serves nothing meanwhile. */
 const BUCKETS = 16;
 const LOAD_BYTES = 1024 * 1024;
-/** Holds the crawl's id in every bucket once all lines are in. No digest is this short. */
-const LOADED = 'loaded';
 
-const bucketKeys = (name: string): string[] =>
-  Array.from({ length: BUCKETS }, (_, bucket) => `trawl:baseline:{${bucket}:${name}}`);
-const digestOf = (url: string): Buffer => hash('sha256', url, 'buffer').subarray(0, 14);
-const bucketOf = (digest: Buffer): number => (digest[0] as number) % BUCKETS;
+const bucketKey = (shard: ShardKeys, bucket: number): string => shard.key(`baseline:${bucket}`);
+/** Exists in every shard once all lines are in. */
+const loadedKey = (shard: ShardKeys): string => shard.key('baseline:loaded');
 
-export async function removeBaseline(redis: RedisConnection, name: string): Promise<void> {
-  await redis.call((client) => Promise.all(bucketKeys(name).map((key) => client.unlink(key))));
-}
+/**
+ * A baseline's lines, for workers that cannot read the results folder. Each is compressed, and lies in its site's shard
+ * under a digest of its URL.
+ */
+export function redisBaseline(shards: Shards, readPlan: () => Promise<Plan>): BaselineTable {
+  const [{ connection: redis }] = shards;
+  let knownSiteOf: SiteOf | undefined;
 
-/** A baseline's lines, each compressed under a digest of its URL, for workers that cannot read the results folder. */
-export function redisBaseline(redis: RedisConnection, name: string, crawlId: string): BaselineTable {
-  const keys = bucketKeys(name);
+  /** A crawl's scope never changes. */
+  async function readSiteRule(): Promise<SiteOf> {
+    knownSiteOf ??= await siteRule((await readPlan()).settings.scope);
+    return knownSiteOf;
+  }
 
-  async function write(buckets: Buffer[][]): Promise<void> {
-    const filled = keys.flatMap((key, bucket) => (buckets[bucket]?.length ? [{ key, fields: buckets[bucket] }] : []));
-    await redis.call((client) => Promise.all(filled.map(({ key, fields }) => client.hset(key, ...fields))));
+  function locate(url: string, siteOf: SiteOf): { key: string; digest: Buffer } {
+    const digest = hash('sha256', url, 'buffer').subarray(0, 14);
+    return { key: bucketKey(shardFor(siteOf(hostOf(url as Url)), shards), digest.readUInt8() % BUCKETS), digest };
+  }
+
+  async function write(buckets: Map<string, Buffer[]>): Promise<void> {
+    await redis.call((client) => Promise.all([...buckets].map(([key, fields]) => client.hset(key, ...fields))));
+    buckets.clear();
+  }
+
+  async function clear(): Promise<void> {
+    const keysOf = (shard: ShardKeys): string[] => [
+      loadedKey(shard),
+      ...Array.from({ length: BUCKETS }, (_, bucket) => bucketKey(shard, bucket)),
+    ];
+    await redis.call((client) => Promise.all(shards.map((shard) => client.unlink(keysOf(shard)))));
   }
 
   return {
     async find(url: Url): Promise<Visit | undefined> {
-      const digest = digestOf(url);
-      const packed = await redis.call((client) => client.hgetBuffer(keys[bucketOf(digest)] as string, digest));
+      const { key, digest } = locate(url, await readSiteRule());
+      const packed = await redis.call((client) => client.hgetBuffer(key, digest));
       return packed === null ? undefined : JSON.parse(brotliDecompressSync(packed).toString());
     },
 
     async isLoaded(): Promise<boolean> {
-      const ids = await redis.call((client) => Promise.all(keys.map((key) => client.hget(key, LOADED))));
-      return ids.every((id) => id === crawlId);
+      const marks = await redis.call((client) => Promise.all(shards.map((shard) => client.exists(loadedKey(shard)))));
+      return !marks.includes(0);
     },
 
     async load(lines: Iterable<{ url: string; line: Uint8Array }>): Promise<void> {
-      await removeBaseline(redis, name);
-      let buckets: Buffer[][] = keys.map(() => []);
+      const siteOf = await readSiteRule();
+      await clear();
+      const buckets = new Map<string, Buffer[]>();
       let bytes = 0;
       for (const { url, line } of lines) {
-        const digest = digestOf(url);
+        const { key, digest } = locate(url, siteOf);
         const packed = brotliCompressSync(line, { params: { [constants.BROTLI_PARAM_QUALITY]: 1 } });
-        const fields = buckets[bucketOf(digest)] as Buffer[];
+        const fields = buckets.get(key) ?? [];
+        buckets.set(key, fields);
         fields.push(digest, packed);
         bytes += packed.length;
         if (bytes < LOAD_BYTES && fields.length < 2 * MAX_MEMBERS) continue;
         await write(buckets);
-        buckets = keys.map(() => []);
         bytes = 0;
       }
       await write(buckets);
-      await write(keys.map(() => [Buffer.from(LOADED), Buffer.from(crawlId)]));
+      await redis.call((client) => Promise.all(shards.map((shard) => client.set(loadedKey(shard), '1'))));
     },
 
-    clear: (): Promise<void> => removeBaseline(redis, name),
+    clear,
     close: async (): Promise<void> => {},
   };
 }

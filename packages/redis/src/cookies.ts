@@ -1,45 +1,54 @@
 import { randomUUID } from 'node:crypto';
-import type { CookieChange, CookieFields, CookieStore } from '@trawl/core';
-import type { RedisConnection } from './connection.ts';
+import { type CookieChange, type CookieFields, type CookieStore, parseCookieKey } from '@trawl/core';
 import { removeKeys } from './remove-keys.ts';
-import { metaKey } from './shard-keys.ts';
+import type { ShardKeys } from './shard-keys.ts';
+import { type Shards, shardFor } from './shard-layout.ts';
 
-/** Matches the cookie keys of every crawl of this name. They have no hash tag, so they spread over a Cluster. */
+/** Matches the cookie keys of every crawl of this name. */
 export const cookieKeyPattern = (name: string): string => `trawl:cookies:${name}:*`;
 
-const prefixOf = (name: string, id: string): string => `trawl:cookies:${name}:${id}`;
-/** Exists while the crawl may have cookies, so that a crawl without any costs no scan. */
-const markerOf = (name: string, id: string): string => `${prefixOf(name, id)}.used`;
+/** The shard's hash tag puts the record on the shard's node. */
+const keyIn = ({ name, id, tag }: ShardKeys, record: string): string =>
+  `trawl:cookies:${name}:${id}:{${tag}}:${record}`;
+/** Exists while the shard may have cookies, so that a crawl without any costs no scan. */
+const markerIn = ({ name, id, tag }: ShardKeys): string => `trawl:cookies:${name}:${id}.used:{${tag}}`;
 
-export async function mayHaveCookies(connection: RedisConnection, name: string, id: string): Promise<boolean> {
-  return (await connection.call((client) => client.exists(markerOf(name, id)))) > 0;
+export async function mayHaveCookies(shards: Shards): Promise<boolean> {
+  const markers = shards.map((shard) => shard.connection.call((client) => client.exists(markerIn(shard))));
+  return (await Promise.all(markers)).includes(1);
 }
 
-export async function dropCookies(connection: RedisConnection, name: string, id: string): Promise<void> {
-  await removeKeys(connection, `${prefixOf(name, id)}:*`);
-  await connection.call((client) => client.del(markerOf(name, id)));
+export async function dropCookies(shards: Shards): Promise<void> {
+  const [{ connection, name, id }] = shards;
+  await removeKeys(connection, `trawl:cookies:${name}:${id}:*`);
+  await connection.call((client) => Promise.all(shards.map((shard) => client.del(markerIn(shard)))));
 }
 
-/** A record is a hash, so that workers who change different cookies never undo each other. */
-export function redisCookies(connection: RedisConnection, name: string, id: string): CookieStore {
-  const keyOf = (key: string): string => `${prefixOf(name, id)}:${key}`;
+/** A record is a hash in its site's shard, so that workers who change different cookies never undo each other. */
+export function redisCookies(shards: Shards): CookieStore {
+  const [{ connection }] = shards;
+  function locate(cookieKey: string): { shard: ShardKeys; key: string } {
+    const { site, record } = parseCookieKey(cookieKey);
+    const shard = shardFor(site, shards);
+    return { shard, key: keyIn(shard, record) };
+  }
+
   return {
-    read: (key: string): Promise<CookieFields> => connection.call((client) => client.hgetall(keyOf(key))),
+    read: (cookieKey: string): Promise<CookieFields> =>
+      connection.call((client) => client.hgetall(locate(cookieKey).key)),
 
-    async claim(key: string, field: string): Promise<boolean> {
+    async claim(cookieKey: string, field: string): Promise<boolean> {
+      const { key } = locate(cookieKey);
       // A call that is repeated after a lost reply must still know that it won.
       const token = randomUUID();
-      await connection.call((client) => client.hsetnx(keyOf(key), field, token));
-      return (await connection.call((client) => client.hget(keyOf(key), field))) === token;
+      await connection.call((client) => client.hsetnx(key, field, token));
+      return (await connection.call((client) => client.hget(key, field))) === token;
     },
 
-    async write(key: string, change: CookieChange, keepMs?: number): Promise<void> {
-      const write = (target: string, named: object): Promise<unknown> =>
-        connection.retry(() => connection.evaluate('writeCookies', target, named));
-      await Promise.all([write(markerOf(name, id), { change: { used: '1' } }), write(keyOf(key), { change, keepMs })]);
-      // `trawl rm` deletes the meta key before the cookies. If it has passed these keys by, nothing else would remove them.
-      if ((await connection.call((client) => client.hget(metaKey(name), 'uid'))) === id) return;
-      for (const stray of [markerOf(name, id), keyOf(key)]) await connection.call((client) => client.unlink(stray));
+    async write(cookieKey: string, change: CookieChange, keepMs?: number): Promise<void> {
+      const { shard, key } = locate(cookieKey);
+      const keys = [key, markerIn(shard), shard.meta];
+      await connection.retry(() => connection.evaluate('writeCookies', keys, { id: shard.id, change, keepMs }));
     },
   };
 }

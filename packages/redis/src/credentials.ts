@@ -14,8 +14,7 @@ export async function dropCredentialsIfFinished(shards: Shards): Promise<void> {
   const copies = await Promise.all(shards.map(async (shard) => ({ shard, ...(await readPlan(shard)) })));
   if (copies.some(({ state }) => state.endedAt === 0)) return;
   const holders = copies.filter(({ plan }) => hasCredentials(JSON.parse(plan)));
-  const [{ connection, name, id }] = shards;
-  if (holders.length > 0 || (await mayHaveCookies(connection, name, id))) await dropCookies(connection, name, id);
+  if (holders.length > 0 || (await mayHaveCookies(shards))) await dropCookies(shards);
   for (const { shard, state, plan } of holders) {
     const without = JSON.stringify({ ...JSON.parse(plan), credentials: undefined });
     await shard.run('dropCredentials', { run: state.run }, [plan, without]);

@@ -1,6 +1,7 @@
 import {
   type Batch,
   type Control,
+  CrawlGoneError,
   type CrossShard,
   decodeEntry,
   type Entry,
@@ -18,25 +19,33 @@ import {
   type Snapshot,
   shardOf,
 } from '@trawl/core';
+import { RedisAwayError } from './connection.ts';
 import { dropCredentialsIfFinished } from './credentials.ts';
 import { digestOf } from './digests.ts';
 import { enqueueArguments } from './enqueue-arguments.ts';
 import { parcelsOf } from './parcels.ts';
 import { adoptPlan, readPlan, startRun } from './runs.ts';
-import { REGISTRY, type ShardKeys } from './shard-keys.ts';
+import type { ShardKeys } from './shard-keys.ts';
 import type { Shards } from './shard-layout.ts';
-import { readHosts, readSnapshot } from './snapshot.ts';
+import { askEach, readHosts, readSnapshot } from './snapshot.ts';
 import { heldIn, waitingIn } from './waiting.ts';
+
+interface FrontierHooks {
+  onStarted(runId: string): Promise<void>;
+  onAdded(): Promise<void>;
+}
 
 export class RedisFrontier implements Frontier {
   readonly #shards: Shards;
   readonly #queues: SiteQueues[];
   readonly #crossShard: CrossShard | undefined;
+  readonly #hooks: FrontierHooks;
 
-  constructor(shards: Shards, queues: SiteQueues[], crossShard: CrossShard | undefined) {
+  constructor(shards: Shards, queues: SiteQueues[], crossShard: CrossShard | undefined, hooks: FrontierHooks) {
     this.#shards = shards;
     this.#queues = queues;
     this.#crossShard = crossShard;
+    this.#hooks = hooks;
   }
 
   async seed(batch: Batch): Promise<void> {
@@ -49,6 +58,7 @@ export class RedisFrontier implements Frontier {
     for (const [index, parcel] of parcelsOf(batch, this.#shards.length)) {
       added += await (this.#shards[index] as ShardKeys).run<number>('add', ...enqueueArguments(parcel));
     }
+    await this.#hooks.onAdded();
     return added;
   }
 
@@ -73,9 +83,7 @@ export class RedisFrontier implements Frontier {
   }
 
   async start(plan: Plan): Promise<void> {
-    const runId = await startRun(this.#shards, plan);
-    const [{ connection, name }] = this.#shards;
-    await connection.call((client) => client.hset(REGISTRY, name, runId));
+    await this.#hooks.onStarted(await startRun(this.#shards, plan));
   }
 
   async revise(change: (plan: Plan) => Plan): Promise<Plan> {
@@ -96,14 +104,25 @@ export class RedisFrontier implements Frontier {
     await this.#standInForWorkers();
   }
 
+  /** The first shard's, which has every change first. While that is away, the next one's that answers. */
   plan(): Promise<Plan> {
-    return (this.#queues[0] as SiteQueues).plan();
+    const [{ connection }] = this.#shards;
+    if (this.#shards.length === 1) return (this.#queues[0] as SiteQueues).plan();
+    return connection.retry(async () => {
+      for (const shard of this.#shards) {
+        const plan = await shard.ifReachable(() => connection.send((client) => client.get(shard.key('plan'))));
+        if (plan === null) throw new CrawlGoneError(shard.name);
+        if (plan !== undefined) return parsePlan(plan);
+      }
+      throw new RedisAwayError();
+    });
   }
 
-  async control(): Promise<Control> {
-    const controls = await Promise.all(this.#queues.map((queues) => queues.control()));
+  async control(reading?: Reading): Promise<Control> {
+    const controls = await askEach(this.#shards, (_, index) => (this.#queues[index] as SiteQueues).control(), reading);
+    const isWhole = controls.length === this.#shards.length;
     // The last member may have been killed before it could leave. A worker asks this of every crawl when it starts.
-    if (controls.every(({ ended }) => ended)) await dropCredentialsIfFinished(this.#shards);
+    if (isWhole && controls.every(({ ended }) => ended)) await dropCredentialsIfFinished(this.#shards);
     return {
       stopped: controls.every(({ stopped }) => stopped),
       ended: controls.every(({ ended }) => ended),

@@ -28,6 +28,7 @@ import addSegment from './lua/add-segment.lua';
 import adopt from './lua/adopt.lua';
 import balance from './lua/balance.lua';
 import cancel from './lua/cancel.lua';
+import copyRoots from './lua/copy-roots.lua';
 import create from './lua/create.lua';
 import deliver from './lua/deliver.lua';
 import drop from './lua/drop.lua';
@@ -59,6 +60,7 @@ import readOutbox from './lua/read-outbox.lua';
 import readPlan from './lua/read-plan.lua';
 import readQueue from './lua/read-queue.lua';
 import readVisits from './lua/read-visits.lua';
+import recordLoans from './lua/record-loans.lua';
 import renew from './lua/renew.lua';
 import requeue from './lua/requeue.lua';
 import revise from './lua/revise.lua';
@@ -151,6 +153,7 @@ export const SCRIPTS = {
   adopt: link(adopt),
   balance: link(balance),
   cancel: link(cancel),
+  copyRoots: link(copyRoots),
   create: link(create),
   deliver: link(deliver),
   drop: link(drop),
@@ -164,6 +167,7 @@ export const SCRIPTS = {
   readPlan: link(readPlan),
   readQueue: link(readQueue),
   readVisits: link(readVisits),
+  recordLoans: link(recordLoans),
   renew: link(renew),
   requeue: link(requeue),
   revise: link(revise),

@@ -1,18 +1,11 @@
 import { CrawlGoneError } from '@trawl/core';
 import slotOf from 'cluster-key-slot';
-import {
-  GoneReplyError,
-  RedisAwayError,
-  type RedisConnection,
-  type Replies,
-  type ScriptArgument,
-} from './connection.ts';
+import { GoneReplyError, type RedisConnection, type Replies, type ScriptArgument } from './connection.ts';
+import { Patience } from './patience.ts';
 import type { ScriptName } from './scripts.ts';
 
 /** Each crawl's name, with a stamp that changes when a run starts. */
 export const REGISTRY = 'trawl:crawls';
-/** How long work between shards waits for one of them. */
-const PATIENCE_MS = 2000;
 
 /** All keys of a shard share its hash tag, so one script can reach them in a Cluster. The first shard's is the name. */
 const tagPrefix = (tag: string): string => `trawl:{${tag}}:`;
@@ -23,26 +16,28 @@ export class ShardKeys {
   readonly connection: RedisConnection;
   readonly name: string;
   readonly id: string;
+  readonly tag: string;
+  readonly slot: number;
   readonly meta: string;
   readonly #prefix: string;
-  readonly #slot: number;
+  readonly #patience = new Patience();
   #mark: string;
   #epoch = 0;
-  #overdueCalls = 0;
 
   constructor(connection: RedisConnection, { name, id, tag }: { name: string; id: string; tag: string }) {
     this.connection = connection;
     this.name = name;
     this.id = id;
+    this.tag = tag;
     this.meta = metaKey(tag);
     this.#prefix = tagPrefix(tag);
-    this.#slot = slotOf(tag);
-    this.#mark = connection.markOf(this.#slot);
+    this.slot = slotOf(tag);
+    this.#mark = connection.markOf(this.slot);
   }
 
   /** Grows whenever the shard may have lost writes that it had confirmed. */
   get epoch(): number {
-    const mark = this.connection.markOf(this.#slot);
+    const mark = this.connection.markOf(this.slot);
     if (mark !== this.#mark) this.#epoch++;
     this.#mark = mark;
     return this.#epoch;
@@ -67,20 +62,7 @@ export class ShardKeys {
   }
 
   /** Gives nothing if the shard is away or hangs, so that a node that is down holds up no other. */
-  async ifReachable<T>(attempt: () => Promise<T>): Promise<T | undefined> {
-    if (this.#overdueCalls > 0) return undefined;
-    const call = attempt().catch((error: unknown) => {
-      if (error instanceof RedisAwayError) return undefined;
-      throw error;
-    });
-    let timer: NodeJS.Timeout | undefined;
-    const overdue = new Promise<undefined>((resolve) => {
-      timer = setTimeout(() => {
-        this.#overdueCalls++;
-        void Promise.allSettled([call]).then(() => this.#overdueCalls--);
-        resolve(undefined);
-      }, PATIENCE_MS);
-    });
-    return Promise.race([call, overdue]).finally(() => clearTimeout(timer));
+  ifReachable<T>(attempt: () => Promise<T>): Promise<T | undefined> {
+    return this.#patience.ifReachable(attempt);
   }
 }

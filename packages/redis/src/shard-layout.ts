@@ -1,9 +1,10 @@
 import { randomBytes } from 'node:crypto';
-import { newState, type Plan } from '@trawl/core';
+import { newState, type Plan, shardOf } from '@trawl/core';
 import slotOf from 'cluster-key-slot';
 import { Cluster } from 'ioredis';
 import type { Client } from './client.ts';
 import type { RedisConnection } from './connection.ts';
+import { Directory } from './directory.ts';
 import { redoLostConversions } from './migrations/from-format-2.ts';
 import { migrate } from './migrations/index.ts';
 import { readPlan } from './runs.ts';
@@ -16,6 +17,8 @@ const MAX_DEFAULT_SHARDS = 256;
 
 /** The first shard is found by the crawl's name, and lists the others. */
 export type Shards = [ShardKeys, ...ShardKeys[]];
+
+export const shardFor = (site: string, shards: Shards): ShardKeys => shards[shardOf(site, shards.length)] as ShardKeys;
 
 /** What to delete after the first shard's meta key, in this order. No name holds a colon or a wildcard. */
 export const keyPatternsOf = (name: string): string[] => [`trawl:{${name}:*}:meta`, `trawl:{${name}[:}]*`];
@@ -53,19 +56,27 @@ export async function createFirstShard(redis: RedisConnection, name: string, pla
   await first.run('create', { tags, state: newState(plan, 0, count) }, [JSON.stringify(plan)]);
 }
 
-export async function openShards(redis: RedisConnection, name: string): Promise<Shards | undefined> {
-  const meta = await migrate(redis, name);
+export async function openShards(
+  redis: RedisConnection,
+  name: string,
+  directory = new Directory(redis),
+): Promise<Shards | undefined> {
+  const meta = await migrate(redis, name, directory);
   const { uid: id, tags, state } = meta;
-  if (!id || !state) return undefined;
+  if (!id) return undefined;
   const first = new ShardKeys(redis, { name, id, tag: name });
   const others = (JSON.parse(tags ?? '[]') as string[]).map((tag) => new ShardKeys(redis, { name, id, tag }));
   await redoLostConversions(meta, others);
 
   // Whoever made the first shard may have been killed before the others.
-  if (others.length > 0 && !JSON.parse(state).sealed) {
+  if (others.length > 0 && state !== undefined && !JSON.parse(state).sealed) {
     const { plan } = await readPlan(first);
     const named = { state: newState(JSON.parse(plan), 0, 1 + others.length) };
     await Promise.all(others.map((shard) => shard.run('create', named, [plan])));
   }
-  return [first, ...others];
+  const shards: Shards = [first, ...others];
+  // A run that an earlier release began has made no copy, and may go on without a new start.
+  if (meta.wasFormat2 !== undefined && state !== undefined && JSON.parse(state).endedAt === 0)
+    await directory.copy(shards);
+  return shards;
 }

@@ -11,6 +11,7 @@ import {
   type StoredState,
   snapshotOf,
 } from '@trawl/core';
+import { RedisAwayError } from './connection.ts';
 import type { ShardKeys } from './shard-keys.ts';
 
 type SnapshotReply = [
@@ -24,12 +25,21 @@ type SnapshotReply = [
   heldUp: [site: string, lease: string, pages: number, waiting: number] | [],
 ];
 
-/** The first shard is always waited for: the crawl's times are its own. */
-async function askEach<T>(shards: ShardKeys[], ask: (shard: ShardKeys) => Promise<T>, reading?: Reading): Promise<T[]> {
-  const replies: (T | undefined)[] = await Promise.all(
-    shards.map((shard, index) => (reading?.partial && index > 0 ? shard.ifReachable(() => ask(shard)) : ask(shard))),
-  );
-  return replies.filter((reply) => reply !== undefined);
+/** A partial reading leaves out the shards that do not answer, unless none does. */
+export async function askEach<T>(
+  shards: ShardKeys[],
+  ask: (shard: ShardKeys, index: number) => Promise<T>,
+  reading?: Reading,
+): Promise<T[]> {
+  if (!reading?.partial || shards.length === 1) return Promise.all(shards.map(ask));
+  return (shards[0] as ShardKeys).connection.retry(async () => {
+    const replies: (T | undefined)[] = await Promise.all(
+      shards.map((shard, index) => shard.ifReachable(() => ask(shard, index))),
+    );
+    const answered = replies.filter((reply) => reply !== undefined);
+    if (answered.length === 0) throw new RedisAwayError();
+    return answered;
+  });
 }
 
 /** Each shard is read at one moment, though not all at the same. */

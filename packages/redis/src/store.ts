@@ -1,5 +1,6 @@
 import {
   CrawlGoneError,
+  type CrossShard,
   KnownLinks,
   type Plan,
   type Progress,
@@ -10,20 +11,23 @@ import {
 } from '@trawl/core';
 import { parseAddress } from './address.ts';
 import { Balancer } from './balancer.ts';
-import { redisBaseline, removeBaseline } from './baseline.ts';
+import { redisBaseline } from './baseline.ts';
 import { redisBlocklist } from './blocklist.ts';
 import { connect } from './client.ts';
 import { RedisConnection, type RedisOptions } from './connection.ts';
 import { cookieKeyPattern, redisCookies } from './cookies.ts';
+import { Directory } from './directory.ts';
 import { RedisFrontier } from './frontier.ts';
+import { removeUnmigrated } from './migrations/index.ts';
 import { redisPacer } from './pacer.ts';
 import { QueueConnections } from './queue-connections.ts';
 import { redisRecipes } from './recipes.ts';
 import { relayer } from './relay.ts';
 import { removeKeys } from './remove-keys.ts';
 import { redisRobots } from './robots.ts';
+import { rootsOfAwayShard } from './root-copies.ts';
 import { field, infoOf, mastersOf, warningsOf } from './server-info.ts';
-import { metaKey, REGISTRY } from './shard-keys.ts';
+import { metaKey } from './shard-keys.ts';
 import { createFirstShard, keyPatternsOf, openShards } from './shard-layout.ts';
 import { RedisSiteQueues } from './site-queues.ts';
 import { redisVisitLog } from './visit-log.ts';
@@ -51,9 +55,10 @@ export async function openRedisStore(url: string, options: RedisOptions): Promis
   const pacer = redisPacer(redis);
   const queueConnections = new QueueConnections(redis.address);
   const blocklist = redisBlocklist(redis);
+  const directory = new Directory(redis);
 
   async function open(name: string): Promise<StoredCrawl | undefined> {
-    const keys = await openShards(redis, name);
+    const keys = await openShards(redis, name, directory);
     if (keys === undefined) return undefined;
     const { id } = keys[0];
     const known = new KnownLinks();
@@ -63,20 +68,31 @@ export async function openRedisStore(url: string, options: RedisOptions): Promis
       visits: redisVisitLog(shard),
     }));
     const balancer = new Balancer(keys);
-    const crossShard = keys.length === 1 ? undefined : { relay: relayer(keys), balance: () => balancer.balance() };
+    const crossShard: CrossShard | undefined =
+      keys.length === 1
+        ? undefined
+        : {
+            relay: relayer(keys),
+            balance: () => balancer.balance(),
+            rootsIfAway: (shard) => rootsOfAwayShard(keys, shard),
+          };
+    const onAdded = async (): Promise<void> => crossShard && balancer.prepareForOutage();
+    const onStarted = async (runId: string): Promise<void> => {
+      // Reading the blocklist makes its copies.
+      await Promise.all([onAdded(), directory.copy(keys), blocklist.read()]);
+      await directory.register(name, runId);
+    };
+    const siteQueues = shards.map(({ queues }) => queues);
+    const frontier = new RedisFrontier(keys, siteQueues, crossShard, { onStarted, onAdded });
     let turns: Promise<Turns & { close(): Promise<void> }> | undefined;
     return {
       name,
       id,
       pacer,
       blocklist,
-      cookies: redisCookies(redis, name, id),
-      baseline: redisBaseline(redis, name, id),
-      frontier: new RedisFrontier(
-        keys,
-        shards.map(({ queues }) => queues),
-        crossShard,
-      ),
+      cookies: redisCookies(keys),
+      baseline: redisBaseline(keys, () => frontier.plan()),
+      frontier,
       shards,
       crossShard,
       turns(): Promise<Turns> {
@@ -96,12 +112,11 @@ export async function openRedisStore(url: string, options: RedisOptions): Promis
     recipes: redisRecipes(redis),
     timers: async (nextTime) => (await import('./timers.ts')).bullTimers(redis, nextTime),
     open,
-    list: async (): Promise<Map<string, string>> =>
-      new Map(Object.entries(await redis.call((client) => client.hgetall(REGISTRY)))),
+    list: () => directory.list(),
 
     async create(name: string, plan: Plan): Promise<StoredCrawl> {
       // Listed first, so that no crawl can exist that `list` does not show.
-      await redis.call((client) => client.hset(REGISTRY, name, ''));
+      await directory.register(name, '');
       await createFirstShard(redis, name, plan);
       const crawl = await open(name);
       if (crawl === undefined) throw new CrawlGoneError(name);
@@ -112,8 +127,8 @@ export async function openRedisStore(url: string, options: RedisOptions): Promis
       // The meta keys go first: without them no script writes to the rest.
       await redis.call((client) => client.del(metaKey(name)));
       for (const pattern of [...keyPatternsOf(name), cookieKeyPattern(name)]) await removeKeys(redis, pattern);
-      await removeBaseline(redis, name);
-      await redis.call((client) => client.hdel(REGISTRY, name));
+      await removeUnmigrated(redis, name);
+      await directory.unregister(name);
     },
 
     async memory(): Promise<Progress['memory']> {

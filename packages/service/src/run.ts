@@ -15,7 +15,7 @@ import {
 } from '@trawl/core';
 import { FolderBusyError, FolderLock } from '@trawl/dataset';
 import type { Ending } from '@trawl/reporter';
-import { resetSession, workOn } from '@trawl/worker';
+import { resetSession, sessionKeyOf, workOn } from '@trawl/worker';
 import { credentialsOf } from './credentials.ts';
 import { afterFault, afterRun, afterTimeLimit, keepReceiver } from './monitor/run-hooks.ts';
 import { type Prepared, prepare, type RunCommand } from './prepare.ts';
@@ -131,7 +131,10 @@ function lockFolder(folder: string): Promise<FolderLock> {
 /** The effect `start-run`. A command that only reports leaves the frontier ended, and keeps just its new settings. */
 async function start({ crawl, plan, effects, session, unchanged }: Prepared, { log }: Context): Promise<void> {
   if (unchanged) log('warn', unchanged.message, { code: unchanged.code, field: unchanged.field });
-  if (effects.includes('start-run') && plan.settings.login !== null) await resetSession(crawl.cookies, session);
+  const { login, scope } = plan.settings;
+  if (effects.includes('start-run') && login !== null) {
+    await resetSession(crawl.cookies, await sessionKeyOf(login, scope), session);
+  }
   if (effects.includes('start-run')) return crawl.frontier.start(plan);
   const { settings, output, paceBeforeSet } = plan;
   await crawl.frontier.revise((stored) => ({ ...stored, settings, output, paceBeforeSet }));

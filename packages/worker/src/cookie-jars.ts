@@ -4,6 +4,7 @@ import {
   type Cookie,
   type CookieStore,
   type Credentials,
+  cookieKey,
   Fingerprints,
   hostOf,
   isExpired,
@@ -66,7 +67,8 @@ export class CookieJars {
     const site = siteOf(host);
     // A session that credentials opened goes only where they go, and new credentials start with an empty jar.
     const given = trusted ? credentials() : undefined;
-    const key = `${sessionId ?? (given ? this.#digestOf(given) : 'jar')}:${site}${authorityOf(url).slice(host.length)}`;
+    const owner = sessionId ?? (given ? this.#digestOf(given) : 'jar');
+    const key = cookieKey(site, `${owner}:${site}${authorityOf(url).slice(host.length)}`);
     return { key, site, held: cookiesIn(await store.read(key)) };
   }
 
@@ -79,14 +81,14 @@ export class CookieJars {
   }
 
   /** The cookies that the hops before this lease set. */
-  async chainOf({ note }: Lease): Promise<string | undefined> {
-    if (!note.chainHasCookies) return note.cookies;
-    return (await this.#options.store.read(`chain:${note.chain?.at(-1)}`)).cookies;
+  async chainOf({ note, from }: Lease): Promise<string | undefined> {
+    if (!note.chainHasCookies || from === null) return note.cookies;
+    return (await this.#options.store.read(this.#chainKey(from))).cookies;
   }
 
   /** Keeps a chain's cookies for the target of the redirect at `url`. */
   saveChain(url: Url, cookies: string): Promise<void> {
-    return this.#options.store.write(`chain:${markOf(url)}`, { cookies }, CHAIN_KEEP_MS);
+    return this.#options.store.write(this.#chainKey(url), { cookies }, CHAIN_KEEP_MS);
   }
 
   /**
@@ -104,6 +106,10 @@ export class CookieJars {
       await this.open(url, { trusted: false }),
       forHost.map((cookie) => ({ cookie, setAt })),
     );
+  }
+
+  #chainKey(redirecting: Url): string {
+    return cookieKey(this.#options.siteOf(hostOf(redirecting)), `chain:${markOf(redirecting)}`);
   }
 
   #digestOf(credentials: Credentials): string {

@@ -60,7 +60,7 @@ export class CrawlView implements Rules {
   static async open(crawl: StoredCrawl, plan: Plan, worker: Worker): Promise<CrawlView> {
     const view = new CrawlView(crawl, plan, new Scope(plan.settings, siteRule(plan.settings.scope)), worker);
     // A page of any shard may link to a seed of any other.
-    await Promise.all(crawl.shards.map((_, shard) => view.#readControl(shard)));
+    await Promise.all(crawl.shards.map((_, shard) => view.#readRoots(shard)));
     return view;
   }
 
@@ -165,6 +165,13 @@ export class CrawlView implements Rules {
       };
       this.#readControl(this.#lastHeard).then(resolve, reject);
     });
+  }
+
+  /** A shard that is away is read again by its first sweep. */
+  async #readRoots(shard: number): Promise<void> {
+    const copied = await this.crawl.crossShard?.rootsIfAway(shard);
+    if (copied === undefined) return this.#readControl(shard);
+    for (const root of copied) this.scope.addRoot(root);
   }
 
   async #readControl(shard: number): Promise<void> {

@@ -53,8 +53,10 @@ export class Sweeper {
   readonly #options: SweeperOptions;
   readonly #wakeups: Wakeup[];
   readonly #ended = new Set<number>();
-  /** The shards whose outboxes this worker relays. Whoever has the first also balances. */
+  /** The shards whose outboxes this worker relays. Whoever has the first that answers also balances. */
   readonly #relayed = new Set<number>();
+  /** By shard. */
+  readonly #answeredAt: number[];
   readonly #finisher = new AbortController();
   /** As the first shard counts them. */
   #workers = 1;
@@ -64,6 +66,7 @@ export class Sweeper {
   constructor(options: SweeperOptions) {
     this.#options = options;
     this.#workersChangedAt = options.clock.now();
+    this.#answeredAt = options.view.crawl.shards.map(() => options.clock.now());
     setMaxListeners(0, this.#finisher.signal);
     this.#wakeups = options.view.crawl.shards.map(() => new Wakeup(options.clock));
   }
@@ -140,6 +143,7 @@ export class Sweeper {
     const askedAt = clock.now();
     const workers = shard === 0 ? undefined : this.#workers;
     const sweep = await queues.sweep({ member, room, mayRelay: this.#mayRelay(shard), workers });
+    this.#answeredAt[shard] = clock.now();
     await view.observe(shard, sweep.control, askedAt);
     this.#countWorkers(shard, Math.max(1, sweep.workers));
     if (sweep.relays) this.#relayed.add(shard);
@@ -183,7 +187,8 @@ export class Sweeper {
 
       // Only loans and the end are urgent, and a worker that has turns knows that the end has not come.
       const isUrgent = view.settings.maxPages !== null || isIdle();
-      if (this.#relayed.has(0) && clock.now() - balancedAt >= (isUrgent ? RELAY_MS : SWEEP_MS)) {
+      const leader = this.#answeredAt.findIndex((at) => clock.now() - at < MEMBER_MS);
+      if (this.#relayed.has(leader) && clock.now() - balancedAt >= (isUrgent ? RELAY_MS : SWEEP_MS)) {
         balancedAt = clock.now();
         for (const shard of await crossShard.balance()) this.wake(shard);
       }

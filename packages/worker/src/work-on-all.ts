@@ -48,8 +48,10 @@ export async function workOnAll(
     }
     hasAppeared = true;
     try {
-      if (!(await crawl.frontier.control()).ended) {
-        if (!(await crawl.frontier.snapshot()).sealed) return;
+      // A shard that is away must not keep this worker from the others.
+      const reading = { partial: true };
+      if (!(await crawl.frontier.control(reading)).ended) {
+        if (!(await crawl.frontier.snapshot(reading)).sealed) return;
         if (!warned.has(name)) log('info', `Working on crawl "${name}".`, { crawl: name });
         if (only === undefined) await workDespiteFaults(crawl, worker, () => listed.get(name), until);
         else await workOn(crawl, worker, until);

@@ -23,7 +23,7 @@ import { Share } from './request-pool.ts';
 import { RobotsCache } from './robots-cache.ts';
 import { Scheduler } from './scheduler.ts';
 import { Servers } from './servers.ts';
-import { Session } from './session.ts';
+import { Session, sessionKeyOf } from './session.ts';
 import { Sweeper } from './sweeper.ts';
 import { Turn } from './turn.ts';
 import type { Earlier } from './visit.ts';
@@ -100,7 +100,8 @@ async function openSession(
   const url = plan.settings.login;
   if (url === null || worker.openLogin === undefined) return undefined;
   const { clock, log } = worker;
-  const session = new Session({ url, login: await worker.openLogin(plan), store: crawl.cookies, clock, log, signal });
+  const [login, key] = [await worker.openLogin(plan), await sessionKeyOf(url, plan.settings.scope)];
+  const session = new Session({ url, login, store: crawl.cookies, key, clock, log, signal });
   await session.sync();
   if (session.current === undefined && !(await crawl.frontier.control()).ended) await session.renew();
   return session;

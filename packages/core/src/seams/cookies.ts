@@ -2,6 +2,14 @@
 export type CookieFields = Record<string, string>;
 export type CookieChange = Record<string, string | null>;
 
+/** A record's key in a `CookieStore`. It names the record's site, so that a store can keep the two together. */
+export const cookieKey = (site: string, record: string): string => `${site} ${record}`;
+
+export function parseCookieKey(key: string): { site: string; record: string } {
+  const space = key.indexOf(' ');
+  return { site: key.slice(0, space), record: key.slice(space + 1) };
+}
+
 /** Small records that all workers of a crawl share. They hold credentials, so they never go under `--dir`. */
 export interface CookieStore {
   /** Empty for a record that is not there. */

@@ -83,7 +83,7 @@ export interface HostsView {
 }
 
 export interface Reading {
-  /** Leaves out a shard that does not answer, instead of waiting for it. Only for showing, never for a decision. */
+  /** Leaves out a shard that does not answer, instead of waiting for it. Never for a decision that lasts. */
   partial: boolean;
 }
 
@@ -106,7 +106,7 @@ export interface Frontier {
   revise(change: (plan: Plan) => Plan): Promise<Plan>;
   cancel(): Promise<void>;
   plan(): Promise<Plan>;
-  control(): Promise<Control>;
+  control(reading?: Reading): Promise<Control>;
   /** For a member that does no work: marks it alive, and lets a stopped crawl end even if no worker is left. */
   attend(member: Member): Promise<{ ended: boolean }>;
   leave(member: Member): Promise<void>;

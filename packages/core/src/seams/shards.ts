@@ -27,4 +27,6 @@ export interface CrossShard {
   relay(senders: number[], options?: { maySkip: boolean }): Promise<Relayed>;
   /** Spreads the plan and a stop, lends the page budget, and decides the end. Gives the shards that it changed. */
   balance(): Promise<number[]>;
+  /** A copy of the roots of a shard that does not answer. Gives nothing if it does, or if there is no copy. */
+  rootsIfAway(shard: number): Promise<string[] | undefined>;
 }

@@ -5,7 +5,8 @@ local constants = require('constants')
 local order = require('order')
 local shard = require('shard')
 
-local ballot, trimmed, trimmedId = unpack(redis.call('HMGET', KEYS[1], 'ballot', 'outboxTrimmed', 'outboxTrimmedId'))
+local ballot, trimmed, trimmedId, loans, hasRootCopy =
+  unpack(redis.call('HMGET', KEYS[1], 'ballot', 'outboxTrimmed', 'outboxTrimmedId', 'loans', 'hasRootCopy'))
 ballot = tonumber(ballot) or 0
 if shard.args.ballot > ballot then
   shard.writeEvenIfFull()
@@ -16,5 +17,6 @@ return {
   ballot, shard.storedState, order.hasDueHosts() and 1 or 0, allowance.former(),
   (trimmed or 0) + redis.call('LLEN', shard.prefix .. 'outbox'),
   newest and string.sub(newest, 1, constants.BATCH_ID_LENGTH) or trimmedId or '',
-  redis.call('HGETALL', shard.prefix .. 'inbox'),
+  redis.call('HGETALL', shard.prefix .. 'inbox'), loans,
+  hasRootCopy and redis.call('LLEN', shard.prefix .. 'root-copy') or -1,
 }

@@ -2,6 +2,7 @@ import type { RedisConnection } from '../connection.ts';
 import { metaKey, type ShardKeys } from '../shard-keys.ts';
 import script from './from-format-2.lua';
 import type { Meta, Migration } from './migration.ts';
+import { moveSiteRecords } from './site-records-from-format-2.ts';
 
 /** Says whether more is left of that shard. */
 async function convertPart(redis: RedisConnection, key: string, step: 'begin' | 'move'): Promise<boolean> {
@@ -24,8 +25,12 @@ export const fromFormat2: Migration = {
   // The first shard is begun first, which keeps release 2 out, and ended last, so that it says whether all are done.
   async advance(redis: RedisConnection, firstKey: string): Promise<void> {
     await convertPart(redis, firstKey, 'begin');
-    const tags: string[] = JSON.parse((await redis.call((client) => client.hget(firstKey, 'tags'))) ?? '[]');
+    const [id, tagsText] = await redis.call((client) => client.hmget(firstKey, 'format2Id', 'tags'));
+    if (!id) return;
+    const tags: string[] = JSON.parse(tagsText ?? '[]');
     await Promise.all(tags.map((tag) => convert(redis, metaKey(tag))));
+    const name = firstKey.slice(firstKey.indexOf('{') + 1, firstKey.indexOf('}'));
+    await moveSiteRecords(redis, { name, id, tags: [name, ...tags] });
     await convert(redis, firstKey);
   },
 };
