@@ -1,37 +1,14 @@
 // How quickly `trawl serve` answers about a large crawl, and what watching costs a running one.
 import { once } from 'node:events';
-import { appendFileSync, mkdirSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
+import { urlOf, writeResults } from './generated-results.mjs';
 import { flatOut, inTurn, median, start, TRAWL, withFolder, withSite } from './rig.mjs';
 import { atLeast, atMost, figure } from './rows.mjs';
 
 const PAGES = 400_000;
-const LINKS = 20;
 const MAX_MS = 300;
-
-const urlOf = (n) => `https://shop.example/shelf-${n % 500}/item-${n}`;
-
-/** Page N is found on page N / 10. Each page also links to the first, and to others all over the site. */
-function lineOf(n) {
-  const from = n === 0 ? null : urlOf(Math.floor(n / 10));
-  const head = { url: urlOf(n), depth: n === 0 ? 0 : String(n).length, from };
-  const timing = { attempts: 1, ms: (n * 7919) % 900, fetchedAt: new Date(1.7e12 + n * 20).toISOString() };
-  if (n > PAGES / 10 && n % 50 === 7) return { ...head, outcome: 'http-error', status: 404, ...timing };
-  const children = Array.from({ length: 10 }, (_, k) => n * 10 + k).filter((child) => child < PAGES);
-  const others = Array.from({ length: LINKS - children.length }, (_, k) => (k * (n * 31 + 104_729)) % PAGES);
-  const links = [...new Set([...children, ...others])].map((to) => ({ url: urlOf(to), text: `Item ${to}` }));
-  const page = { contentType: 'text/html', bytes: 9000 + (n % 7000), title: `Item ${n % 390_000}`, hash: `h${n}` };
-  return { ...head, outcome: 'ok', status: 200, ...timing, ...page, links };
-}
-
-function writeResults(folder) {
-  mkdirSync(folder);
-  for (let first = 0; first < PAGES; first += 1000) {
-    const lines = Array.from({ length: 1000 }, (_, k) => `${JSON.stringify(lineOf(first + k))}\n`);
-    appendFileSync(join(folder, 'pages.jsonl'), lines.join(''));
-  }
-}
 
 /** Set for the server that runs now. */
 let headers;
@@ -74,7 +51,7 @@ const REQUESTS = {
 
 export function serve({ rounds }) {
   return withFolder((dir) => {
-    writeResults(join(dir, 'large'));
+    writeResults(join(dir, 'large'), PAGES);
     return withServer(dir, async (crawls) => {
       const rows = [
         figure('indexing 400,000 lines, once', (await millisecondsOf(`${crawls}/large/pages`)) / 1000, 's'),
