@@ -17,12 +17,13 @@ export function skipPassiveTags(from: usize, end: usize, wantsAttributes: bool):
     if (length > MAX_SHORT_NAME) return open;
     const tag = inline.always(lookUp(inline.always(shortNameHash(name, length))));
     if (tag.id === 0 || tag.traits & ACTIVE_TRAITS) return open;
-    let tagEnd = name + length + 1;
+    // A known name holds no `<`, so after a bare tag the next search need not wait for the name's length.
+    let next = open + 1;
     if (byteAt(name + length) === SPACE) {
       if (wantsAttributes) return open;
-      tagEnd = inline.always(skipAttributes(name + length, end));
+      next = inline.always(skipAttributes(name + length, end));
     }
-    open = inline.always(find(OPEN, tagEnd, end));
+    open = inline.always(find(OPEN, next, end));
   }
   return end;
 }
