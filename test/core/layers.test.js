@@ -12,7 +12,8 @@ const LAYERS = [
   ['dataset', 'documents'],
   ['warc'],
   ['storage'],
-  ['redis', 'embedded', 'web', 'render', 'metrics', 'threads'],
+  ['redis', 'embedded', 'web', 'render', 'metrics'],
+  ['threads'],
   ['core'],
 ];
 /** The roles reach these only through core's seams, and the service picks them. */

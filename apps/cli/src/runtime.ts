@@ -1,7 +1,9 @@
+import { subscribe } from 'node:diagnostics_channel';
 import { createRequire } from 'node:module';
 import { performance } from 'node:perf_hooks';
 import { setFlagsFromString } from 'node:v8';
 import { codeOf } from '@trawl/core';
+import { THREAD_STARTS } from '@trawl/threads/protocol';
 
 // TypeScript has this only in its library for browsers.
 declare const WebAssembly: { Module: new (bytes: Uint8Array) => object };
@@ -29,7 +31,8 @@ export function tuneForCrawling(): void {
   // Links wait to be settled, so V8 would take them for lasting objects and put each straight into the old heap.
   setFlagsFromString('--no-allocation-site-pretenuring');
   limitHeapGrowth();
-  process.once('worker', tuneForThreads);
+  // The store's thread serves a crawl of links alone, which those flags slow by a tenth.
+  subscribe(THREAD_STARTS, (role) => role !== 'store' && tuneForThreads());
 }
 
 /** An export makes garbage fast and keeps little, so V8 would otherwise let the heap grow to several times what is live. */

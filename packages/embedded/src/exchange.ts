@@ -6,18 +6,29 @@ import {
   type Refusal,
   type Refused,
   type SettledLeases,
+  type UnpackedBatch,
+  withPackedVisits,
 } from '@trawl/core';
 import { claim } from './claim.ts';
 import type { Database } from './database.ts';
-import { enqueue, wake } from './enqueue.ts';
+import { bytesFor, enqueue, wake } from './enqueue.ts';
 import { Order, type Turn } from './order.ts';
 import { putRobots } from './robots.ts';
+
+export function commitExchanges(
+  db: Database,
+  exchanges: Exchange[],
+  unpacked: UnpackedBatch,
+): Promise<ExchangeReply | Refused> {
+  const batch = withPackedVisits(unpacked);
+  return db.write(() => applyExchanges(db, exchanges, batch), bytesFor(batch));
+}
 
 /**
  * Settles the verdicts of several turns and claims their next leases, whole or not at all. If one turn's call is stale
  * or repeated, it changes nothing and says which. exchange.lua is its twin.
  */
-export function applyExchanges(db: Database, exchanges: Exchange[], batch: Batch): ExchangeReply | Refused {
+function applyExchanges(db: Database, exchanges: Exchange[], batch: Batch): ExchangeReply | Refused {
   const order = new Order(db);
   const { state } = order;
   const calls = exchanges.map((exchange, index) => ({
@@ -30,7 +41,7 @@ export function applyExchanges(db: Database, exchanges: Exchange[], batch: Batch
     },
     settled: batch.settled[index] as SettledLeases,
   }));
-  const refusals = calls.map(({ exchange, turn }) => refusalOf(exchange, turn));
+  const refusals = calls.map(({ exchange, settled, turn }) => refusalOf(exchange, settled, turn));
   if (refusals.some(Boolean)) return { refusals, control: controlOf(state) };
 
   for (const { exchange, turn, settled } of calls) {
@@ -57,10 +68,10 @@ export function applyExchanges(db: Database, exchanges: Exchange[], batch: Batch
   return { claims, counts: batch.counts, sweep: order.woke, control: controlOf(state) };
 }
 
-function refusalOf({ sequence, settlements }: Exchange, turn: Turn): Refusal | false {
+function refusalOf({ sequence }: Exchange, { finished, again }: SettledLeases, turn: Turn): Refusal | false {
   if (turn.sequence !== sequence - 1) return turn.sequence === sequence ? 'repeated' : 'lost';
   // A late copy of a turn's first call opens it again after it has expired, with other leases.
-  return settlements.some(({ lease }) => !(lease.id in turn.leases)) && 'lost';
+  return [...finished, ...again.map(({ id }) => id)].some((id) => !(id in turn.leases)) && 'lost';
 }
 
 function settle(order: Order, exchange: Exchange, { finished, again, refunds }: SettledLeases, turn: Turn): void {

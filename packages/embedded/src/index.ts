@@ -1,1 +1,2 @@
 export { openEmbeddedStore } from './store.ts';
+export { serveStore } from './store-thread.ts';

@@ -28,6 +28,11 @@ export class ProcessMutex {
     return mutex;
   }
 
+  /** How many different mutexes this thread has open, which is one for each crawl. */
+  static get count(): number {
+    return ProcessMutex.#inUse.size;
+  }
+
   private constructor(path: string) {
     this.#path = path;
     const before = inodeOf(path);

@@ -1,5 +1,4 @@
 import {
-  batchOf,
   controlOf,
   type Exchange,
   type ExchangeReply,
@@ -13,10 +12,10 @@ import {
   type SiteQueues,
   type Sweep,
   type SweepRequest,
+  unpackedBatchOf,
 } from '@trawl/core';
+import type { Committer } from './committer.ts';
 import { type Database, padded } from './database.ts';
-import { bytesFor } from './enqueue.ts';
-import { applyExchanges } from './exchange.ts';
 import { readState } from './order.ts';
 import { applySweep } from './sweep.ts';
 
@@ -27,16 +26,18 @@ export const readPlan = (db: Database): Plan => parsePlan(db.get('plan') as stri
 /** The embedded store has one shard, whatever `--shards` says. */
 export class EmbeddedSiteQueues implements SiteQueues {
   readonly #db: Database;
+  readonly #committer: Committer;
   readonly #known = new KnownLinks();
 
-  constructor(db: Database) {
+  constructor(db: Database, committer: Committer) {
     this.#db = db;
+    this.#committer = committer;
   }
 
   exchange(exchanges: Exchange[], siteOf: SiteOf): Promise<ExchangeReply> {
     return exchangeAroundRefusals(exchanges, siteOf, async (inOrder) => {
-      const batch = batchOf(inOrder, this.#known, siteOf);
-      const reply = await this.#db.write(() => applyExchanges(this.#db, inOrder, batch), bytesFor(batch));
+      const batch = unpackedBatchOf(inOrder, this.#known, siteOf);
+      const reply = await this.#committer.commit(inOrder, batch);
       // A link that --max-frontier drops must be sent again when it is next found.
       if ('counts' in reply && !reply.counts.dropped) this.#known.learn(batch);
       return reply;

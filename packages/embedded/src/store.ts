@@ -17,6 +17,7 @@ import {
   type VisitLog,
 } from '@trawl/core';
 import { folderBlocklist } from './blocklist.ts';
+import { Committer } from './committer.ts';
 import { memoryCookies } from './cookies.ts';
 import { Database } from './database.ts';
 import { EmbeddedFrontier } from './frontier.ts';
@@ -65,7 +66,7 @@ function empty(folder: string, triesLeft = 5): void {
 }
 
 /** Each crawl's state is in `dir/.trawl/NAME`, apart from its results, so that either can be deleted alone. */
-export function openEmbeddedStore(dir: string, clock?: Clock): Store {
+export function openEmbeddedStore(dir: string, clock?: Clock, threadEntry?: URL): Store {
   const root = join(dir, '.trawl');
   const exists = (name: string): boolean => existsSync(join(root, name, 'state.mdb'));
   // No crawl's name starts with a dot.
@@ -89,6 +90,8 @@ export function openEmbeddedStore(dir: string, clock?: Clock): Store {
     const frontier = new EmbeddedFrontier(db);
     const hosts = new HostTable(join(root, '.hosts'), clock);
     const pacer = new EmbeddedPacer(hosts, db);
+    // A thread cannot read a clock that stands in for the system's.
+    const committer = new Committer(db, clock === undefined ? threadEntry : undefined);
     const turns = Promise.resolve(embeddedTurns(db));
     return {
       name,
@@ -97,7 +100,7 @@ export function openEmbeddedStore(dir: string, clock?: Clock): Store {
       pacer,
       blocklist,
       cookies: memoryCookies(),
-      shards: [{ queues: new EmbeddedSiteQueues(db), robots: embeddedRobots(db), visits: visitLog(db) }],
+      shards: [{ queues: new EmbeddedSiteQueues(db, committer), robots: embeddedRobots(db), visits: visitLog(db) }],
       turns: () => turns,
       async takeOver(): Promise<void> {
         await hosts.forgetHolders(meta.id);
@@ -105,6 +108,7 @@ export function openEmbeddedStore(dir: string, clock?: Clock): Store {
         await frontier.forgetWorkers();
       },
       async close(): Promise<void> {
+        await committer.close();
         await hosts.close();
         await db.close();
       },

@@ -5,6 +5,8 @@ import type { ThreadData } from '@trawl/threads/protocol';
 const { role } = workerData as ThreadData;
 if (role === 'disk') {
   (await import('@trawl/storage/disk-thread')).serveDisk();
+} else if (role === 'store') {
+  (await import('@trawl/embedded')).serveStore();
 } else {
   const { readResponse } = await import('@trawl/web');
   if (role === 'pages') (await import('@trawl/documents/page-thread')).servePages(readResponse);

@@ -1,4 +1,5 @@
 import { type AllSettings, type Clock, type Log, type Store, type StoredCrawl, UsageError } from '@trawl/core';
+import { THREAD_ENTRY } from './thread-entry.ts';
 
 /** What every command needs from whoever runs it. */
 export interface Context {
@@ -17,7 +18,7 @@ export async function withStore<T>(
 ): Promise<T> {
   const store =
     settings.redis === null
-      ? (await import('@trawl/embedded')).openEmbeddedStore(settings.dir, clock)
+      ? (await import('@trawl/embedded')).openEmbeddedStore(settings.dir, clock, THREAD_ENTRY)
       : await (await import('@trawl/redis')).openRedisStore(settings.redis, { log, hurry: signal, clock });
   try {
     return await use(store);

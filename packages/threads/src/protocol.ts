@@ -1,6 +1,9 @@
 import { parentPort, workerData } from 'node:worker_threads';
 
-export type Role = 'pages' | 'handler' | 'disk';
+export type Role = 'pages' | 'handler' | 'disk' | 'store';
+
+/** The diagnostics channel that is told the role of each thread that starts. */
+export const THREAD_STARTS = 'trawl:thread';
 
 export interface ThreadData {
   role: Role;

@@ -1,10 +1,11 @@
+import { channel } from 'node:diagnostics_channel';
 import { Worker } from 'node:worker_threads';
 import { codeOf, messageOf } from '@trawl/core';
-import { NO_ACTIVITY, NO_REPLY, type Reply, type Role, type ThreadData } from './protocol.ts';
+import { NO_ACTIVITY, NO_REPLY, type Reply, type Role, THREAD_STARTS, type ThreadData } from './protocol.ts';
 
 export const MAX_HEAP_MB = 768;
 /** V8's default of 48 MB would be most of what a thread takes. */
-const YOUNG_HEAP_MB: Record<Role, number> = { pages: 48, handler: 24, disk: 2 };
+const YOUNG_HEAP_MB: Record<Role, number> = { pages: 48, handler: 24, disk: 2, store: 6 };
 
 /** Rejects the calls that a thread had not answered when it ended. */
 export class ThreadEnded extends Error {
@@ -29,6 +30,7 @@ export class Thread<Request, Result> {
   #ended: ThreadEnded | undefined;
 
   constructor(entry: URL, role: Role) {
+    channel(THREAD_STARTS).publish(role);
     const workerData: ThreadData = { role, activity: this.#activity };
     this.#worker = new Worker(entry, {
       workerData,

@@ -47,12 +47,27 @@ export interface Batch {
   learnt: Map<string, Rank>;
 }
 
+/** A batch whose visits are still text, so that another thread can pack them. */
+export type UnpackedBatch = Omit<Batch, 'visits'> & { lines: string };
+
 export interface Settlement {
   lease: Lease;
   verdict: Verdict;
 }
 
 export function batchOf(turns: { settlements: Settlement[] }[], known: KnownLinks, siteOf: SiteOf): Batch {
+  return withPackedVisits(unpackedBatchOf(turns, known, siteOf));
+}
+
+export function withPackedVisits({ lines, ...batch }: UnpackedBatch): Batch {
+  return { ...batch, visits: lines === '' ? undefined : packBatch(lines) };
+}
+
+export function unpackedBatchOf(
+  turns: { settlements: Settlement[] }[],
+  known: KnownLinks,
+  siteOf: SiteOf,
+): UnpackedBatch {
   const builder = new BatchBuilder(known, siteOf);
   for (const { settlements } of turns) builder.addTurn(settlements);
   return builder.finish();
@@ -62,7 +77,7 @@ export function seedBatch(seeds: Url[], roots: string[], siteOf: SiteOf): Batch 
   const builder = new BatchBuilder(new KnownLinks(), siteOf);
   builder.add({ urls: seeds, rank: 0, sitemap: false, from: null, note: { seed: true }, counted: false });
   for (const root of roots) builder.addRoot(root);
-  return builder.finish();
+  return withPackedVisits(builder.finish());
 }
 
 /** The counters that a line adds one to. */
@@ -79,8 +94,7 @@ class BatchBuilder {
   readonly #known: KnownLinks;
   readonly #siteOf: SiteOf;
   readonly #groups = new Map<string, Group>();
-  readonly #batch: Batch;
-  #lines = '';
+  readonly #batch: UnpackedBatch;
 
   constructor(known: KnownLinks, siteOf: SiteOf) {
     this.#known = known;
@@ -90,7 +104,7 @@ class BatchBuilder {
       groups: [],
       roots: [],
       counts: {},
-      visits: undefined,
+      lines: '',
       namespace: known.namespace,
       learnt: new Map(),
     };
@@ -119,7 +133,7 @@ class BatchBuilder {
     if (visit === undefined) {
       if (!lease.sitemap) this.#count('known', -1);
     } else {
-      this.#lines += lineOf(visit);
+      this.#batch.lines += lineOf(visit);
       for (const name of countersOf(visit)) this.#count(name, 1);
     }
     if (verdict.root !== undefined) this.addRoot(verdict.root);
@@ -142,9 +156,8 @@ class BatchBuilder {
     if (counted && duplicates > 0) this.#count('duplicates', duplicates);
   }
 
-  finish(): Batch {
+  finish(): UnpackedBatch {
     this.#batch.groups = [...this.#groups.values()];
-    if (this.#lines !== '') this.#batch.visits = packBatch(this.#lines);
     return this.#batch;
   }
 
