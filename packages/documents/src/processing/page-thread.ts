@@ -1,5 +1,5 @@
 import type { Processed } from '@trawl/core';
-import { noteGarbage } from '@trawl/threads/garbage';
+import { collectIfHeapIsLarge, noteGarbage } from '@trawl/threads/garbage';
 import { NO_ACTIVITY, serve, setActivity } from '@trawl/threads/protocol';
 import { exchangeRecords } from '@trawl/warc/records';
 import { needsNewThread } from '../files/wasm.ts';
@@ -20,8 +20,8 @@ export function servePages(read: Read): void {
     const response = inPhase(task, 'read', () => read(job.raw, task.readOptions));
     if (response.kind === 'failed') return unreadable(job.raw, response);
     const { body, page } = response;
-    // `release` frees a decompressed page, but neither a large tree nor the copies that readers and charsets make.
-    const isFreed = body.length <= LARGE_TREE_BYTES && response.utf8 === body && response.reader === undefined;
+    // `release` frees a decompressed page, but not the copies that readers and charsets make.
+    const isFreed = response.utf8 === body && response.reader === undefined;
     const garbageBytes = isFreed ? job.raw.body.length : body.length;
     if (garbageBytes > LARGE_PAGE_BYTES) noteGarbage(garbageBytes);
     const hasSteps = page !== undefined && task.steps.length > 0;
@@ -37,6 +37,7 @@ export function servePages(read: Read): void {
       );
     }
     response.release();
+    if (body.length > LARGE_TREE_BYTES) collectIfHeapIsLarge();
     if (response.reader !== undefined && needsNewThread()) processed.endsThread = true;
     return withPackedLinks(processed);
   });
