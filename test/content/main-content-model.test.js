@@ -140,7 +140,13 @@ describe('whatever the model says', () => {
 
   test('about a third of the text goes at most, the least likely first', () => {
     const blocks = Array.from({ length: 6 }, () => block());
-    expect(decide(blocks, [0.3, 0.1, 0.3, 0.3, 0.2, 0.3])).toEqual([true, false, true, true, false, true]);
+    expect(decide(blocks, [0.3, 0.1, 1, 1, 0.2, 0.3])).toEqual([true, false, true, true, false, true]);
+  });
+
+  test('a doubtful block goes from a page that is otherwise clear, and stays on one that is all in doubt', () => {
+    const blocks = Array.from({ length: 4 }, () => block());
+    expect(decide(blocks, [1, 1, 1, 0.4])).toEqual([true, true, true, false]);
+    expect(decide(blocks, [0.6, 0.6, 0.45, 0.4])).toEqual([true, true, true, true]);
   });
 
   test('text that stays keeps its headings, and a protected block stays', () => {

@@ -2,8 +2,8 @@ import { type Box, textOf } from '../box.ts';
 import type { PageContext } from '../page.ts';
 import type { Block } from './outline.ts';
 
-/** A block goes when its probability of being content is below this. */
-const THRESHOLD = 0.5;
+/** A block goes when its probability of being content is this far below the F1 that the model expects on its page. */
+const MARGIN = 0.35;
 /** The model trims a page. Where it would take more of the text than this, only the least likely blocks go. */
 const MAX_SHARE = 0.35;
 const MIN_PARAGRAPH = 200;
@@ -48,12 +48,28 @@ function bodyOf(blocks: readonly Block[]): Box | undefined {
   return body;
 }
 
+/** Of keeping the blocks that are more likely content than not. It is low where the model is unsure, so more stays there. */
+function expectedF1(blocks: readonly BlockFacts[], probabilities: readonly number[]): number {
+  let content = 0;
+  let kept = 0;
+  let keptContent = 0;
+  blocks.forEach(({ text, isProtected }, index) => {
+    const probability = isProtected ? 1 : (probabilities[index] as number);
+    content += text * probability;
+    if (probability <= 0.5) return;
+    kept += text;
+    keptContent += text * probability;
+  });
+  return kept === 0 ? 0 : (2 * keptContent) / (content + kept);
+}
+
 /** Whether each block is kept, given the probability that it is content. */
 export function decide(blocks: readonly BlockFacts[], probabilities: readonly number[]): boolean[] {
   const kept = blocks.map(() => true);
+  const threshold = expectedF1(blocks, probabilities) - MARGIN;
   const doubtful = blocks
     .map((block, index) => ({ block, index, probability: probabilities[index] as number }))
-    .filter(({ block, probability }) => probability < THRESHOLD && !block.isProtected)
+    .filter(({ block, probability }) => probability < threshold && !block.isProtected)
     .sort((a, b) => a.probability - b.probability);
   let allowance = blocks.reduce((sum, block) => sum + block.text, 0) * MAX_SHARE;
   for (const { block, index } of doubtful) {
