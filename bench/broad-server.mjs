@@ -4,11 +4,11 @@ import { once } from 'node:events';
 import { createServer } from 'node:net';
 import { MAX_SITE_PAGES, PageSet } from './page-set.mjs';
 
-const { hosts, huge, cap, children, latencyMs } = JSON.parse(process.argv[2]);
+const { hosts, huge, cap, children, linksAway, paragraphs, latencyMs } = JSON.parse(process.argv[2]);
 /** Answers that are due go out together, which costs far less than a timer and a wake-up for each. */
 const TICK_MS = 5;
 const seeded = huge + 100;
-const TEXT = `<p>${'The ferry leaves at nine, and is back before the tide turns. '.repeat(10)}</p>`.repeat(6);
+const TEXT = `<p>${'The ferry leaves at nine, and is back before the tide turns. '.repeat(10)}</p>`.repeat(paragraphs);
 
 function mix(number) {
   let x = Math.imul(number ^ (number >>> 16), 0x45d9f3b);
@@ -23,7 +23,10 @@ function sizeOf(host) {
 
 function html(host, page) {
   const own = Array.from({ length: children }, (_, n) => page * children + n + 1).filter((to) => to < sizeOf(host));
-  const others = Array.from({ length: 6 }, (_, n) => mix(host * 100_003 + page * 17 + n) % (n === 0 ? seeded : hosts));
+  const others = Array.from(
+    { length: linksAway },
+    (_, n) => mix(host * 100_003 + page * 17 + n) % (n === 0 ? seeded : hosts),
+  );
   // The link to the next host makes every host reachable.
   const away = [(host + 1) % hosts, ...others].map((to) => `${origins[to]}/`);
   const links = ['/', ...own.map((to) => `/p/${to}`), ...away].map((to) => `<a href="${to}">more</a>`);

@@ -7,7 +7,7 @@ import { sum } from './redis.mjs';
 import { inTurn, start, TRAWL, withFolder, withRedis, withSite } from './rig.mjs';
 import { atLeast, atMost, figure, round } from './rows.mjs';
 
-const BROAD = { hosts: 2000, huge: 5, cap: 50, children: 10, latencyMs: 50 };
+const BROAD = { hosts: 2000, huge: 5, cap: 50, children: 10, linksAway: 6, paragraphs: 6, latencyMs: 50 };
 
 export async function withBroadWeb(shape, use) {
   const server = fork(new URL('broad-server.mjs', import.meta.url), [JSON.stringify(shape)]);
