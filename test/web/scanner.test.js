@@ -165,14 +165,16 @@ test('the short cuts in resolving give what the URL parser gives', () => {
 });
 
 test('the short cut for other hosts gives what the URL parser gives', () => {
-  const host = joined([...'aaZ10-..._:@', 'xn--', '0x', 'com', ':80', '%41'], 6);
+  const numbers = joined([...'01256', '25', '80', '443', '655'], 3);
+  const address = fc.tuple(numbers, numbers).map(([last, port]) => `10.0.0.${last}:${port}`);
+  const host = fc.oneof(joined([...'aaZ10-..._:@', 'xn--', '0x', 'com', ':80', '%41'], 6), address);
   const resolver = new Resolver(PAGE, () => 'utf-8');
   fc.assert(
     fc.property(host, fc.constantFrom('', '/', '/a?b', '/../a'), (name, path) => {
       const href = `http://${name}${path}`;
       return resolver.resolve(href) === parseUrl(href, PAGE);
     }),
-    { seed: 1, numRuns: 10_000 },
+    { seed: 1, numRuns: 20_000 },
   );
 });
 

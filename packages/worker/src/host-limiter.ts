@@ -8,6 +8,9 @@ import { slotsPerGrant, slotToleranceMs } from './policy/slots.ts';
 import type { RequestPool, Seat, Share } from './request-pool.ts';
 import type { ServerHost, ServerLimiter } from './server-limiter.ts';
 
+/** Shared, since the reason that `abort` would make has a stack, which costs 1% of a broad crawl. */
+const CLOSED = new DOMException('the turn has ended', 'AbortError');
+
 /** The permits of long requests are renewed at this age, which also gives back those that are not needed. */
 const KEEP_ALIVE_MS = 1500;
 
@@ -133,7 +136,7 @@ export class HostLimiter implements ServerHost {
 
   close(): void {
     this.#isDraining = true;
-    this.#closer.abort();
+    this.#closer.abort(CLOSED);
     this.#cancelTimer?.();
     for (const { resolve } of this.#waiters.splice(0)) resolve(false);
     this.#standAside();

@@ -62,8 +62,7 @@ export class Scope {
   }
 
   contains(url: Url): boolean {
-    // `startsWith` takes three times as long over a URL that was joined from parts.
-    if (url.lastIndexOf(this.#lastInside, 0) === 0) return true;
+    if (this.#kind === 'all' || url.startsWith(this.#lastInside)) return true;
     const folder = this.#rootFolderOf(url, INSIDE);
     if (folder !== undefined) this.#lastInside = originOf(url) + folder;
     return folder !== undefined;

@@ -7,8 +7,13 @@ export const MAX_HREF_LENGTH = 16 * 1024;
 const SEGMENT = "(?!\\.|%2[eE])[\\w.~!$&'()*+,;=:@%-]*";
 /** A path and query that the URL parser would leave as they are. */
 const PLAIN = new RegExp(`^${SEGMENT}(?:/${SEGMENT})*(?:\\?[\\w.~!$&()*+,;=:@%/?-]*)?$`);
-/** A scheme and host that the parser would leave as they are: no port, no Punycode, and no number at the end. */
-const PLAIN_ORIGIN = /^https?:\/\/(?:(?!xn--)[a-z0-9-]{1,63}\.){0,8}(?!xn--)[a-z][a-z0-9-]{0,62}\//;
+/** No Punycode, and no number at the end. */
+const PLAIN_NAME = '(?:(?!xn--)[a-z0-9-]{1,63}\\.){0,8}(?!xn--)[a-z][a-z0-9-]{0,62}';
+const OCTET = '(?:25[0-5]|2[0-4]\\d|1\\d\\d|[1-9]?\\d)';
+/** Not one that may be the default. */
+const PLAIN_PORT = ':(?!80/|443/)(?:[1-9]\\d{0,3}|[1-5]\\d{4}|6[0-4]\\d{3})';
+/** A scheme, host and port that the parser would leave as they are. */
+const PLAIN_ORIGIN = new RegExp(`^https?://(?:${PLAIN_NAME}|(?:${OCTET}\\.){3}${OCTET})(?:${PLAIN_PORT})?/`);
 const SCHEME = /^[a-z][a-z0-9+.-]*:/i;
 const HTTP_SCHEME = /^https?:/i;
 /** No such host exists, and the time that Punycode takes grows with the square of the length. */
