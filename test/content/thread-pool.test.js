@@ -1,6 +1,7 @@
-import { afterEach, expect, test, vi } from 'vitest';
+import { afterEach, expect, onTestFinished, test, vi } from 'vitest';
 import { ResultBatch } from '../../packages/documents/src/processing/result-batch.ts';
 import { CoreGauge } from '../../packages/threads/src/cores.ts';
+import { ThreadPool } from '../../packages/threads/src/pool.ts';
 
 afterEach(() => vi.useRealTimers());
 
@@ -38,4 +39,20 @@ test('finished pages are held only while more than that many wait for a thread, 
   expect(await finish('before a slow one', 5)).toEqual([]);
   await vi.advanceTimersByTimeAsync(150);
   expect(passed).toEqual(['before a slow one']);
+});
+
+test('a pool adds one thread for each long wait, up to its size', async () => {
+  vi.useFakeTimers();
+  const entry = new URL('data:text/javascript,setInterval(() => {}, 1000)');
+  const pool = new ThreadPool({ entry, role: 'disk', size: 3, growAfterMs: 200 });
+  onTestFinished(() => pool.close());
+  const threads = new Set();
+  const holdForEver = (thread) => new Promise(() => threads.add(thread));
+  for (let task = 0; task < 5; task++) pool.run(pool, holdForEver).catch(() => {});
+  const counts = [];
+  for (const ms of [150, 100, 200, 1000]) {
+    await vi.advanceTimersByTimeAsync(ms);
+    counts.push(threads.size);
+  }
+  expect(counts).toEqual([1, 2, 3, 3]);
 });

@@ -1,6 +1,7 @@
 /** Chinese, Japanese, Thai, Lao, Burmese and Khmer put no spaces between words. */
 const UNSPACED = /[\p{sc=Han}\p{sc=Hiragana}\p{sc=Katakana}ー]+|([\p{sc=Thai}\p{sc=Lao}\p{sc=Myanmar}\p{sc=Khmer}]+)/gu;
 const MAY_BE_UNSPACED = /[\u0e00-\u109f\u1780-\u17ff\u3040-\ud87f]/;
+const SPACE = 0x20;
 const IDEOGRAPHS_PER_WORD = 2;
 const LETTERS_PER_WORD = 4;
 
@@ -17,11 +18,12 @@ export function countWords(text: string): number {
 
 function countRuns(text: string): number {
   let runs = 0;
-  let isInRun = false;
+  let wasInRun = 0;
   for (let index = 0; index < text.length; index++) {
-    const isSpace = text.charCodeAt(index) <= 32;
-    if (!isSpace && !isInRun) runs++;
-    isInRun = !isSpace;
+    // It is 1 for any character after the space. A branch would be mispredicted at each word.
+    const isInRun = (SPACE - text.charCodeAt(index)) >>> 31;
+    runs += isInRun & ~wasInRun;
+    wasInRun = isInRun;
   }
   return runs;
 }
