@@ -1,6 +1,6 @@
 // Crawls whose workers write the output, through the built CLI.
 
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
@@ -100,4 +100,50 @@ test('a first round that only workers wrote is the baseline of the next, though 
   await redis.call('FLUSHALL');
   expect(await crawl.crawl(site.url, '--refresh', '--output', output)).toMatchObject({ code: 0 });
   expect(crawl.report()).toMatchObject({ round: 2, fetched: 15, changes: { added: 0, removed: 0 } });
+});
+
+test('accept waits for the report of what a detached retry wrote', async () => {
+  const site = await serveSite({ '*': tree(15) });
+  const { crawl, output, startWorker } = fleet();
+  const run = (...args) => crawl.run(...args, '--output', output);
+  await crawl.crawl(site.url, '--shards', 2, '--output', output, '--refresh');
+  site.routes['/p14'] = { status: 404 };
+  expect(await run('refresh', '--fail-on', 'new-errors')).toMatchObject({ code: 3 });
+  delete site.routes['/p14'];
+  await run('retry', '--status', 404, '--detach');
+  await startWorker().done;
+
+  expect(await run('accept')).toMatchObject({ code: 2, stderr: expect.stringContaining('trawl report') });
+  expect(await run('report')).toMatchObject({ code: 0 });
+  expect(crawl.report()).toMatchObject({ round: 2, ok: 15 });
+});
+
+test('the output stays whole when trimming is turned off and on again', async () => {
+  const site = await serveSite({ '*': tree(15) });
+  const { crawl, output, startWorker, exported } = fleet();
+  await crawl.crawl(site.url, '--detach', '--output', output, '--max-pages', 5);
+  await startWorker().done;
+  const resume = ['resume', crawl.name, ...crawl.where, '--output', output, '--max-pages'];
+  await trawl([...resume, 10], { env: { TRAWL_TRIM_RESULTS: 'off' } });
+  expect(await trawl(['export', crawl.name, '--redis', redis.url, '--dir', scratch()])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('Give this command the --output'),
+  });
+
+  await trawl([...resume, 'none', '--trim-results', '--detach']);
+  await startWorker().done;
+  const urls = await exported();
+  expect([urls.length, new Set(urls).size]).toEqual([15, 15]);
+});
+
+test('a worker that comes after the end writes the lines that the last one could not', async () => {
+  const site = await serveSite({ '*': tree(15) });
+  const { crawl, output, startWorker, exported } = fleet();
+  await crawl.crawl(site.url, '--detach', '--output', output, '--depth', 0);
+  const obstacle = join(output, crawl.name, 'pages');
+  writeFileSync(obstacle, '');
+  expect(await startWorker().done).toMatchObject({ code: 1 });
+  rmSync(obstacle);
+  expect(await startWorker().done).toMatchObject({ code: 0 });
+  expect(await exported()).toHaveLength(1);
 });

@@ -9,11 +9,11 @@ import {
   Collector,
   Dataset,
   emptyManifest,
+  fetchWithShardParts,
   flushLogs,
   Mirror,
   makeFolder,
   readTable,
-  withShardParts,
 } from '../../packages/dataset/src/index.ts';
 import { LogWriter } from '../../packages/dataset/src/shards/log-writer.ts';
 import { createDiskPool, FolderStore } from '../../packages/storage/src/folder.ts';
@@ -62,6 +62,11 @@ async function starter() {
       ...run,
       ...{ blobs, dataset, folder, writerOf, collect, linesOf },
       flush: () => flushLogs(run.crawl, optionsOf('last')),
+      async linesInOutput() {
+        const copy = scratch();
+        const isAhead = await fetchWithShardParts(blobs, dataset.manifest, copy);
+        return linesIn(isAhead ? readFileSync(join(copy, 'pages.jsonl'), 'utf8') : await linesOf(dataset.manifest));
+      },
       partFiles: () => readdirSync(join(output, 'pages')).map((file) => `pages/${file}`),
       async fetchOne(shard) {
         const turn = await run.freshTurn(SITES[shard], chain);
@@ -108,8 +113,7 @@ test('the output alone gives every line, before any collector has run and after 
   const run = await start();
   await run.fetchOne(0);
   await run.flush();
-  const urlsInOutput = async () =>
-    linesIn(await run.linesOf(await withShardParts(run.blobs, run.dataset.manifest))).map(({ url }) => url);
+  const urlsInOutput = async () => (await run.linesInOutput()).map(({ url }) => url);
   expect(await urlsInOutput()).toEqual([urlsOf(SITES[0])[0]]);
   await run.collect({ trims: false });
   await run.drain(chain);
@@ -144,6 +148,43 @@ test('a lease keeps a rival out until it ends, and the part of a writer that com
   expect(run.partFiles()).toHaveLength(SHARDS);
 });
 
+/** A writer of the first shard, which calls `beforeList` before each write of the shard's list. */
+async function writeWithList(run, beforeList) {
+  async function put(key, content) {
+    if (key.startsWith('history/shards/')) await beforeList();
+    await run.blobs.put(key, content);
+  }
+  const writer = new LogWriter(run.crawl, 0, { id: 'unlucky', isLaterRound: false, blobs: { put } });
+  await writer.read();
+  await writer.write();
+}
+
+test('the output has the last part of a writer that was killed before it listed that', async () => {
+  const run = await start();
+  await run.drain(chain);
+  await expect(writeWithList(run, () => Promise.reject(new Error('killed')))).rejects.toThrow('killed');
+  await run.flush();
+  expect(await run.linesInOutput()).toHaveLength(ALL.length);
+});
+
+test("a slow writer's list does not stay in the place of a newer one", async () => {
+  const run = await start();
+  await run.fetchOne(0);
+  let overtaking;
+  await writeWithList(run, () => (overtaking ??= run.drain(chain).then(run.flush)));
+  expect(await run.linesInOutput()).toHaveLength(ALL.length);
+});
+
+test('the parts that writers add to a later round after its end are no garbage', async () => {
+  const run = await start();
+  await run.dataset.commit({ rounds: [{ number: 2, revision: '', tables: {} }] });
+  await run.drain(chain);
+  await flushLogs(run.crawl, { id: 'late', blobs: run.blobs, clock: systemClock, isLaterRound: true });
+  await run.dataset.collectGarbage();
+  await run.collect();
+  await run.expectWhole();
+});
+
 test('a line that is taken back leaves its part', async () => {
   const run = await start();
   await run.drain(chain);
@@ -152,7 +193,8 @@ test('a line that is taken back leaves its part', async () => {
   await run.frontier.start(run.plan);
   await run.drain(chain);
   await run.flush();
-  const before = linesIn(await run.linesOf(await withShardParts(run.blobs, run.dataset.manifest)));
+  const before = await run.linesInOutput();
+  expect(before.find(({ url }) => url === first.url).retried).toBe(1);
   expect(before.map(({ url }) => url).sort()).toEqual(ALL);
 
   await run.collect();

@@ -1,6 +1,6 @@
 export { forEachInBatches, mapInBatches } from './batches.ts';
 export { Collector } from './collect/collector.ts';
-export { readCursor, removeCursor } from './collect/cursor.ts';
+export { positionsOf, readCursor, removeCursor } from './collect/cursor.ts';
 export { Mirror, restoreLines } from './collect/mirror.ts';
 export { commitFirstRound, commitLaterRound, type EndedRound } from './commit-round.ts';
 export { Dataset, type Place } from './dataset.ts';
@@ -45,7 +45,7 @@ export { deleteDataset, holdsResults, readViewMark, setResultsAside } from './ow
 export { listTexts, publish, removeUnnamedPageFiles, showLines } from './publish.ts';
 export { answersOf, type Results, readResults, storedAnswersOf, summaryOf } from './read.ts';
 export { repeat } from './scratch/repeat.ts';
-export { withShardParts } from './shards/shard-lists.ts';
+export { fetchWithShardParts, uncollectedSegments } from './shards/shard-lists.ts';
 export { flushLogs } from './shards/write-logs.ts';
 export { fetchTable, MissingPartError, readTable, readValue, storeTable } from './tables.ts';
 export { readText, readViewText, textHashOf, textKeyOf } from './texts.ts';

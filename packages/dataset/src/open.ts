@@ -21,7 +21,7 @@ import {
   writeViewMark,
 } from './ownership.ts';
 import { fetchReports, publish } from './publish.ts';
-import { withShardParts } from './shards/shard-lists.ts';
+import { fetchWithShardParts } from './shards/shard-lists.ts';
 import { storeTable } from './tables.ts';
 
 /** A crawl's place, and its local folder as a place of its own. Without an output they are the same. */
@@ -157,8 +157,11 @@ export async function updateView(dataset: Dataset): Promise<void> {
  */
 export async function sealCurrentRound(dataset: Dataset): Promise<boolean> {
   const { blobs, place } = dataset;
-  const manifest = await withShardParts(blobs, dataset.manifest);
-  if (manifest !== dataset.manifest) await dataset.commit(manifest);
+  if (await fetchWithShardParts(blobs, dataset.manifest, dataset.scratch())) {
+    await dataset.commit({ parts: (await storeTable(blobs, 'pages', dataset.scratch(PAGES_FILE))) ?? [], cursor: '' });
+    dataset.clearScratch();
+  }
+  const { manifest } = dataset;
   await updateView(dataset);
   if (!isFirstRound(manifest)) {
     if (manifest.open !== undefined) await dataset.commit({ open: undefined });

@@ -11,7 +11,7 @@ import {
   TrawlError,
 } from '@trawl/core';
 import { decline } from './decline.ts';
-import { workOn } from './work-on.ts';
+import { flushEnded, workOn } from './work-on.ts';
 import type { Worker } from './worker.ts';
 
 const POLL_MS = 250;
@@ -36,6 +36,8 @@ export async function workOnAll(
   /** Each crawl's stamp as the store last listed it, and as it was when this worker last looked at the crawl. */
   let listed = new Map<string, string>();
   const handled = new Map<string, string>();
+  /** The ended crawls whose lines this worker has seen into their output. */
+  const flushed = new Set<string>();
   const warned = new Map<string, string>();
   const faults: unknown[] = [];
   let hasAppeared = false;
@@ -52,11 +54,15 @@ export async function workOnAll(
       const reading = { partial: true };
       if (!(await crawl.frontier.control(reading)).ended) {
         if (!(await crawl.frontier.snapshot(reading)).sealed) return;
+        flushed.delete(crawl.id);
         if (!warned.has(name)) log('info', `Working on crawl "${name}".`, { crawl: name });
         if (only === undefined) await workDespiteFaults(crawl, worker, () => listed.get(name), until);
         else await workOn(crawl, worker, until);
         warned.delete(name);
         handled.delete(name);
+      } else if (!flushed.has(crawl.id)) {
+        await flushEnded(crawl, worker, until);
+        flushed.add(crawl.id);
       }
       if (only !== undefined && (await hasNothingMore(crawl))) leaving.abort();
     } finally {

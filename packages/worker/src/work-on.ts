@@ -75,6 +75,18 @@ export async function workOn(crawl: StoredCrawl, worker: Worker, signal: AbortSi
   } while (!signal.aborted && !(await frontier.control()).ended);
 }
 
+/** For a run that has ended: its last worker may have died before all its lines were in the output. */
+export async function flushEnded(crawl: StoredCrawl, worker: Worker, signal: AbortSignal): Promise<void> {
+  const plan = await crawl.frontier.plan();
+  if (!writesByShard(plan) || !(await hasUntrimmedLines(crawl)) || (await lacksOutput(crawl, plan, worker))) return;
+  await (await worker.openLogWriting?.(crawl, plan, () => false))?.flush(signal);
+}
+
+async function hasUntrimmedLines({ shards }: StoredCrawl): Promise<boolean> {
+  const logs = await Promise.all(shards.map(({ visits }) => visits.read(0, 0)));
+  return logs.some(({ length, trimmed }) => length > trimmed);
+}
+
 async function lacksOutput(crawl: StoredCrawl, plan: Plan, worker: Worker): Promise<boolean> {
   return plan.output !== undefined && !(await worker.hasOutput?.(crawl, plan));
 }

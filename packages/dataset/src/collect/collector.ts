@@ -14,16 +14,17 @@ import {
   type Shard,
   type StoredCrawl,
   TrawlError,
+  UsageError,
   unpackBatch,
   type VisitLog,
   type Withdrawals,
-  withdrawalsIn,
 } from '@trawl/core';
 import type { FolderLock } from '../folder-lock.ts';
-import { readPart } from '../tables.ts';
+import { knowsCrawl, readManifest } from '../manifest.ts';
+import { MissingPartError, readPart } from '../tables.ts';
 import { type Checkpoint, Cursor, readCursor, START } from './cursor.ts';
 import { type ByteRange, removeTail, restoreTail, saveTail, writeAt } from './splice.ts';
-import { findWithdrawn, rangesBetween, withoutRanges } from './withdrawals.ts';
+import { findWithdrawn, rangesBetween, takeWithdrawals, withoutRanges } from './withdrawals.ts';
 
 const BATCHES_PER_READ = 64;
 const TAIL_BYTES = 256;
@@ -169,9 +170,7 @@ export class Collector {
 
   async #appendSegment(shard: number, segment: Segment, output: BlobStore | undefined): Promise<void> {
     const { part, withdrawals = '', to, lastId } = segment;
-    if (output === undefined)
-      throw new TrawlError(`The lines of "${this.#crawl.name}" are in its output. Give --output.`);
-    const batch = part === undefined ? Buffer.from(withdrawals) : await readPart(output, part);
+    const batch = part === undefined ? Buffer.from(withdrawals) : await readShardPart(this.#crawl, output, part);
     const offset = this.bytes;
     await this.#append([{ shard, batches: [batch], to, lastId }], false);
     if (part !== undefined) this.#copy?.adopt(part, offset);
@@ -288,13 +287,23 @@ export class Collector {
 
 /** The lines in `batches`. Those that are withdrawals are added to `withdrawals` instead. */
 function linesOf(batches: Buffer[], withdrawals: Withdrawals): Buffer {
-  const lines: Buffer[] = [];
-  for (const batch of batches) {
-    const withdrawn = withdrawalsIn(batch);
-    if (withdrawn === undefined) lines.push(batch);
-    for (const [url, retried] of withdrawn ?? []) withdrawals.set(url, Math.max(retried, withdrawals.get(url) ?? 0));
-  }
+  const lines = batches.filter((batch) => !takeWithdrawals(batch, withdrawals));
   return lines.length === 1 ? (lines[0] as Buffer) : Buffer.concat(lines);
+}
+
+/** A part is not lost just because the command was given no output, or another one. */
+async function readShardPart({ name, id }: StoredCrawl, output: BlobStore | undefined, part: Part): Promise<Buffer> {
+  const elsewhere = (): UsageError =>
+    new UsageError(
+      `Workers wrote the lines of "${name}" to its output. Give this command the --output that they had.`,
+      {
+        field: 'output',
+      },
+    );
+  if (output === undefined) throw elsewhere();
+  return readPart(output, part).catch(async (error: unknown) => {
+    throw error instanceof MissingPartError && !knowsCrawl(await readManifest(output), id) ? elsewhere() : error;
+  });
 }
 
 function trimmedAway({ name }: StoredCrawl, folder: string): TrawlError {

@@ -1,9 +1,35 @@
-import type { Withdrawals } from '@trawl/core';
+import { closeSync, fstatSync, openSync } from 'node:fs';
+import { join } from 'node:path';
+import { cannotWrite, type Withdrawals, withdrawalsIn } from '@trawl/core';
+import { PAGES_FILE } from '../layout.ts';
 import { PagesFile } from '../pages-file.ts';
 import type { Checkpoint } from './cursor.ts';
-import type { ByteRange } from './splice.ts';
+import { type ByteRange, removeTail, restoreTail, saveTail } from './splice.ts';
 
 const URL_AT = '{"url":'.length;
+
+/** Adds a batch's withdrawals to `all`. Gives false for a batch that holds lines. */
+export function takeWithdrawals(batch: Buffer, all: Withdrawals): boolean {
+  const withdrawn = withdrawalsIn(batch);
+  for (const [url, retried] of withdrawn ?? []) all.set(url, Math.max(retried, all.get(url) ?? 0));
+  return withdrawn !== undefined;
+}
+
+/** Takes the withdrawn lines out of a pages.jsonl that has no cursor. */
+export async function removeWithdrawn(folder: string, withdrawals: Withdrawals): Promise<void> {
+  const ranges = await findWithdrawn(folder, withdrawals);
+  if (ranges[0] === undefined) return;
+  const file = openSync(join(folder, PAGES_FILE), 'r+');
+  try {
+    saveTail(folder, file, rangesBetween(ranges, fstatSync(file).size));
+    restoreTail(folder, file, ranges[0].start);
+    removeTail(folder);
+  } catch (error) {
+    throw cannotWrite(folder, error);
+  } finally {
+    closeSync(file);
+  }
+}
 
 /** Where the lines that `trawl retry` took back are in pages.jsonl, in order. */
 export async function findWithdrawn(folder: string, withdrawals: Withdrawals): Promise<ByteRange[]> {

@@ -10,7 +10,7 @@ import {
   withdrawalsIn,
 } from '@trawl/core';
 import { PART_BYTES, storeShardPart } from '../tables.ts';
-import { storeShardList } from './shard-lists.ts';
+import { updateShardList } from './shard-lists.ts';
 
 const BATCHES_PER_READ = 128;
 /** Packed batches of this size are worth a part of their own. Their lines are five to fifteen times as large. */
@@ -82,7 +82,7 @@ export class LogWriter {
 
   /** Writes one segment of what was read. Gives false if that is nothing, or if another writer has the lease. */
   async write(): Promise<boolean> {
-    const { id, blobs } = this.#options;
+    const { id } = this.#options;
     if (this.#batches.length === 0 || !(await this.#segments.lease(id, this.#from))) return false;
     const segment = await this.#storeSegment();
     // If the log refuses it, the part is garbage, and goes when the run is reported.
@@ -90,8 +90,14 @@ export class LogWriter {
     this.#batches.splice(0, segment.to - segment.from);
     this.#from = segment.to;
     this.#previousId = segment.lastId;
-    await storeShardList(blobs, this.#shard, { crawl: this.#crawlId, segments: await this.#segments.list() });
+    await this.updateList();
     return true;
+  }
+
+  /** With `mayBeCurrent` the list is read first, and written only if a writer was killed before it could do that. */
+  updateList(options?: { mayBeCurrent: boolean }): Promise<void> {
+    const source = { crawl: this.#crawlId, shard: this.#shard, log: this.#segments };
+    return updateShardList(this.#options.blobs, source, options);
   }
 
   async #storeSegment(): Promise<Segment> {

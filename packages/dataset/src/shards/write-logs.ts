@@ -57,5 +57,6 @@ export async function flushLogs(
       if (signal?.aborted) return;
       if (!(await writer.write())) await sleep(options.clock, RIVAL_POLL_MS, signal);
     }
+    await writer.updateList({ mayBeCurrent: true });
   }
 }

@@ -2,7 +2,16 @@
 import { randomUUID } from 'node:crypto';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
-import { keepsFiles, type Plan, type Store, type StoredCrawl, TrawlError, UsageError, type Visit } from '@trawl/core';
+import {
+  keepsFiles,
+  type Plan,
+  type Store,
+  type StoredCrawl,
+  TrawlError,
+  UsageError,
+  type Visit,
+  writesByShard,
+} from '@trawl/core';
 import {
   checkPlaces,
   type Dataset,
@@ -13,6 +22,7 @@ import {
   OPEN_FOLDER,
   openDataset,
   type Places,
+  positionsOf,
   type Round,
   readCursor,
   readManifest,
@@ -154,6 +164,7 @@ export async function attachResults(
       attach(crawl, wanted, places, context),
     );
     if (dataset === undefined) throw missingBaseline(crawl.name, context);
+    if (writesByShard({ ...wanted, output: outputName(settings) })) await trimCollected(crawl, dataset);
   }
   const plan = { ...wanted, output: outputName(settings) };
   if (keepsFiles(plan.settings) && plan.output === undefined && store.shared) {
@@ -167,6 +178,12 @@ export async function attachResults(
   }
   await shareBaseline(crawl, plan, context);
   return plan;
+}
+
+/** Frees what the dataset has already, so that no shard's writer makes a part that begins among those lines. */
+async function trimCollected({ shards }: StoredCrawl, { manifest, blobs }: Dataset): Promise<void> {
+  for (const [shard, { batches, lastId }] of positionsOf((manifest.open ?? manifest).cursor))
+    await shards[shard]?.visits.trim(batches, lastId, blobs.location);
 }
 
 /** After `rm`. The cursor is the store's footprint in the folder; left there, it would mean that the store lost the crawl. */

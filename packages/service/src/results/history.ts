@@ -11,6 +11,7 @@ import {
   type Round,
   readValue,
   summaryOf,
+  uncollectedSegments,
   updateView,
 } from '@trawl/dataset';
 import { concludeRound, type RoundSettings } from '@trawl/reporter';
@@ -92,6 +93,10 @@ export async function acceptRound(name: string, context: Context): Promise<Accep
       { ...(await placesOf(name, storage, context)), place },
       stored.laterRound,
     )) as Dataset;
+    if ((await uncollectedSegments(place.blobs, dataset.manifest)).length > 0) {
+      const message = `Workers have added to the latest round of "${name}". Run "trawl report ${name}" first.`;
+      throw new UsageError(message, { code: 'not-reported' });
+    }
     const { open, cursor } = dataset.manifest;
     if (open !== undefined && open.cursor !== cursor) accepted({ refused: 'round-not-ended' }, name, settings);
     return acceptCurrent(dataset, context);

@@ -18,6 +18,7 @@ import {
 import {
   answersOf,
   emptyManifest,
+  fetchWithShardParts,
   MANIFEST,
   type Manifest,
   MissingPartError,
@@ -30,7 +31,6 @@ import {
   Snapshot,
   summaryOf,
   UNREACHED_FILE,
-  withShardParts,
 } from '@trawl/dataset';
 import { progressOf } from '@trawl/reporter';
 import { type Storage, withStorage } from '../storage.ts';
@@ -160,12 +160,9 @@ async function locate(ref: RoundsRef, storage: Storage, scratch: string, context
 
 /** The results as their place alone shows them. */
 async function withoutStore(results: Results, ref: RoundsRef, scratch: string): Promise<Located> {
-  const manifest = await withShardParts(results.place.blobs, results.manifest);
-  return {
-    ...results,
-    manifest,
-    local: manifest === results.manifest ? await localFilesOf(results, ref, scratch) : {},
-  };
+  const pages = join(scratch, 'written');
+  const isAhead = await fetchWithShardParts(results.place.blobs, results.manifest, pages);
+  return { ...results, local: isAhead ? { pages } : await localFilesOf(results, ref, scratch) };
 }
 
 function wantsEarlierRound({ round, since, before }: RoundsRef, { manifest }: Results): boolean {
