@@ -15,6 +15,8 @@ import type { StoreReply, StoreRequest } from './store-thread.ts';
 
 /** A thread costs 25 MB and a third of a second of CPU, which only a crawl that fills the main thread wins back. */
 const THREAD_FROM_PAGES_PER_SECOND = 1000;
+/** Workers that block each other may never reach that speed without their threads. */
+const THREAD_FROM_BLOCKED_MS_PER_SECOND = 200;
 
 type StoreThread = Thread<StoreRequest, StoreReply>;
 
@@ -25,7 +27,7 @@ type StoreThread = Thread<StoreRequest, StoreReply>;
 export class Committer {
   readonly #db: Database;
   readonly #threadEntry: URL | undefined;
-  #second = { startedAt: 0, pages: 0 };
+  #second = { startedAt: 0, pages: 0, blockedMsBefore: 0 };
   #starting: Promise<void> | undefined;
   #thread: StoreThread | undefined;
 
@@ -39,7 +41,8 @@ export class Committer {
     // While the main thread waited for the store's thread, other crawls' transactions could fill libuv's pool for good.
     if (ProcessMutex.count > 1) return commitExchanges(this.#db, exchanges, batch);
     if (this.#thread !== undefined) return this.#commitOn(this.#thread, exchanges, batch);
-    if (this.#threadEntry !== undefined && this.#isFast(exchanges)) this.#starting ??= this.#start(this.#threadEntry);
+    if (this.#threadEntry !== undefined && this.#needsThread(exchanges))
+      this.#starting ??= this.#start(this.#threadEntry);
     return commitExchanges(this.#db, exchanges, batch);
   }
 
@@ -48,11 +51,13 @@ export class Committer {
     if (this.#thread !== undefined) await stop(this.#thread);
   }
 
-  #isFast(exchanges: Exchange[]): boolean {
+  #needsThread(exchanges: Exchange[]): boolean {
     const now = performance.now();
-    if (now - this.#second.startedAt > 1000) this.#second = { startedAt: now, pages: 0 };
+    const { blockedMs } = ProcessMutex;
+    if (now - this.#second.startedAt > 1000) this.#second = { startedAt: now, pages: 0, blockedMsBefore: blockedMs };
     for (const { settlements } of exchanges) this.#second.pages += settlements.length;
-    return this.#second.pages >= THREAD_FROM_PAGES_PER_SECOND;
+    const { pages, blockedMsBefore } = this.#second;
+    return pages >= THREAD_FROM_PAGES_PER_SECOND || blockedMs - blockedMsBefore >= THREAD_FROM_BLOCKED_MS_PER_SECOND;
   }
 
   /** If the thread cannot start or open the file, the crawl goes on without it. */

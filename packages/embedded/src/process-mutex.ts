@@ -13,6 +13,8 @@ const inodeOf = (path: string): number | undefined => statSync(path, { throwIfNo
 export class ProcessMutex {
   /** Waiting for the lock blocks the thread, so within a process holders queue instead. */
   static readonly #inUse = new Map<string, ProcessMutex>();
+  /** How long this thread has been blocked by other holders, in all. */
+  static blockedMs = 0;
   readonly #path: string;
   readonly #file: RootDatabase;
   readonly #inode: number | undefined;
@@ -62,8 +64,12 @@ export class ProcessMutex {
 
   async #runWaiting(): Promise<void> {
     const works = this.#waiting.splice(0);
+    const askedAt = performance.now();
     try {
-      await this.#file.transactionSync(() => Promise.all(works.map(({ run, reject }) => run().catch(reject))));
+      await this.#file.transactionSync(() => {
+        ProcessMutex.blockedMs += performance.now() - askedAt;
+        return Promise.all(works.map(({ run, reject }) => run().catch(reject)));
+      });
     } catch (error) {
       for (const { reject } of works) reject(error);
     }
