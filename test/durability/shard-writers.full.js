@@ -3,8 +3,9 @@
 import { readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test } from 'vitest';
 import { linesIn } from '../content/output-files.js';
+import { refusal, serveStrictBucket } from '../services/strict-bucket.js';
 import { scratch } from '../support/processes.js';
 import { sharedRedis } from '../support/redis.js';
 import { serveSite, tree } from '../support/site.js';
@@ -100,6 +101,7 @@ test('a first round that only workers wrote is the baseline of the next, though 
   await redis.call('FLUSHALL');
   expect(await crawl.crawl(site.url, '--refresh', '--output', output)).toMatchObject({ code: 0 });
   expect(crawl.report()).toMatchObject({ round: 2, fetched: 15, changes: { added: 0, removed: 0 } });
+  expect((await crawl.run('rounds', '--output', output)).stdout).toMatch(/^1 {2}kept without a report\n2 /);
 });
 
 test('accept waits for the report of what a detached retry wrote', async () => {
@@ -146,4 +148,41 @@ test('a worker that comes after the end writes the lines that the last one could
   rmSync(obstacle);
   expect(await startWorker().done).toMatchObject({ code: 0 });
   expect(await exported()).toHaveLength(1);
+});
+
+test('workers move the lines out of a full Redis', async () => {
+  const web = await linkedSites({ sites: 2, pages: 40, stopAfter: 40 });
+  const { crawl, output, startWorker } = fleet();
+  await crawl.crawl(web.seed, '--scope', 'all', '--private', 'allow', '--detach', '--output', output);
+  const worker = startWorker();
+  const logs = () => redis.call('KEYS', `*${crawl.name}*:visits`);
+  await web.held();
+  await expect.poll(logs, PATIENCE).toHaveLength(1);
+  onTestFinished(() => redis.call('CONFIG', 'SET', 'maxmemory', 0));
+  await redis.call('CONFIG', 'SET', 'maxmemory', 1);
+  web.goOn();
+  await expect.poll(() => worker.stderr, PATIENCE).toContain('out of memory');
+  await expect.poll(logs, { timeout: 15_000 }).toEqual([]);
+
+  await redis.call('CONFIG', 'SET', 'maxmemory', 0);
+  expect(await worker.done).toMatchObject({ code: 0 });
+  await crawl.run('report', '--output', output);
+  web.expectWhole(crawl);
+});
+
+test('a detached crawl reaches a bucket that is away for a while', async () => {
+  const [site, bucket] = await Promise.all([serveSite({ '*': tree(15) }), serveStrictBucket()]);
+  const [name, dir] = ['bucket', scratch()];
+  const run = (...args) => trawl([...args, '--dir', dir, '--output', 's3://results/x'], { env: bucket.env });
+  const store = ['--redis', redis.url];
+  await run('crawl', site.url, '--name', name, '--rate', 'unlimited', '--shards', 2, '--detach', ...store);
+  let refusals = 0;
+  bucket.intercept = ({ method }) =>
+    method === 'PUT' && /part-/.test(bucket.log.at(-1).key) && refusals++ < 3 ? refusal(503, 'SlowDown') : undefined;
+  expect(await run('worker', '--name', name, ...store)).toMatchObject({ code: 0 });
+  expect(urlsIn((await run('export', name)).stdout)).toHaveLength(15);
+
+  expect(await run('report', name, ...store)).toMatchObject({ code: 0 });
+  expect(await linesIn((key) => bucket.objects.get(`x/${name}/${key}`))).toHaveLength(15);
+  expect([...bucket.objects.keys()].filter((key) => key.includes('/shards/'))).toEqual([]);
 });

@@ -7,6 +7,7 @@ import {
   type Member,
   type Plan,
   type StoredCrawl,
+  StoreFullError,
   writesByShard,
 } from '@trawl/core';
 import { BlockedHosts } from './blocked-hosts.ts';
@@ -236,7 +237,9 @@ async function work(crawl: StoredCrawl, plan: Plan, worker: Worker, signal: Abor
   settled.abort();
   await beating;
   await writing;
-  if (sweeper.hasRunEnded && faults.length === 0) await logs?.flush(signal).catch(onFault);
+  // Moving its lines to the output is the one way in which a full Redis gets room again by itself.
+  const mustFlush = faults.length === 0 ? sweeper.hasRunEnded : faults[0] instanceof StoreFullError;
+  if (mustFlush) await logs?.flush(signal).catch(onFault);
   await rendering?.close().catch(onFault);
   await view.close().catch(onFault);
   await pipeline.close().catch(onFault);

@@ -8,19 +8,22 @@ import { shortCommandContext } from './short-command-context.ts';
 const HELD_SHOWN = 3;
 
 function linesOf(info: RoundInfo, width: number): string[] {
-  const { round, startedAt = '', fetched = 0, errors = 0, stoppedBy, changes, stale, held, current, accepted } = info;
+  const { round, startedAt, fetched = 0, errors = 0, stoppedBy, changes, stale, held, current, accepted } = info;
   const marks = [current && 'current', accepted && 'accepted'].filter(Boolean);
+  const number = String(round).padStart(width);
+  const marked = marks.length > 0 && `(${marks.join(', ')})`;
+  if (startedAt === undefined) return [[number, 'kept without a report', marked].filter(Boolean).join('  ')];
   const facts = [
     `${counted(fetched, 'page')}, ${counted(errors, 'error')}${stale > 0 ? `, ${grouped(stale)} stale` : ''}`,
     stoppedBy && `stopped by ${stoppedBy}`,
     changes && changesInWords(changes),
-    marks.length > 0 && `(${marks.join(', ')})`,
+    marked,
   ];
   const holds = held.slice(0, HELD_SHOWN).map((site) => `held ${describeHold(site)}`);
   if (held.length > HELD_SHOWN) holds.push(`and ${counted(held.length - HELD_SHOWN, 'more site')}`);
   const time = `${startedAt.slice(0, 16).replace('T', ' ')} UTC`;
   return [
-    [String(round).padStart(width), time, ...facts.filter(Boolean)].join('  '),
+    [number, time, ...facts.filter(Boolean)].join('  '),
     ...holds.map((hold) => `${' '.repeat(width + 2)}${hold}`),
   ];
 }
