@@ -5,6 +5,7 @@ import slotOf from 'cluster-key-slot';
 import { expect, test } from 'vitest';
 import { behind, setting } from '../crawl/sites/sessions.js';
 import { openStore, startCrawl } from '../stores/rig.js';
+import { scratch } from '../support/processes.js';
 import { ownCluster } from '../support/redis-groups.js';
 import { LEAF, links, many, serveSite } from '../support/site.js';
 import { project } from '../support/trawl.js';
@@ -65,6 +66,37 @@ test.each([0, 1, 2])('without master %i, the other sites are crawled to the page
       .sort(),
   ).toEqual(expected.sort());
   worker.kill('SIGKILL');
+});
+
+test.each([
+  ['a folder', () => []],
+  ['an output', () => ['--output', scratch()]],
+])("a coordinator with %s collects the other sites' lines while a master is down", async (_, flags) => {
+  const { nodes, url } = await newCluster();
+  let goOn;
+  const isDown = new Promise((resolve) => {
+    goOn = resolve;
+  });
+  const own = many(PAGES - 1, (n) => `/p${n}`);
+  const site = await serveSite({ '/': links(...own), '*': () => isDown.then(() => LEAF) });
+  const { port } = new URL(site.url);
+  const crawl = project(['--redis', url], nameOn(0));
+  const homes = hosts.map((host) => `http://${host}:${port}/`);
+  const run = crawl.start(...homes, '--resolve', `*:${port}:${site.host}`, ...flags());
+  const linesOf = (some) =>
+    (crawl.read('pages.jsonl').match(/.*\n/g) ?? []).filter((line) =>
+      some.includes(new URL(JSON.parse(line).url).hostname),
+    );
+  await expect.poll(() => linesOf(hosts).length, { timeout: 30_000 }).toBeGreaterThan(0);
+  const up = await hostsAwayFromFirstShard(nodes, crawl.name);
+  await nodes[0].kill();
+  goOn();
+  await expect.poll(() => linesOf(up).length, { timeout: 60_000 }).toBe(up.length * PAGES);
+
+  await nodes[0].start();
+  expect((await run.done).code).toBe(0);
+  expect(new Set(crawl.pages().map((line) => line.url)).size).toBe(hosts.length * PAGES);
+  expect(crawl.pages()).toHaveLength(hosts.length * PAGES);
 });
 
 test("a site's baseline is found while the masters of other sites are down", async () => {

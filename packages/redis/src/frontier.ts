@@ -131,9 +131,13 @@ export class RedisFrontier implements Frontier {
   }
 
   async attend(member: Member): Promise<{ ended: boolean }> {
-    const sweeps = await Promise.all(this.#queues.map((queues) => queues.sweep({ member, room: 0 })));
+    const sweeps = await askEach(
+      this.#shards,
+      (_, index) => (this.#queues[index] as SiteQueues).sweep({ member, room: 0 }),
+      { partial: true },
+    );
     if (sweeps.every(({ workers }) => workers === 0)) await this.#standInForWorkers();
-    return { ended: sweeps.every(({ control }) => control.ended) };
+    return { ended: sweeps.length === this.#shards.length && sweeps.every(({ control }) => control.ended) };
   }
 
   async leave({ id, role }: Member): Promise<void> {

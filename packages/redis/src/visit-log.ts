@@ -25,6 +25,7 @@ export function redisVisitLog(keys: ShardKeys): VisitLog {
       await keys.run('trimVisits', { count, lastId, folder });
     },
 
+    ifReachable: (call) => keys.ifReachable(call),
     segments: redisSegments(keys),
   };
 }

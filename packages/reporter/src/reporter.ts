@@ -55,6 +55,8 @@ export class Reporter {
   readonly #parts: ReporterParts;
   readonly #wakeup: Wakeup;
   #mirror: Mirror | undefined;
+  /** The last reading that every shard answered. */
+  #snapshot: Snapshot | undefined;
   #symptoms: Symptoms | undefined;
   #symptomsAt: number;
   #mirroredAt = Number.NEGATIVE_INFINITY;
@@ -125,15 +127,24 @@ export class Reporter {
   /** The counters are read first, so that the last time, the file has at least the lines that they count. */
   async #collect({ isLast }: { isLast: boolean }): Promise<Snapshot> {
     const { id, clock, dataset, output } = this.#parts;
-    const snapshot = await this.#crawl.frontier.snapshot();
+    const partial = !isLast && this.#crawl.shards.length > 1 && this.#snapshot !== undefined;
+    const reading = await this.#crawl.frontier.snapshot({ partial });
+    // While a node is down the others' lines are collected, and the figures stand still rather than fall.
+    const snapshot = (reading.awayShards && this.#snapshot) || reading;
+    this.#snapshot = snapshot;
     const hasOnlyCopy = this.#mirror === undefined && this.#plan.output === undefined && !this.#plan.baseline?.staged;
     const waitsForWriters = writesByShard(this.#plan) && (!isLast || dataset !== undefined);
     if (waitsForWriters && isLast && dataset !== undefined) {
       const isLaterRound = this.#plan.baseline?.staged === true;
       await flushLogs(this.#crawl, { id, clock, blobs: dataset.blobs, isLaterRound });
     }
-    await this.#collector.collect({ trim: this.#plan.settings.trimResults && hasOnlyCopy, output, waitsForWriters });
-    if (this.#isMirrorDue()) await this.#mirrorPages();
+    await this.#collector.collect({
+      trim: this.#plan.settings.trimResults && hasOnlyCopy,
+      output,
+      waitsForWriters,
+      partial,
+    });
+    if (this.#isMirrorDue()) await this.#mirrorPages({ partial });
     const progress = progressOf(this.#crawl.name, this.#plan, snapshot);
     if (this.#parts.clock.now() - this.#symptomsAt >= SYMPTOMS_MS) await this.#findSymptoms(progress, snapshot);
     await this.#parts.onProgress?.({ ...progress, symptoms: this.#symptoms }, this.#collector.bytes);
@@ -194,10 +205,11 @@ export class Reporter {
   }
 
   /** The store frees results only once the dataset has them, since the folder may go with its machine. */
-  async #mirrorPages(): Promise<void> {
+  async #mirrorPages({ partial = false } = {}): Promise<void> {
     if (this.#mirror === undefined) return;
     await this.#mirror.store(this.#collector.bytes);
-    if (this.#plan.settings.trimResults) await this.#collector.trim(this.#parts.dataset?.blobs.location ?? '');
+    if (this.#plan.settings.trimResults)
+      await this.#collector.trim(this.#parts.dataset?.blobs.location ?? '', { partial });
     this.#mirroredAt = this.#parts.clock.now();
     this.#mirroredBytes = this.#collector.bytes;
   }

@@ -45,6 +45,8 @@ export interface VisitLog {
   read(from: number, most: number): Promise<LogRead>;
   /** Frees the first `count` batches, if the last of them is `lastId`. */
   trim(count: number, lastId: string, folder: string): Promise<void>;
+  /** Gives nothing if this log's shard does not answer soon. Missing in a store that has no nodes. */
+  ifReachable?<T>(call: () => Promise<T>): Promise<T | undefined>;
   /** Only in a shared store. */
   segments?: Segments;
 }

@@ -44,6 +44,8 @@ export interface Collecting {
   output?: BlobStore;
   /** Leaves the batches that are no segment yet. Their writer will make a part of them, which the manifest can name. */
   waitsForWriters?: boolean;
+  /** Leaves a shard that does not answer for the next call, so that it holds up no other. */
+  partial?: boolean;
 }
 
 /** Whatever keeps a copy of pages.jsonl, and so must know of every change but a plain append. */
@@ -113,11 +115,12 @@ export class Collector {
   }
 
   /** Appends what the logs held when this was called. */
-  async collect({ trim = false, output, waitsForWriters = false }: Collecting = {}): Promise<void> {
+  async collect({ trim = false, output, waitsForWriters = false, partial = false }: Collecting = {}): Promise<void> {
     const most = waitsForWriters ? 0 : BATCHES_PER_READ;
     let goals = new Map(this.#crawl.shards.map((_, shard) => [shard, Number.POSITIVE_INFINITY]));
     while (goals.size > 0) {
-      const reads = await Promise.all([...goals.keys()].map((shard) => this.#read(shard, most)));
+      const reads = await this.#askEach([...goals.keys()], (shard) => this.#read(shard, most), partial);
+      goals = new Map(reads.map(({ shard }) => [shard, goals.get(shard) as number]));
       if (reads.some((read) => this.#isRewound(read))) {
         await this.#cutBack();
         goals = new Map(this.#crawl.shards.map((_, shard) => [shard, Number.POSITIVE_INFINITY]));
@@ -130,8 +133,13 @@ export class Collector {
           news.map((read) => this.#additionOf(read)),
           trim,
         );
+      const keptIn = `${resolve(this.#folder)} on ${hostname()}`;
       if (trim)
-        await Promise.all(news.map(({ shard }) => this.#trimShard(shard, `${resolve(this.#folder)} on ${hostname()}`)));
+        await this.#askEach(
+          news.map(({ shard }) => shard),
+          (shard) => this.#trimShard(shard, keptIn),
+          partial,
+        );
       for (const { shard, length, written } of reads) {
         const goal = Math.min(goals.get(shard) as number, waitsForWriters ? written : length);
         if (this.#cursor.of(shard).batches < goal) goals.set(shard, goal);
@@ -142,8 +150,8 @@ export class Collector {
   }
 
   /** Frees in the store all that pages.jsonl holds. `keptIn` says where the lasting copy is. */
-  async trim(keptIn: string): Promise<void> {
-    await Promise.all(this.#crawl.shards.map((_, shard) => this.#trimShard(shard, keptIn)));
+  async trim(keptIn: string, { partial = false } = {}): Promise<void> {
+    await this.#askEach([...this.#crawl.shards.keys()], (shard) => this.#trimShard(shard, keptIn), partial);
   }
 
   close(): void {
@@ -152,6 +160,13 @@ export class Collector {
 
   #logOf(shard: number): VisitLog {
     return (this.#crawl.shards[shard] as Shard).visits;
+  }
+
+  async #askEach<T>(shards: number[], ask: (shard: number) => Promise<T>, partial: boolean): Promise<T[]> {
+    const replies = shards.map(
+      (shard) => (partial ? this.#logOf(shard).ifReachable?.(() => ask(shard)) : undefined) ?? ask(shard),
+    );
+    return (await Promise.all(replies)).filter((reply) => reply !== undefined);
   }
 
   async #read(shard: number, most: number): Promise<ShardRead> {
