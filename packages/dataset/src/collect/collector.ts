@@ -13,16 +13,14 @@ import {
   type Segment,
   type Shard,
   type StoredCrawl,
-  TrawlError,
-  UsageError,
   unpackBatch,
   type VisitLog,
   type Withdrawals,
 } from '@trawl/core';
 import type { FolderLock } from '../folder-lock.ts';
-import { knowsCrawl, readManifest } from '../manifest.ts';
-import { MissingPartError, readPart } from '../tables.ts';
-import { type Checkpoint, Cursor, readCursor, START } from './cursor.ts';
+import { readShardPart } from '../shards/read-part.ts';
+import { type Checkpoint, Cursor, readCursor } from './cursor.ts';
+import { planCut, trimmedAway } from './cut-back.ts';
 import { type ByteRange, removeTail, restoreTail, saveTail, writeAt } from './splice.ts';
 import { findWithdrawn, rangesBetween, takeWithdrawals, withoutRanges } from './withdrawals.ts';
 
@@ -128,18 +126,11 @@ export class Collector {
       }
       for (const { shard, segment } of reads) if (segment) await this.#appendSegment(shard, segment, output);
       const news = reads.filter(({ batches }) => batches.length > 0);
-      if (news.length > 0)
-        await this.#append(
-          news.map((read) => this.#additionOf(read)),
-          trim,
-        );
+      const additions = news.map((read) => this.#additionOf(read));
+      if (additions.length > 0) await this.#append(additions, trim);
       const keptIn = `${resolve(this.#folder)} on ${hostname()}`;
-      if (trim)
-        await this.#askEach(
-          news.map(({ shard }) => shard),
-          (shard) => this.#trimShard(shard, keptIn),
-          partial,
-        );
+      const toTrim = trim ? news.map(({ shard }) => shard) : [];
+      await this.#askEach(toTrim, (shard) => this.#trimShard(shard, keptIn), partial);
       for (const { shard, length, written } of reads) {
         const goal = Math.min(goals.get(shard) as number, waitsForWriters ? written : length);
         if (this.#cursor.of(shard).batches < goal) goals.set(shard, goal);
@@ -235,20 +226,7 @@ export class Collector {
       0,
       all.findLastIndex(({ bytes, tail }) => bytes <= size && this.#tailAt(bytes) === tail) + 1,
     );
-    let kept = await this.#stillInStore(inFile);
-    if (all.some((checkpoint) => checkpoint.isOldest && !kept.has(checkpoint))) kept = await this.#stillInStore([]);
-
-    const firstLost = all.findIndex((checkpoint) => !kept.has(checkpoint));
-    const checkpoints = firstLost < 0 ? [...all] : all.slice(0, firstLost);
-    const cutAt = checkpoints.at(-1)?.bytes ?? 0;
-    const moved: ByteRange[] = [];
-    for (let at = checkpoints.length + 1; at < all.length; at++) {
-      const [before, checkpoint] = [all[at - 1] as Checkpoint, all[at] as Checkpoint];
-      if (!kept.has(checkpoint)) continue;
-      moved.push({ start: before.bytes, end: checkpoint.bytes });
-      checkpoints.push({ ...checkpoint, bytes: (checkpoints.at(-1)?.bytes ?? 0) + checkpoint.bytes - before.bytes });
-    }
-
+    const { cutAt, moved, checkpoints } = await planCut(this.#crawl, all, inFile);
     this.#lock.check();
     if (moved.length === 0) {
       ftruncateSync(this.#file, cutAt);
@@ -260,21 +238,6 @@ export class Collector {
     }
     this.#copy?.cutTo(cutAt);
     this.onCut?.(cutAt);
-  }
-
-  /** Of each shard's checkpoints, those up to the newest that its log still has. */
-  async #stillInStore(checkpoints: Checkpoint[]): Promise<Set<Checkpoint>> {
-    const byShard = this.#crawl.shards.map(async ({ visits }, shard) => {
-      const own = checkpoints.filter((checkpoint) => (checkpoint.shard ?? 0) === shard);
-      for (;;) {
-        const { batches, lastId, hasGaps } = own.at(-1) ?? START;
-        const { previousId, trimmed, trimmedTo } = await visits.read(batches, 0);
-        if (batches < trimmed) throw trimmedAway(this.#crawl, trimmedTo);
-        if (previousId === lastId && !hasGaps) return own;
-        own.pop();
-      }
-    });
-    return new Set((await Promise.all(byShard)).flat());
   }
 
   #finishSplice(position: number): void {
@@ -304,25 +267,4 @@ export class Collector {
 function linesOf(batches: Buffer[], withdrawals: Withdrawals): Buffer {
   const lines = batches.filter((batch) => !takeWithdrawals(batch, withdrawals));
   return lines.length === 1 ? (lines[0] as Buffer) : Buffer.concat(lines);
-}
-
-/** A part is not lost just because the command was given no output, or another one. */
-async function readShardPart({ name, id }: StoredCrawl, output: BlobStore | undefined, part: Part): Promise<Buffer> {
-  const elsewhere = (): UsageError =>
-    new UsageError(
-      `Workers wrote the lines of "${name}" to its output. Give this command the --output that they had.`,
-      {
-        field: 'output',
-      },
-    );
-  if (output === undefined) throw elsewhere();
-  return readPart(output, part).catch(async (error: unknown) => {
-    throw error instanceof MissingPartError && !knowsCrawl(await readManifest(output), id) ? elsewhere() : error;
-  });
-}
-
-function trimmedAway({ name }: StoredCrawl, folder: string): TrawlError {
-  return new TrawlError(
-    `With --trim-results, the only copy of the results of "${name}" is in ${folder}. Run the command there, or copy that folder here, whole.`,
-  );
 }
