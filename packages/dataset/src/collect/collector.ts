@@ -115,13 +115,16 @@ export class Collector {
   /** Appends what the logs held when this was called. */
   async collect({ trim = false, output, waitsForWriters = false, partial = false }: Collecting = {}): Promise<void> {
     const most = waitsForWriters ? 0 : BATCHES_PER_READ;
-    let goals = new Map(this.#crawl.shards.map((_, shard) => [shard, Number.POSITIVE_INFINITY]));
-    while (goals.size > 0) {
-      const reads = await this.#askEach([...goals.keys()], (shard) => this.#read(shard, most), partial);
-      goals = new Map(reads.map(({ shard }) => [shard, goals.get(shard) as number]));
+    const all = [...this.#crawl.shards.keys()];
+    // A goal only ever falls, so that a crawl which is faster than this call cannot keep it going.
+    const goals = all.map(() => Number.POSITIVE_INFINITY);
+    for (let behind = all; behind.length > 0; ) {
+      const reads = await this.#askEach(behind, (shard) => this.#read(shard, most), partial);
+      for (const { shard, length, written } of reads)
+        goals[shard] = Math.min(goals[shard] as number, waitsForWriters ? written : length);
       if (reads.some((read) => this.#isRewound(read))) {
         await this.#cutBack();
-        goals = new Map(this.#crawl.shards.map((_, shard) => [shard, Number.POSITIVE_INFINITY]));
+        behind = all;
         continue;
       }
       for (const { shard, segment } of reads) if (segment) await this.#appendSegment(shard, segment, output);
@@ -131,11 +134,9 @@ export class Collector {
       const keptIn = `${resolve(this.#folder)} on ${hostname()}`;
       const toTrim = trim ? news.map(({ shard }) => shard) : [];
       await this.#askEach(toTrim, (shard) => this.#trimShard(shard, keptIn), partial);
-      for (const { shard, length, written } of reads) {
-        const goal = Math.min(goals.get(shard) as number, waitsForWriters ? written : length);
-        if (this.#cursor.of(shard).batches < goal) goals.set(shard, goal);
-        else goals.delete(shard);
-      }
+      behind = reads
+        .map(({ shard }) => shard)
+        .filter((shard) => this.#cursor.of(shard).batches < (goals[shard] as number));
       await setImmediate();
     }
   }

@@ -45,6 +45,6 @@ async function stillInStore(crawl: StoredCrawl, checkpoints: Checkpoint[]): Prom
 
 export function trimmedAway({ name }: StoredCrawl, folder: string): TrawlError {
   return new TrawlError(
-    `With --trim-results, the only copy of the results of "${name}" is in ${folder}. Run the command there, or copy that folder here, whole.`,
+    `The only copy of the results of "${name}" is in ${folder}, since Redis has freed them. If that is the crawl's output, give --output. If not, run the command there, or copy that folder here, whole.`,
   );
 }
