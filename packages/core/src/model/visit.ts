@@ -86,18 +86,22 @@ export interface Visit extends RenderFacts, StepFields {
   links?: Link[];
 }
 
-const NEEDS_ESCAPING = /[^ !#-[\]-\ud7ff]/;
-const inQuotes = (text: string): string => (NEEDS_ESCAPING.test(text) ? JSON.stringify(text).slice(1, -1) : text);
+const NEEDS_NO_ESCAPING = /^[ !#-[\]-\ud7ff]*$/;
+const inQuotes = (text: string): string => (NEEDS_NO_ESCAPING.test(text) ? text : JSON.stringify(text).slice(1, -1));
 
 /** A line of pages.jsonl. The links are written out here, since `JSON.stringify` takes twice as long over them. */
 export function lineOf(visit: Visit): string {
   const { links } = visit;
   if (links === undefined) return `${JSON.stringify(visit)}\n`;
-  let line = `${JSON.stringify({ ...visit, links: undefined }).slice(0, -1)},"links":[`;
+  return `${JSON.stringify({ ...visit, links: undefined }).slice(0, -1)},"links":[${linksText(links)}]}\n`;
+}
+
+function linksText(links: Link[]): string {
+  let written = '';
   let opening = '{"url":"';
   for (const { url, text, nofollow } of links) {
-    line += `${opening}${inQuotes(url)}","text":"${inQuotes(text)}${nofollow ? '","nofollow":true}' : '"}'}`;
+    written += `${opening}${inQuotes(url)}","text":"${inQuotes(text)}${nofollow ? '","nofollow":true}' : '"}'}`;
     opening = ',{"url":"';
   }
-  return `${line}]}\n`;
+  return written;
 }

@@ -1,8 +1,8 @@
 import type { Link, ScannedPage, Url } from '@trawl/core';
-import { ASSET_ATTRIBUTES, ASSET_ATTRIBUTES_OF_ANY_TAG, assetReferences } from './assets.ts';
+import { assetReferences } from './assets.ts';
 import type { Source } from './charset.ts';
 import { isShell, isSoft404, type Outline } from './emptiness.ts';
-import { ACTING, actionOf } from './link-action.ts';
+import { actionOf } from './link-action.ts';
 import {
   applyRobotsDirectives,
   headerLinks,
@@ -12,8 +12,8 @@ import {
   type TypedLink,
 } from './microsyntax.ts';
 import { MAX_HREF_LENGTH, Resolver } from './resolver.ts';
+import { FOR_ASSETS, FOR_LINKS } from './scan-interests.ts';
 import { attributeOf, decoded, tidy } from './text.ts';
-import type { Interests } from './tokenizer.ts';
 import { MAX_LINK_TEXT, MAX_RAW_TEXT, rawAttribute, type Tag, type Visitor, walk } from './walk.ts';
 
 interface ScanOptions {
@@ -38,33 +38,6 @@ const MAX_KEPT = 10_000_000;
 const MAX_RESOLVED = 100_000_000;
 const MAX_TITLE = 500;
 
-/** The scanner sees only the tags and attributes that are named here. */
-const FOR_LINKS: Interests = {
-  tags: {
-    a: ['href', 'xlink:href', 'rel', ...ACTING],
-    area: ['href', 'xlink:href', 'rel', 'alt'],
-    base: ['href'],
-    frame: ['src'],
-    h1: [],
-    iframe: ['src'],
-    img: ['alt'],
-    link: ['href', 'rel', 'hreflang'],
-    meta: ['name', 'http-equiv', 'content'],
-    script: ['type'],
-    title: [],
-  },
-  textOf: ['a', 'h1'],
-  contentOf: ['title'],
-};
-const FOR_ASSETS: Interests = {
-  tags: { ...FOR_LINKS.tags, input: ['type'], style: [] },
-  anyTagWith: ASSET_ATTRIBUTES_OF_ANY_TAG,
-  textOf: FOR_LINKS.textOf,
-  contentOf: ['title', 'style'],
-};
-for (const [name, attributes] of Object.entries(ASSET_ATTRIBUTES)) {
-  FOR_ASSETS.tags[name] = [...(FOR_ASSETS.tags[name] ?? []), ...attributes];
-}
 /** Cloudflare's stand-in for a `mailto:` link, which its script turns back. */
 const MASKED_EMAIL = '/cdn-cgi/l/email-protection';
 
@@ -74,8 +47,22 @@ export function scan(source: Source, options: ScanOptions): ScannedPage {
   return first.baseCameLate ? new Scanner(source, options, first.page.base).run().page : first.page;
 }
 
+/** With the fields that most pages get later, since each new shape makes V8 compile the scanner again. */
 export function blankPage(base: string, hash: string): ScannedPage {
-  return { title: '', links: [], assets: [], base, noindex: false, nofollow: false, linksCut: false, hash };
+  return {
+    title: '',
+    links: [],
+    assets: [],
+    base,
+    noindex: false,
+    nofollow: false,
+    linksCut: false,
+    hash,
+    canonical: undefined,
+    soft404: undefined,
+    shell: undefined,
+    gist: undefined,
+  };
 }
 
 class Scanner implements Visitor {
