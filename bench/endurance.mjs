@@ -14,6 +14,8 @@ const MIN_LARGE_SITES = 1000;
 const MAX_TAIL_HOSTS = 3000;
 /** Each page of a large site finds one more new URL than this, so five million pages leave 30 million waiting. */
 const WAITING_PER_PAGE = 6;
+/** At the default rate, the last sites to begin would leave the workers idle for minutes. */
+const RATE = 20;
 const MAX_REDIS_BYTES = 4e9;
 /** A run that fetches nothing for this long has failed. `start` also ends each process after three hours. */
 const STALL_SECONDS = 180;
@@ -35,8 +37,9 @@ export function endurance({ size }) {
 function startFleet(web, redis, folder) {
   writeFileSync(join(folder, 'seeds.txt'), web.seeds.join('\n'));
   const shared = ['--output', join(folder, 'output'), ...redis.flags];
+  const settings = ['--seeds', 'seeds.txt', '--name', 'broad', '--rate', RATE, ...web.flags];
   const commands = {
-    coordinator: ['crawl', '--seeds', 'seeds.txt', '--name', 'broad', '--workers', 0, ...web.flags, ...shared],
+    coordinator: ['crawl', '--workers', 0, ...settings, ...shared],
     first: ['worker', '-q', ...shared],
     second: ['worker', '-q', ...shared],
   };

@@ -162,7 +162,7 @@ async function memory() {
       return ((await redis.bytes()) - before) / urls;
     });
   const waiting = await grown((flags) =>
-    withSite({ pages: 200_000, longUrls: true }, async (site) => {
+    withSite({ pages: 200_000, longUrls: true, bytes: 4000 }, async (site) => {
       const { stderr } = await withFolder(
         (folder) =>
           start(
@@ -174,7 +174,7 @@ async function memory() {
     }),
   );
   const finished = (...more) =>
-    grown((flags) => withSite(SITE, async (site) => (await crawl(site, flatOut(site, ...flags, ...more))).pages));
+    grown((flags) => withSite({ ...SITE, bytes: 4000 }, async (site) => (await crawl(site, flatOut(site, ...flags, ...more))).pages));
   return [
     atMost('a waiting URL of 60 characters', waiting, 100, 'bytes'),
     atMost('a finished URL with --trim-results', await finished('--trim-results'), 25, 'bytes'),

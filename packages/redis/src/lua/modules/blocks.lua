@@ -58,8 +58,8 @@ function blocks.add(site, group, count, isLeftOut)
   local slice = count > 1 and slices.findOrMake(site, group.rank .. group.host)
   local added, marks = count == group.size and incoming.blocks(group), nil
   if added and (count == 1 or mayPack(slice, added[1])) then
-    -- The heads' marks do no harm, and leaving them out would cost time.
-    marks = incoming.marks(group, 1, count)
+    -- A head needs no mark, but leaving out those after the first would cost time.
+    marks = incoming.marks(group, 2, count)
   else
     added, marks = repack(group, slice, isLeftOut)
   end
