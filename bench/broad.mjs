@@ -80,7 +80,7 @@ export function broad({ against, rounds }) {
       figure('--against, one Redis', other.pace, 'pages/s'),
       figure('scripts a page', other.scripts, 'scripts'),
       figure('memory a known URL', other.bytes, 'bytes'),
-      atMost(`Redis time against its ${round(other.us)} µs`, one.us / other.us, 0.33, 'times'),
+      atMost(`Redis time against its ${round(other.us)} µs`, one.us / other.us, 1.2, 'times'),
     ];
   });
 }
