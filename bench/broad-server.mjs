@@ -23,6 +23,7 @@ function sizeOf(host) {
 
 function html(host, page) {
   const own = Array.from({ length: children }, (_, n) => page * children + n + 1).filter((to) => to < sizeOf(host));
+  // Only those after the first reach the small hosts, so with fewer than two these would form one slow chain.
   const others = Array.from(
     { length: linksAway },
     (_, n) => mix(host * 100_003 + page * 17 + n) % (n === 0 ? seeded : hosts),

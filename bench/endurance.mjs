@@ -26,8 +26,8 @@ export function endurance({ size }) {
   const cap = Math.min(MAX_PAGES_PER_SITE, Math.ceil(size / MIN_LARGE_SITES));
   const huge = Math.ceil(size / cap);
   const hosts = huge + 100 + Math.min(MAX_TAIL_HOSTS, huge);
-  // Its pages are short, with ten links, so that two cores can serve, fetch and store five million in under an hour.
-  const shape = { hosts, huge, cap, children: WAITING_PER_PAGE + 1, linksAway: 1, paragraphs: 1, latencyMs: 50 };
+  // Its pages are short, with 11 links, so that two cores can serve, fetch and store five million in under an hour.
+  const shape = { hosts, huge, cap, children: WAITING_PER_PAGE + 1, linksAway: 2, paragraphs: 1, latencyMs: 50 };
   return withBroadWeb(shape, (web) =>
     withRedis((redis) => withFolder((folder) => endure(web, redis, folder, size)), { masters: 3 }),
   );

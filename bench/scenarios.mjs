@@ -174,7 +174,9 @@ async function memory() {
     }),
   );
   const finished = (...more) =>
-    grown((flags) => withSite({ ...SITE, bytes: 4000 }, async (site) => (await crawl(site, flatOut(site, ...flags, ...more))).pages));
+    grown((flags) =>
+      withSite({ ...SITE, bytes: 4000 }, async (site) => (await crawl(site, flatOut(site, ...flags, ...more))).pages),
+    );
   return [
     atMost('a waiting URL of 60 characters', waiting, 100, 'bytes'),
     atMost('a finished URL with --trim-results', await finished('--trim-results'), 25, 'bytes'),
