@@ -2,6 +2,7 @@ import { subscribe, unsubscribe } from 'node:diagnostics_channel';
 import { availableParallelism } from 'node:os';
 import { expect, onTestFinished, test } from 'vitest';
 import { openEmbeddedStore } from '../../packages/embedded/src/index.ts';
+import { ProcessMutex } from '../../packages/embedded/src/process-mutex.ts';
 import { THREAD_STARTS } from '../../packages/threads/src/protocol.ts';
 import { scratch } from '../support/processes.js';
 import { page, startCrawl } from './rig.js';
@@ -10,8 +11,8 @@ const BUILT_ENTRY = new URL('../../dist/processing-thread.js', import.meta.url);
 const urlOf = (n) => `http://a.test/${n}`;
 const linkToNext = ({ url }) => page(urlOf(Number(url.split('/').at(-1)) + 1000));
 
-/** A crawl whose first call settles 1,000 pages, which is fast enough for a thread. */
-async function fastCrawl(entry) {
+/** A crawl that has settled its seeds, and then counts as blocked by other workers. */
+async function blockedCrawl(entry) {
   const roles = [];
   const onStart = (role) => roles.push(role);
   subscribe(THREAD_STARTS, onStart);
@@ -27,8 +28,13 @@ async function fastCrawl(entry) {
   });
   const turn = rig.turn('a.test', linkToNext);
   await turn.call({ want: 1000 });
+  await turn.call({ want: 0 });
   expect(roles).toEqual([]);
-  await turn.call({ want: 0, settle: 1000 });
+  // Twice at most, since a new second may begin in between.
+  while (roles.length === 0) {
+    ProcessMutex.blockedMs += 200;
+    await rig.turn('a.test', linkToNext).call({ want: 0 });
+  }
   expect(roles).toEqual(['store']);
   await answered;
   return rig;
@@ -37,8 +43,8 @@ async function fastCrawl(entry) {
 test.runIf(availableParallelism() > 1).each([
   ['moves to a thread', BUILT_ENTRY],
   ['does without a thread that cannot start', new URL('missing.js', BUILT_ENTRY)],
-])("a fast crawl's store %s, and records each page once", async (_, entry) => {
-  const rig = await fastCrawl(entry);
+])("a blocked worker's store %s, and records each page once", async (_, entry) => {
+  const rig = await blockedCrawl(entry);
   const turn = rig.turn('a.test', linkToNext);
   expect((await turn.call({ want: 1000 })).leases).toHaveLength(1000);
   await turn.call({ settle: 500 });

@@ -13,21 +13,19 @@ import { commitExchanges } from './exchange.ts';
 import { ProcessMutex } from './process-mutex.ts';
 import type { StoreReply, StoreRequest } from './store-thread.ts';
 
-/** A thread costs 25 MB and a third of a second of CPU, which only a crawl that fills the main thread wins back. */
-const THREAD_FROM_PAGES_PER_SECOND = 1000;
-/** Workers that block each other may never reach that speed without their threads. */
+/** A thread costs 20 MB and 7% more CPU, which only workers that block each other win back. */
 const THREAD_FROM_BLOCKED_MS_PER_SECOND = 200;
 
 type StoreThread = Thread<StoreRequest, StoreReply>;
 
 /**
- * Commits a crawl's exchanges: here at first, and on a thread once the crawl is fast. A transaction holds the write
- * lock until its thread has been round the event loop twice, so a busy main thread would also hold up other workers.
+ * Commits a crawl's exchanges: here at first, and on a thread once other workers block this one. A transaction holds the
+ * write lock until its thread has been round the event loop twice, which takes long on a thread that scans pages.
  */
 export class Committer {
   readonly #db: Database;
   readonly #threadEntry: URL | undefined;
-  #second = { startedAt: 0, pages: 0, blockedMsBefore: 0 };
+  #second = { startedAt: 0, blockedMsBefore: 0 };
   #starting: Promise<void> | undefined;
   #thread: StoreThread | undefined;
 
@@ -41,8 +39,7 @@ export class Committer {
     // While the main thread waited for the store's thread, other crawls' transactions could fill libuv's pool for good.
     if (ProcessMutex.count > 1) return commitExchanges(this.#db, exchanges, batch);
     if (this.#thread !== undefined) return this.#commitOn(this.#thread, exchanges, batch);
-    if (this.#threadEntry !== undefined && this.#needsThread(exchanges))
-      this.#starting ??= this.#start(this.#threadEntry);
+    if (this.#threadEntry !== undefined && this.#isOftenBlocked()) this.#starting ??= this.#start(this.#threadEntry);
     return commitExchanges(this.#db, exchanges, batch);
   }
 
@@ -51,13 +48,11 @@ export class Committer {
     if (this.#thread !== undefined) await stop(this.#thread);
   }
 
-  #needsThread(exchanges: Exchange[]): boolean {
+  #isOftenBlocked(): boolean {
     const now = performance.now();
     const { blockedMs } = ProcessMutex;
-    if (now - this.#second.startedAt > 1000) this.#second = { startedAt: now, pages: 0, blockedMsBefore: blockedMs };
-    for (const { settlements } of exchanges) this.#second.pages += settlements.length;
-    const { pages, blockedMsBefore } = this.#second;
-    return pages >= THREAD_FROM_PAGES_PER_SECOND || blockedMs - blockedMsBefore >= THREAD_FROM_BLOCKED_MS_PER_SECOND;
+    if (now - this.#second.startedAt > 1000) this.#second = { startedAt: now, blockedMsBefore: blockedMs };
+    return blockedMs - this.#second.blockedMsBefore >= THREAD_FROM_BLOCKED_MS_PER_SECOND;
   }
 
   /** If the thread cannot start or open the file, the crawl goes on without it. */
