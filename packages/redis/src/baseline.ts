@@ -2,8 +2,8 @@ import { hash } from 'node:crypto';
 import { brotliCompressSync, brotliDecompressSync, constants } from 'node:zlib';
 import { type BaselineTable, hostOf, type Plan, type SiteOf, siteRule, type Url, type Visit } from '@trawl/core';
 import { MAX_MEMBERS } from './connection.ts';
-import type { ShardKeys } from './shard-keys.ts';
-import { type Shards, shardFor } from './shard-layout.ts';
+import type { ShardKeys, Shards } from './shard-keys.ts';
+import { shardFor } from './shard-layout.ts';
 
 /** In each shard. A slot is moved a key at a time, and a node serves nothing meanwhile. */
 const BUCKETS = 16;

@@ -1,8 +1,8 @@
 import { randomUUID } from 'node:crypto';
 import { type CookieChange, type CookieFields, type CookieStore, parseCookieKey } from '@trawl/core';
 import { removeKeys } from './remove-keys.ts';
-import type { ShardKeys } from './shard-keys.ts';
-import { type Shards, shardFor } from './shard-layout.ts';
+import type { ShardKeys, Shards } from './shard-keys.ts';
+import { shardFor } from './shard-layout.ts';
 
 /** Matches the cookie keys of every crawl of this name. */
 export const cookieKeyPattern = (name: string): string => `trawl:cookies:${name}:*`;

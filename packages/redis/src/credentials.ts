@@ -1,7 +1,7 @@
 import type { Plan } from '@trawl/core';
 import { dropCookies, mayHaveCookies } from './cookies.ts';
 import { readPlan } from './runs.ts';
-import type { Shards } from './shard-layout.ts';
+import type { Shards } from './shard-keys.ts';
 import { readSnapshot } from './snapshot.ts';
 
 /**

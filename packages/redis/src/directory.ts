@@ -2,8 +2,8 @@ import { STATE_VERSION } from '@trawl/core';
 import type { RedisConnection } from './connection.ts';
 import { Copies } from './copies.ts';
 import type { Meta } from './migrations/migration.ts';
+import type { Shards } from './shard-keys.ts';
 import { metaKey, REGISTRY } from './shard-keys.ts';
-import type { Shards } from './shard-layout.ts';
 
 /** Which crawls there are, and where their shards lie. On a Cluster it answers while any one node is down. */
 export class Directory {

@@ -2,9 +2,8 @@ import { type Counts, type Group, rankText } from '@trawl/core';
 import type { ScriptArgument } from './connection.ts';
 import { digestOf } from './digests.ts';
 import type { Parcel } from './parcels.ts';
+import { MAX_BLOCK_ENTRIES } from './scripts.ts';
 
-/** A claim writes the rest of each block that it takes from, so longer ones cost more time than they save room. */
-export const MAX_BLOCK_ENTRIES = 16;
 const MAX_SHARED_BYTES = 255;
 /** As `LINK` in incoming.lua. */
 const LINK_BYTES = 29;

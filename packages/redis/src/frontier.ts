@@ -25,8 +25,7 @@ import { digestOf } from './digests.ts';
 import { enqueueArguments } from './enqueue-arguments.ts';
 import { parcelsOf } from './parcels.ts';
 import { adoptPlan, readPlan, startRun } from './runs.ts';
-import type { ShardKeys } from './shard-keys.ts';
-import type { Shards } from './shard-layout.ts';
+import type { ShardKeys, Shards } from './shard-keys.ts';
 import { askEach, readHosts, readSnapshot } from './snapshot.ts';
 import { heldIn, waitingIn } from './waiting.ts';
 

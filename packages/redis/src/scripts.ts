@@ -22,7 +22,6 @@ import {
 } from '@trawl/core';
 import { RETURNED_PAGES_HELD_MS } from './balance-policy.ts';
 import { MARK_BYTES } from './digests.ts';
-import { MAX_BLOCK_ENTRIES } from './enqueue-arguments.ts';
 import add from './lua/add.lua';
 import addSegment from './lua/add-segment.lua';
 import adopt from './lua/adopt.lua';
@@ -72,6 +71,9 @@ import trimOutbox from './lua/trim-outbox.lua';
 import trimVisits from './lua/trim-visits.lua';
 import writeCookies from './lua/write-cookies.lua';
 import { PACER_SCRIPTS } from './pacer-scripts.ts';
+
+/** A claim writes the rest of each block that it takes from, so longer ones cost more time than they save room. */
+export const MAX_BLOCK_ENTRIES = 16;
 
 const CONSTANTS: Record<string, number | string> = {
   BATCH_ID_LENGTH,

@@ -66,3 +66,6 @@ export class ShardKeys {
     return this.#patience.ifReachable(attempt);
   }
 }
+
+/** The first shard is found by the crawl's name, and lists the others. */
+export type Shards = [ShardKeys, ...ShardKeys[]];

@@ -8,15 +8,12 @@ import { Directory } from './directory.ts';
 import { redoLostConversions } from './migrations/from-format-2.ts';
 import { migrate } from './migrations/index.ts';
 import { readPlan } from './runs.ts';
-import { ShardKeys } from './shard-keys.ts';
+import { ShardKeys, type Shards } from './shard-keys.ts';
 
 const SLOTS = 16_384;
 /** More than one, so that a node that is added later can take some over. */
 const SHARDS_PER_MASTER = 4;
 const MAX_DEFAULT_SHARDS = 256;
-
-/** The first shard is found by the crawl's name, and lists the others. */
-export type Shards = [ShardKeys, ...ShardKeys[]];
 
 export const shardFor = (site: string, shards: Shards): ShardKeys => shards[shardOf(site, shards.length)] as ShardKeys;
 
