@@ -14,6 +14,7 @@ import {
   Mirror,
   makeFolder,
   readTable,
+  removeLostParts,
 } from '../../packages/dataset/src/index.ts';
 import { LogWriter } from '../../packages/dataset/src/shards/log-writer.ts';
 import { createDiskPool, FolderStore } from '../../packages/storage/src/folder.ts';
@@ -79,6 +80,7 @@ async function starter() {
         return writer.write();
       },
       async expectWhole(urls = ALL) {
+        await removeLostParts(run.crawl, dataset);
         await dataset.collectGarbage();
         const stored = await linesOf(dataset.manifest);
         expect(stored).toBe(readFileSync(join(folder, 'pages.jsonl'), 'utf8'));
@@ -217,6 +219,19 @@ test('a coordinator that starts after a failover takes the lost lines out of the
   await run.expectWhole([urlsOf(SITES[1])[0]]);
 });
 
+test('a part whose batches a failover undid leaves the output, though the log never grows as long again', async () => {
+  const run = await start();
+  await run.replicate(0);
+  for (let count = 0; count < PAGES; count++) await run.fetchOne(0);
+  await run.flush();
+  await run.failOver(0);
+  await run.drain(() => page());
+  await run.flush();
+  await run.collect();
+  await run.expectWhole(SITES.map((site) => urlsOf(site)[0]).sort());
+  expect(run.partFiles().sort()).toEqual(run.dataset.manifest.parts.map(({ file }) => file).sort());
+});
+
 test('every line is stored once, in any order of writers, collectors, kills and failovers', async () => {
   const startAnew = await starter();
   const STEPS = {
@@ -245,6 +260,7 @@ test('every line is stored once, in any order of writers, collectors, kills and 
     await run.flush();
     await run.collect();
     await run.expectWhole();
+    expect(run.partFiles().sort()).toEqual(run.dataset.manifest.parts.map(({ file }) => file).sort());
   });
   const numRuns = Number(process.env.SIMULATION_RUNS ?? 8);
   await fc.assert(property, { seed: Number(process.env.SIMULATION_SEED ?? 1), numRuns, endOnFailure: true });

@@ -45,6 +45,7 @@ export { deleteDataset, holdsResults, readViewMark, setResultsAside } from './ow
 export { listTexts, publish, removeUnnamedPageFiles, showLines } from './publish.ts';
 export { answersOf, type Results, readResults, storedAnswersOf, summaryOf } from './read.ts';
 export { repeat } from './scratch/repeat.ts';
+export { removeLostParts } from './shards/lost-parts.ts';
 export { fetchWithShardParts, uncollectedSegments } from './shards/shard-lists.ts';
 export { flushLogs } from './shards/write-logs.ts';
 export { fetchTable, MissingPartError, readTable, readValue, storeTable } from './tables.ts';

@@ -15,7 +15,16 @@ import {
   Wakeup,
   writesByShard,
 } from '@trawl/core';
-import { Collector, type Dataset, type FolderLock, flushLogs, Mirror, makeFolder, removeDrafts } from '@trawl/dataset';
+import {
+  Collector,
+  type Dataset,
+  type FolderLock,
+  flushLogs,
+  Mirror,
+  makeFolder,
+  removeDrafts,
+  removeLostParts,
+} from '@trawl/dataset';
 import { type Concluded, type ConcludeOptions, concludeRound, writeReports } from './conclude.ts';
 import { type Ending, exitCodeOf, failuresOf } from './ending.ts';
 import { progressOf } from './progress.ts';
@@ -158,6 +167,7 @@ export class Reporter {
     const { dataset } = this.#parts;
     const symptoms = await this.#findSymptoms(progress, snapshot);
     await this.#mirrorPages();
+    if (dataset !== undefined && writesByShard(this.#plan)) await removeLostParts(this.#crawl, dataset);
     const { report, ...concluded } = await this.#conclude(progress.report);
     const failures = failuresOf(settings.failOn, { ...progress, report }, concluded.audit);
     const ending = {

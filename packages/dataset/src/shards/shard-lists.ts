@@ -98,13 +98,16 @@ export async function removeSpentLists(blobs: BlobStore, manifest: Manifest): Pr
   await blobs.remove(spent);
 }
 
+export const folderOfShardParts = (manifest: Manifest): string =>
+  isFirstRound(manifest) ? PARTS_FOLDER : TABLES_FOLDER;
+
 /**
  * A test of whether a file that the manifest does not name is a part that it may yet take from a shard. That holds for a
  * round that has ended too, since `retry` may have started it again on another machine.
  */
 export function mayBeTaken(manifest: Manifest): (file: string) => boolean {
   const positions = positionsOf((manifest.open ?? manifest).cursor);
-  const folder = isFirstRound(manifest) ? PARTS_FOLDER : TABLES_FOLDER;
+  const folder = folderOfShardParts(manifest);
   return (file) => {
     const end = file.startsWith(`${folder}/`) ? shardPartEndOf(file) : undefined;
     return end !== undefined && end.batches > (positions.get(end.shard) ?? START).batches;
