@@ -97,6 +97,12 @@ test("a tag may be longer than the lexer's batch, and a page may have more names
   expectTreeOfParse5(Buffer.from(`<p ${names.join('=a ')} N7=b>${elements}${elements}`));
 });
 
+test.each(['<head>', '<body>'])('an iframe that is left open in a noscript of %s ends with it', (start) => {
+  const treeOf = (frame) => describe(parseTree(Buffer.from(`${start}<noscript>${frame}</NoScript><p>The page`)));
+  expect(treeOf('<iframe src="/tracker" />')).toBe(treeOf('<iframe src="/tracker"></iframe>'));
+  expect(treeOf('<iframe src="/tracker"> x ')).toBe(treeOf('<iframe src="/tracker"> x </iframe>'));
+});
+
 test('a byte order mark is not text', () => {
   expect(describe(parseTree(Buffer.from('\uFEFF<p>é')))).toBe(describe(parseTree(Buffer.from('<p>é'))));
 });

@@ -43,6 +43,11 @@ test('the scanner finds what cheerio finds in generated markup', () => {
   );
 });
 
+test("a tracker's iframe that is left open in a noscript does not hide the links after it", () => {
+  const { links } = byScanner('<noscript><iframe src="/tracker" /></NOSCRIPT><a href=/after>x</a>');
+  expect(links).toEqual(['http://site.test/tracker', 'http://site.test/after']);
+});
+
 test('the short cut through tags ends each where the tokenizer does', () => {
   const pieces = [...'  ==""\'>/ab\n', ' a="', ' data-a-very-long-name="', '<a href=/in>', '">'];
   fc.assert(

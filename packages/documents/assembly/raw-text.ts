@@ -27,8 +27,11 @@ export function rawTextKindOf(from: usize, to: usize): i32 {
 export function rawTextEnd(kind: i32, from: usize, end: usize): usize {
   if (kind === 0) return scriptEnd(from, end);
   if (kind === NAMES.length - 1) return end;
+  const name = unchecked(NAMES[kind]);
   for (let at = find(OPEN, OPEN, from, end); at < end; at = find(OPEN, OPEN, at + 1, end)) {
-    if (load<u8>(at + 1) === SLASH && isTagName(unchecked(NAMES[kind]), at + 2)) return at;
+    if (load<u8>(at + 1) !== SLASH) continue;
+    // A tracker's `<noscript><iframe/></noscript>` would otherwise hide the rest of a page that people see whole.
+    if (isTagName(name, at + 2) || (name === 'iframe' && isTagName('noscript', at + 2))) return at;
   }
   return end;
 }

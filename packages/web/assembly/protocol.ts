@@ -17,6 +17,8 @@ export const NAVIGATION = 2048;
 export const NOSCRIPT = 4096;
 export const LINK_TAG = 8192;
 export const SETS_BASE = 16384;
+/** Raw text that `</noscript>` ends too. */
+export const ENDS_WITH_NOSCRIPT = 32768;
 
 /** Text is counted only this far, so a page with content costs nothing after its first paragraphs. */
 export const MAX_COUNTED_TEXT = 1000;

@@ -126,7 +126,8 @@ function startTag(from: usize): usize {
     openTemplates++;
   if (contentEnd === tagEnd || contentEnd === end) return contentEnd;
   // The end tag of raw text closes that element alone, even inside an SVG element of the same name.
-  return readAttributes(readName(contentEnd + 2, end, false), end, 0);
+  const endNameEnd = readName(contentEnd + 2, end, false);
+  return nameHash === hash ? readAttributes(endNameEnd, end, 0) : contentEnd;
 }
 
 /** Whether a template's attributes make it a declarative shadow root, whose content a browser shows. */

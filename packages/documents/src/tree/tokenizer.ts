@@ -13,6 +13,7 @@ const { DATA, RCDATA } = TokenizerMode;
 const BANG = 0x21;
 const DASH = 0x2d;
 const CLOSE = 0x3e;
+const NOSCRIPT_END = '</noscript';
 const SPACES_OR_WORD = /([\t\n\f ]+)|[^\t\n\f ]+/g;
 
 /**
@@ -46,8 +47,11 @@ export class PageTokenizer<Tree extends TreeAdapterTypeMap> {
       const last = (count - 1) * protocol.TOKEN_WORDS;
       if (tokens[last] === protocol.OTHER) at = bytes[at] === 0 ? this.#readNuls(at) : this.#readOtherMarkup(at);
       // The tree builder tells its own tokenizer when raw text follows.
-      else if (this.#parser.tokenizer.state !== DATA)
-        at = this.#readRawText(at, endOfRawText(), tokens[last + 1] as number);
+      else if (this.#parser.tokenizer.state !== DATA) {
+        const name = this.#names[tokens[last + 1] as number] as Name;
+        at = this.#readRawText(at, endOfRawText(), name.text);
+        if (name.text === 'iframe' && this.#isNoscriptEnd(at)) this.#parser.endTag(name);
+      }
     }
     this.#parser.onEof({ type: EOF, location: null });
   }
@@ -116,8 +120,11 @@ export class PageTokenizer<Tree extends TreeAdapterTypeMap> {
     }
   }
 
-  #readRawText(start: number, end: number, nameSlot: number): number {
-    const name = (this.#names[nameSlot] as Name).text;
+  #isNoscriptEnd(start: number): boolean {
+    return this.#source.latin1(start, start + NOSCRIPT_END.length).toLowerCase() === NOSCRIPT_END;
+  }
+
+  #readRawText(start: number, end: number, name: string): number {
     const parser = this.#parser;
     const source = this.#source;
     const hasReferences = parser.tokenizer.state === RCDATA;

@@ -54,6 +54,8 @@ const WRAPPERS = 'a article aside button figure footer header label main nav sec
 
 const HTML_TRAITS: [trait: number, names: string][] = [
   [protocol.RAW_TEXT, 'title textarea style xmp iframe noembed noframes'],
+  // A tracker's `<noscript><iframe/></noscript>` would otherwise hide the rest of a page that people see whole.
+  [protocol.ENDS_WITH_NOSCRIPT, 'iframe'],
   [protocol.SCRIPT, 'script'],
   [protocol.PLAINTEXT, 'plaintext'],
   [protocol.TEMPLATE, 'template'],
