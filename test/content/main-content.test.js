@@ -207,6 +207,11 @@ describe('a shop', () => {
     expect(text).not.toContain('Opinion');
   });
 
+  test('is not a guide whose own reviews end in a link to buy', () => {
+    const pick = (name) => `<div id="${name}-review">${p(name)}<a href="/shop">Buy now</a></div>`;
+    expect(kept(`<h1>The best anchors</h1>${story}${pick('Plough')}${pick('Claw')}`)).toMatch(/Plough.*Claw/);
+  });
+
   test('is the only kind of page whose reviews go', () => {
     expect(kept(`<h1>Anchors tested</h1>${story}${reviews}`)).toContain('Opinion7');
   });
@@ -221,6 +226,15 @@ describe('a shop', () => {
 });
 
 describe('other pages', () => {
+  test('a listing keeps the summaries that are hidden from screen readers only', () => {
+    const summary = (index) => `Summary${index} ${'says what the story behind this link is about, '.repeat(4)}`;
+    const teaser = (index) => `<article><h2><a href="/${index}">Story ${index}</a></h2>
+      <a href="/${index}" aria-hidden="true">${summary(index)}</a><a href="/${index}" aria-hidden="true">More</a></article>`;
+    const text = kept(`<main><h1>News</h1>${times(6, teaser)}</main>`);
+    expect(text).toContain('Summary5');
+    expect(text).not.toContain('More');
+  });
+
   test('an index keeps its links', () => {
     const text = kept(`<nav><ul>${links('Menu')}</ul></nav><h1>Index</h1><ul class="index">${links('Entry', 40)}</ul>`);
     expect(text).toMatch(/^Index Entry 0.*Entry 39$/);

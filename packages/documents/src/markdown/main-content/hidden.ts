@@ -16,12 +16,12 @@ export function isHidden(box: Box): boolean {
   const names = element.className ?? '';
   const hidden = element.attribute('hidden');
   const style = element.attribute('style') ?? '';
-  const ariaHidden = element.attribute('aria-hidden');
+  // A teaser hides its second link to one page from screen readers only, and that link may be its summary.
+  const isAriaHidden = element.attribute('aria-hidden') === 'true' && !(box.tag === 'a' && box.text > MAX_LABEL);
   if (SCREEN_READER_CLASS.test(names)) return true;
   const isSurelyHidden = (hidden !== undefined && hidden !== 'until-found') || HIDING_STYLE.test(style);
   // Carousels mark the slides that wait with aria-hidden, and scripts take a hiding class off, so sentences stay.
-  const seemsHidden =
-    box.prose === 0 && (ariaHidden === 'true' || (HIDING_CLASS.test(names) && !SHOWING_CLASS.test(names)));
+  const seemsHidden = box.prose === 0 && (isAriaHidden || (HIDING_CLASS.test(names) && !SHOWING_CLASS.test(names)));
   return (isSurelyHidden || seemsHidden) && !isPanel(box);
 }
 

@@ -56,7 +56,7 @@ function readSigns(box: Box, signs: Signs): void {
   if ((box.tag === 'main' || box.role === 'main') && box.text > (signs.main?.text ?? 0)) signs.main = box;
   signs.isThread ||= holdsPosts(box);
   signs.looksLikeManual ||= box.tag === 'pre' || hasHint(box, HINT.manual);
-  signs.sells ||= offersProduct(box);
+  signs.sells ||= hasItemType(box, PRODUCT_TYPE) || isBuyButton(box);
   for (const child of box.children) readSigns(child, signs);
 }
 
@@ -68,8 +68,11 @@ function holdsPosts(box: Box): boolean {
   return box.prose > 0 && (hasHint(box, HINT.forum) || hasItemType(box, THREAD_TYPE));
 }
 
-function offersProduct(box: Box): boolean {
-  if (hasItemType(box, PRODUCT_TYPE)) return true;
+export function holdsBuyButton(box: Box): boolean {
+  return isBuyButton(box) || box.children.some(holdsBuyButton);
+}
+
+function isBuyButton(box: Box): boolean {
   return (box.tag === 'button' || box.tag === 'a') && box.text < MAX_LABEL && BUY_LABEL.test(textOf(box.element));
 }
 

@@ -1,7 +1,7 @@
 import { type Box, findAll, isHeading, setOf } from './box.ts';
 import { isHidden } from './hidden.ts';
 import { HINT, hasHint } from './hints.ts';
-import type { PageContext } from './page.ts';
+import { holdsBuyButton, type PageContext } from './page.ts';
 import { named, type Rule } from './rule.ts';
 
 const LANDMARK_ROLES = setOf('navigation banner contentinfo search menu menubar toolbar tooltip');
@@ -48,11 +48,12 @@ export const SITE_RULES: readonly Rule[] = [
     matches: (box) => hasHint(box, HINT.comments),
     maxShare: 0.99,
   },
+  // A review that offers its product is the site's own text.
   {
     name: 'reviews',
     when: (page) => page.isShop,
     needs: HINT.reviews,
-    matches: (box) => hasHint(box, HINT.reviews),
+    matches: (box) => hasHint(box, HINT.reviews) && !holdsBuyButton(box),
     maxShare: 0.99,
   },
   // A section that a menu scrolls to may be named after the menu, but is made of sentences.
