@@ -13,6 +13,8 @@ const FILES = {
   'torn.json': '{"depth": ',
   'empty.txt': '# none\n',
   'empty.mjs': '',
+  'quoted.txt': '"127.0.0.1"\t"FALSE"\t"/"\t"FALSE"\t"0"\t"sid"\t"secret"\n',
+  'hostless.txt': '\tFALSE\t/\tFALSE\t0\tsid\tsecret\n',
 };
 
 // SITE is a running site, and CLOSED a port on which nothing listens.
@@ -35,6 +37,8 @@ test.each([
   ['SITE --config torn.json', 2, /not valid JSON at line 1/],
   ['SITE --cookies absent.txt', 2, /absent.txt/],
   ['SITE --cookies sid=secret', 2, /--cookies names no file.*-H 'Cookie: /],
+  ['SITE --cookies quoted.txt', 2, /quoted.txt is not a cookie file.*no quotes/],
+  ['SITE --cookies hostless.txt', 2, /--cookies file has no cookie/],
   ['SITE -uann:secret', 2, /Unknown option '-u'/],
   ['SITE -H Authorization: Bearer secret', 2, /Put all of it in quotes/],
   ['SITE --config {"user":"ann:secret"}', 2, /Cannot read the config file/],

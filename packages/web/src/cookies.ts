@@ -25,6 +25,8 @@ export function parseCookieFile(text: string): Cookie[] {
     const [domain = '', subdomains = '', path = '', secure = '', expiry, name, ...rest] = fields.map(withoutSpaces);
     const value = withoutSpaces(rest.join(' '));
     if (line.startsWith('#') || name === undefined || !SENDABLE.test(name + value)) continue;
+    // The fields are quoted or out of place, so no URL could match.
+    if (path !== '' && !path.startsWith('/')) continue;
     if (Number(expiry) > 0 && Number(expiry) * 1000 < Date.now()) continue;
     const host = domain.toLowerCase().replace(/^\.|(?<=^[^:]*):\d+$/g, '');
     const cookie: Cookie = [host, path || '/', name, value, /^true$/i.test(subdomains), /^true$/i.test(secure)];

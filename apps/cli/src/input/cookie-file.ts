@@ -15,8 +15,8 @@ export async function readCookieFile(path: string): Promise<string> {
   const garbled = text.split('\n').findIndex((line) => isCookie(line) && isGarbled(line));
   if (garbled >= 0) throw notUtf8(path, 'cookie file', garbled + 1);
   const lines = text.split('\n').filter(isCookie);
-  if (lines.length === 0 || lines.some((line) => line.split('\t').length >= 6)) return text;
+  if (lines.length === 0 || lines.some((line) => !line.startsWith('"') && line.split('\t').length >= 6)) return text;
   throw new UsageError(
-    `${path} is not a cookie file in curl's format, with seven fields a line and tabs between them. Save it with "curl -c".`,
+    `${path} is not a cookie file in curl's format, with seven fields a line, tabs between them and no quotes. Save it with "curl -c".`,
   );
 }
