@@ -2,7 +2,7 @@ import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { links } from '../support/site.js';
-import { everyPage, LOGIN, NOTICE, nightly, PATHS, page, shop, WORDS } from './stub-shop.js';
+import { everyPage, LOGIN, NOTICE, nightly, PATHS, page, shop, sitemap, WORDS } from './stub-shop.js';
 
 describe('a site is held', () => {
   test.each([
@@ -78,6 +78,30 @@ describe('a site is held', () => {
     for (const path of ['/kale', '/lime']) sites['a.test'][path] = { location: `https://id.test/?back=${path}` };
     expect(await night()).toMatchObject({ held: [{ cause: 'login', lost: 2 }] });
     expect(await documents()).toMatchObject({ '/kale': 'Kale stale', '/lime': 'Lime stale' });
+  });
+
+  test.each([
+    ['and all that is left has changed', [], [{ cause: 'vanished', lost: 4 }], 5],
+    ['but not if a page stays as it was', ['/apple'], [], 2],
+  ])('when most of a small one vanishes, %s', async (_, left, held, kept) => {
+    const menu = `<nav>${links('/', '/help', '/about')}</nav>`;
+    const sites = { 'a.test': { ...shop(), '/': menu + page('Home', ...PATHS.slice(0, 4)) } };
+    const { night, documents } = nightly(sites);
+    await night();
+    sites['a.test']['/'] = menu + page('Denied', ...left);
+    expect((await night()).held).toMatchObject(held);
+    expect(Object.keys(await documents())).toHaveLength(kept);
+  });
+
+  test('for a notice, when that also hides its sitemap', async () => {
+    const orphans = PATHS.slice(2);
+    const sites = {
+      'a.test': { ...shop(), '/': page('Home', ...PATHS.slice(0, 2)), '/sitemap.xml': sitemap(orphans) },
+    };
+    const { night } = nightly(sites, { sitemaps: true });
+    await night();
+    sites['a.test'] = { ...everyPage(() => NOTICE), '/sitemap.xml': NOTICE };
+    expect((await night()).held).toMatchObject([{ cause: 'notice', lost: 13 }]);
   });
 
   test('but not when it is back, after a first round that found only a notice', async () => {

@@ -14,6 +14,8 @@ export const shop = () => ({
   ...Object.fromEntries(WORDS.map((word, n) => [PATHS[n], page(word)])),
 });
 export const everyPage = (answer) => Object.fromEntries(['/', ...PATHS].map((path) => [path, answer(path)]));
+export const sitemap = (paths) =>
+  `<urlset>${paths.map((path) => `<url><loc>https://a.test${path}</loc></url>`).join('')}</urlset>`;
 export const NOTICE = '<title>Pause</title><p>Wir sind bald wieder da</p>';
 export const LOGIN = '<title>Entrer</title><form><input name="u"><input type="password" name="p"></form>';
 

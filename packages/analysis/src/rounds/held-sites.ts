@@ -135,7 +135,9 @@ async function tallySites(comparison: Comparison, facts: HoldFacts): Promise<Map
     }
     if (fates.get(earlierLine) !== Fate.seen) return;
     if (visit.change === 'unchanged') {
-      if (isGoodPage(visit)) count(visit.url);
+      if (!isGoodPage(visit)) return;
+      count(visit.url);
+      tallyOf(visit.url).unchanged++;
       return;
     }
     const earlier = comparison.earlier(earlierLine);
@@ -159,7 +161,8 @@ async function tallySites(comparison: Comparison, facts: HoldFacts): Promise<Map
       return;
     }
     // A page that failed in a round that was believed is no news, and one that the user blocked is no fault of the site.
-    if (!failure && !isUnreached && after.findHead(url)?.reason !== 'blocked') count(url, 'failed');
+    if (failure || isUnreached || after.findHead(url)?.reason === 'blocked') return;
+    count(url, fate === Fate.hidden ? 'hidden' : 'failed');
   });
   return tallies;
 }
