@@ -1,8 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { crawl } from '../../apps/library/src/index.ts';
+import { crawl, search } from '../../apps/library/src/index.ts';
 import { chunksOf } from '../../packages/analysis/src/chunks/chunks.ts';
 import { exported } from '../rounds/exported.js';
+import { nightly, page } from '../rounds/stub-shop.js';
 import { scratch } from '../support/processes.js';
 import { many } from '../support/site.js';
 
@@ -122,4 +123,18 @@ test('a source opens at its section, and --since gives only the chunks that chan
     [],
   );
   await expect(exported('n', 'chunks', { ...place, chunkSize: 5 })).rejects.toThrow('--chunk-size');
+});
+
+test("chunks have their page's noindex and canonical, and search gives one copy of a passage", async () => {
+  const copy = `<link rel="canonical" href="/tea">${page('Tea')}`;
+  const pages = { '/': page('Home', '/tea', '/tea-print'), '/tea': page('Tea'), '/tea-print': copy };
+  const { night, place } = nightly({ 'a.test': pages });
+  await night();
+  const { items } = await search('n', 'tea', place);
+  expect(items.filter(({ title }) => title === 'Tea')).toMatchObject([{ url: `${url}tea` }]);
+  pages['/tea-print'] = `<meta name="robots" content="noindex">${copy}`;
+  await night();
+  expect(await exported('n', 'chunks', { ...place, since: 1 })).toMatchObject([
+    { op: 'upsert', url: `${url}tea-print`, canonical: `${url}tea`, noindex: true },
+  ]);
 });

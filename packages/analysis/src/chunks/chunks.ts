@@ -17,6 +17,8 @@ export interface Chunk {
   headings: string[];
   text: string;
   staleSince?: string;
+  canonical?: Visit['canonical'];
+  noindex?: Visit['noindex'];
 }
 
 /** A run of headings, and the blocks up to the next heading. */
@@ -39,11 +41,11 @@ function sourceOf(url: Visit['url'], fragment: string | undefined): string {
 }
 
 export function chunksOf(
-  line: Pick<Visit, 'url' | 'title' | 'anchors' | 'staleSince'>,
+  line: Pick<Visit, 'url' | 'title' | 'anchors' | 'staleSince' | 'canonical' | 'noindex'>,
   markdown: string,
   size = DEFAULT_CHUNK_SIZE,
 ): Chunk[] {
-  const { url, title = '', anchors = [], staleSince } = line;
+  const { url, title = '', anchors = [], staleSince, canonical, noindex } = line;
   const chunks: Chunk[] = [];
   const repeats = new Map<string, number>();
   const byLevel: string[] = [];
@@ -69,6 +71,8 @@ export function chunksOf(
         headings,
         text: piece.text,
         staleSince,
+        canonical,
+        noindex,
       });
     }
   }

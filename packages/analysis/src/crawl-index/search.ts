@@ -12,7 +12,7 @@ const MAX_INLINKS = 100;
 const INLINKS_POWER = 0.12;
 const SNIPPET_TOKENS = 40;
 
-type Candidate = Omit<Passage, 'snippet' | 'headings'> & { id: number; score: number; headings: string };
+type Candidate = Omit<Passage, 'snippet' | 'headings'> & { id: number; score: number; headings: string; text: string };
 
 /** A page's best passage ranks by the whole page. Its other sections follow far behind, so that it does not fill the list. */
 function rankedWithin(passages: Candidate[], inlinks: number): Candidate[] {
@@ -29,10 +29,20 @@ function rankedWithin(passages: Candidate[], inlinks: number): Candidate[] {
   }));
 }
 
+/** One page under several URLs would otherwise fill the list. Its best copy stays. */
+function withoutCopies(ranked: Candidate[]): Candidate[] {
+  const best = new Map<string, Candidate>();
+  for (const passage of ranked) {
+    const key = JSON.stringify([passage.title, passage.headings, passage.text]);
+    if (!best.has(key)) best.set(key, passage);
+  }
+  return [...best.values()];
+}
+
 /** The best passages for an FTS5 query, one for each section. */
 export function* passagesMatching(connection: DatabaseSyncInstance, match: string, offset: number): Generator<Passage> {
   const candidates = connection.prepare(
-    `SELECT id, score, url, source, title, headings FROM passage_sources JOIN (
+    `SELECT id, score, url, source, title, headings, text FROM passage_sources JOIN (
       SELECT rowid AS id, ${SCORE} AS score FROM passages WHERE passages MATCH ? ORDER BY score DESC LIMIT ${MAX_RESULTS}
     ) USING (id) ORDER BY score DESC, url, id`,
   );
@@ -46,12 +56,13 @@ export function* passagesMatching(connection: DatabaseSyncInstance, match: strin
     byPage.set(candidate.url, [...(byPage.get(candidate.url) ?? []), candidate]);
   }
   const ranked = [...byPage].flatMap(([url, passages]) => rankedWithin(passages, inlinksOf.get(url).count));
+  ranked.sort((a, b) => b.score - a.score);
 
   const snippetOf = connection.prepare(
     `SELECT snippet(passages, 2, '', '', '…', ${SNIPPET_TOKENS}) AS snippet FROM passages
     WHERE passages MATCH ? AND rowid = CAST(? AS INTEGER)`,
   );
-  for (const { id, url, source, title, headings } of ranked.sort((a, b) => b.score - a.score).slice(offset)) {
+  for (const { id, url, source, title, headings } of withoutCopies(ranked).slice(offset)) {
     const snippet = unspaced(snippetOf.get(match, id).snippet).replace(/\s+/g, ' ').trim();
     yield { url, source, title, headings: JSON.parse(headings), snippet };
   }

@@ -38,7 +38,7 @@ async function documentRows({ url, record, copies }: Versions, { readText }: Tex
 
 async function chunkRows({ url, record, copies }: Versions, texts: Texts): Promise<string> {
   const keyOf = (line: Visit | undefined): string | undefined =>
-    line && JSON.stringify([textHashOf(line), line.title, line.anchors, line.staleSince]);
+    line && JSON.stringify([textHashOf(line), line.title, line.anchors, line.staleSince, line.canonical, line.noindex]);
   const line = documentIn(record);
   const others = copies.map(documentIn).filter((copy) => keyOf(copy) !== keyOf(line));
   if (others.length === 0) return '';
