@@ -1,5 +1,5 @@
-import { existsSync, symlinkSync } from 'node:fs';
-import { join } from 'node:path';
+import { existsSync, readlinkSync, symlinkSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { scratch } from '../support/processes.js';
 import { bothStores, ownRedis } from '../support/redis.js';
@@ -26,13 +26,14 @@ describe.each(bothStores())('on the %s store', (_, storeFlags) => {
     const browsers = browsersOf(first.child.pid);
     expect(browsers.length).toBeGreaterThan(2);
     const [, profile] = /--user-data-dir=(\S+)/.exec(browsers[0].args);
-    expect(existsSync(profile)).toBe(true);
+    const folders = [profile, dirname(readlinkSync(join(profile, 'SingletonSocket')))];
+    expect(folders.filter(existsSync)).toEqual(folders);
     first.kill('SIGKILL');
     await expect.poll(() => stillAlive(browsers)).toEqual([]);
 
     expect((await crawl.crawl(...args)).code).toBe(0);
     expect(crawl.pages()).toHaveLength(13);
-    expect(existsSync(profile)).toBe(false);
+    expect(folders.filter(existsSync)).toEqual([]);
     for (const route of routes) {
       expect(crawl.read(crawl.page(`${site.url}#/${route}`).markdown)).toContain(`# About /api/${route}`);
     }

@@ -1,7 +1,7 @@
 import { mkdtempSync } from 'node:fs';
-import { readdir, rm } from 'node:fs/promises';
+import { readdir, readlink, rm, rmdir } from 'node:fs/promises';
 import { hostname, tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { cannotWrite } from '@trawl/core';
 
 /** The prefix holds the host's name, since containers may share a temporary folder but not their process ids. */
@@ -17,8 +17,17 @@ export function makeProfile(): string {
 }
 
 /** A temporary folder that stays behind is no reason to fail a crawl. */
-export function removeProfile(path: string): Promise<void> {
-  return rm(path, { recursive: true, force: true, maxRetries: 3 }).catch(() => {});
+export async function removeProfile(path: string): Promise<void> {
+  await removeSocketFolder(path).catch(() => {});
+  await rm(path, { recursive: true, force: true, maxRetries: 3 }).catch(() => {});
+}
+
+/** Chromium keeps its socket in a temporary folder of its own, which it leaves behind when it is killed. */
+async function removeSocketFolder(profile: string): Promise<void> {
+  const folder = dirname(await readlink(join(profile, 'SingletonSocket')));
+  if (dirname(folder) !== tmpdir()) return;
+  for (const name of ['SingletonSocket', 'SingletonCookie']) await rm(join(folder, name), { force: true });
+  await rmdir(folder);
 }
 
 /** Removes the profiles of workers that were killed. */
