@@ -20,6 +20,8 @@ const RECHECK_MS = 5000;
 /** After a fault a crawl is left alone for this long, doubling each time, since each try fetches some pages again. */
 const FIRST_RETRY_MS = 30_000;
 const MAX_RETRY_MS = 600_000;
+/** A nightly job starts its workers before its coordinator, so what they find first is last night's round. */
+const NEXT_ROUND_WAIT_MS = 60_000;
 
 /** Works on every crawl in the store, or on `only`, until `signal` aborts or that one has nothing more to give. */
 export async function workOnAll(
@@ -41,13 +43,19 @@ export async function workOnAll(
   const warned = new Map<string, string>();
   const faults: unknown[] = [];
   let hasAppeared = false;
+  /** Until then, a named crawl that has ended or is being replaced is no reason to leave. */
+  let waitsUntil = 0;
+  function leaveNamedCrawl(): void {
+    if (only !== undefined && clock.now() >= waitsUntil) leaving.abort();
+  }
 
   async function lookAt(name: string): Promise<void> {
     const crawl = await store.open(name);
     if (crawl === undefined) {
-      if (hasAppeared && only !== undefined) leaving.abort();
+      if (hasAppeared) leaveNamedCrawl();
       return;
     }
+    const isFirstLook = !hasAppeared;
     hasAppeared = true;
     try {
       // A shard that is away must not keep this worker from the others.
@@ -55,6 +63,7 @@ export async function workOnAll(
       if (!(await crawl.frontier.control(reading)).ended) {
         if (!(await crawl.frontier.snapshot(reading)).sealed) return;
         flushed.delete(crawl.id);
+        waitsUntil = 0;
         if (!warned.has(name)) log('info', `Working on crawl "${name}".`, { crawl: name });
         if (only === undefined) await workDespiteFaults(crawl, worker, () => listed.get(name), until);
         else await workOn(crawl, worker, until);
@@ -64,7 +73,12 @@ export async function workOnAll(
         await flushEnded(crawl, worker, until);
         flushed.add(crawl.id);
       }
-      if (only !== undefined && (await hasNothingMore(crawl))) leaving.abort();
+      if (only === undefined || !(await hasNothingMore(crawl))) return;
+      if (isFirstLook && flushed.has(crawl.id) && (await crawl.frontier.plan()).hashesText) {
+        waitsUntil = clock.now() + NEXT_ROUND_WAIT_MS;
+        log('info', `The last round of "${name}" has ended. Waiting a minute for the next.`, { crawl: name });
+      }
+      leaveNamedCrawl();
     } finally {
       await crawl.close();
     }
@@ -72,8 +86,9 @@ export async function workOnAll(
 
   function onFault(name: string, error: unknown): void {
     if (error instanceof CrawlGoneError) {
+      if (clock.now() < waitsUntil) return;
       log('warn', `Crawl "${name}" is no longer in Redis: it was removed, or Redis came back empty.`, { crawl: name });
-      if (only !== undefined) leaving.abort();
+      leaveNamedCrawl();
     } else if (error instanceof StoreFullError || only === undefined) {
       // The crawl is looked at again in a moment. If the store itself is at fault, listing its crawls fails too.
       const known = error instanceof StoreFullError || error instanceof NewerFormatError;
