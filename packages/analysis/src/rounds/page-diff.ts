@@ -54,8 +54,10 @@ function linesOf(version: PageVersion, showsHash: boolean): string[] {
 
 /** A unified diff, which is empty if the two versions are the same. */
 export function diffOfPage(url: string, before: PageVersion, after: PageVersion): string {
-  // Without Markdown, only a hash can show that the text differs.
-  const showsHash = before.text === undefined && after.text === undefined;
+  // Only a hash can show a change in text that no Markdown holds, such as a button's label.
+  const [hashBefore, hashAfter] = [before.lastGood?.contentHash, after.lastGood?.contentHash];
+  const hashDiffers = hashBefore !== undefined && hashAfter !== undefined && hashBefore !== hashAfter;
+  const showsHash = before.text === after.text && (before.text === undefined || hashDiffers);
   const [old, current] = [linesOf(before, showsHash), linesOf(after, showsHash)];
   if (old.join('\n') === current.join('\n')) return '';
   const names = [`${before.label} ${url}`, `${after.label} ${url}`] as const;
