@@ -3,10 +3,11 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { writeResults } from './generated-results.mjs';
 import { sum } from './redis.mjs';
-import { start, TRAWL, withFolder, withRedis, withSite } from './rig.mjs';
+import { flatOut, start, TRAWL, withFolder, withRedis, withSite } from './rig.mjs';
 import { atMost, figure, round } from './rows.mjs';
 
 const SIZES = [250_000, 1_000_000];
+const DOCUMENTS = [40_000, 400_000];
 const SHARDS = 12;
 
 async function run(args, folder) {
@@ -37,6 +38,25 @@ export async function results() {
     atMost('  memory, large against small', large.megabytes / small.megabytes, 1.25, 'times'),
     figure('  CPU a line', (large.cpuSeconds * 1e6) / SIZES[1], 'µs'),
   ]);
+}
+
+/** Peak memory of the chunks export at two sizes. */
+export async function chunks() {
+  const runs = [];
+  for (const pages of DOCUMENTS) {
+    await withSite({ pages, bytes: 3800 }, (site) =>
+      withFolder(async (folder) => {
+        await run(flatOut(site, '--name', 'site', '--markdown').slice(TRAWL.length), folder);
+        runs.push(await run(['export', 'site', '--format', 'chunks', '-o', 'chunks.jsonl'], folder));
+      }),
+    );
+  }
+  const [small, large] = runs;
+  return [
+    ...runs.map(({ megabytes }, index) => figure(`${round(DOCUMENTS[index])} documents`, megabytes, 'MB')),
+    atMost('memory, large against small', large.megabytes / small.megabytes, 1.25, 'times'),
+    figure('CPU a document', (large.cpuSeconds * 1e6) / DOCUMENTS[1], 'µs'),
+  ];
 }
 
 /** A worker writes nothing to disk but its parts, so the bytes that it sent there are its share of the writing. */

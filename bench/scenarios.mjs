@@ -8,7 +8,7 @@ import { endurance } from './endurance.mjs';
 import { crawlee, fromDebian, scrapy, wget2 } from './peers.mjs';
 import { real } from './real.mjs';
 import { refresh } from './refresh.mjs';
-import { results, writers } from './results.mjs';
+import { chunks, results, writers } from './results.mjs';
 import { crawl, flatOut, inTurn, start, TRAWL, withFolder, withRedis, withSite } from './rig.mjs';
 import { atLeast, atMost, figure, pace, round } from './rows.mjs';
 import { serve, watching } from './serve.mjs';
@@ -242,6 +242,7 @@ export const SCENARIOS = {
   collect,
   writers,
   results,
+  chunks,
   chain,
   memory,
   startup,
