@@ -6,7 +6,7 @@ import { scratch } from '../support/processes.js';
 import { bothStores } from '../support/redis.js';
 import { links, many, serveSite } from '../support/site.js';
 import { project, trawl } from '../support/trawl.js';
-import { NOTICE, nightly, PATHS, page, shop } from './stub-shop.js';
+import { NOTICE, nightly, PATHS, page, shop, sitemap } from './stub-shop.js';
 
 const STORES = bothStores();
 
@@ -61,6 +61,39 @@ test('--max-pages-per-site leaves pages stale on the site that reached it, and d
   small['/'] = page('Small', '/x');
   expect(await night({ maxPagesPerSite: 5 })).toMatchObject({ held: [], stale: 8, changes: { removed: 1 } });
   expect(await documents({ since: 1 })).toMatchObject({ '/y': 'deleted', '/lime': 'Lime stale' });
+});
+
+test("a site without a sitemap is no failure, and does not keep another's deleted orphans", async () => {
+  const pages = { ...shop(), '/': page('Home', ...PATHS.slice(2)), '/sitemap.xml': sitemap(['/apple', '/bread']) };
+  const { night, documents } = nightly({ 'a.test': pages, 'b.test': { '/': page('Home') } }, { sitemaps: true });
+  expect((await night()).sitemaps).toMatchObject({ read: 1, failed: 0, absent: 1 });
+  pages['/sitemap.xml'] = sitemap(['/apple']);
+  await night();
+  expect(await documents()).not.toHaveProperty('/bread');
+  delete pages['/sitemap.xml'];
+  await night();
+  expect((await documents())['/apple']).toBe('Apple stale');
+});
+
+test("a page's diff shows a change that its Markdown does not hold", async () => {
+  const form = (text) => `<main><p>Edit this page.</p><textarea>${text}</textarea></main>`;
+  const pages = { '/': form('Old') };
+  const { night, place } = nightly({ 'a.test': pages });
+  await night();
+  pages['/'] = form('New');
+  expect((await night()).changes.changed).toBe(1);
+  expect(await diffPage('n@1', 'n', 'a.test/', place)).toMatch(/^-contentHash: .*\n\+contentHash: /m);
+});
+
+test('a named worker that starts before the next round waits for it', async () => {
+  const site = await serveSite(shop());
+  const shopCrawl = project(Object.fromEntries(STORES).redis());
+  await shopCrawl.crawl(site.url, '--refresh');
+  const worker = shopCrawl.startWorker('--name', shopCrawl.name);
+  await expect.poll(() => worker.stderr).toContain('Waiting a minute for the next');
+  expect((await shopCrawl.run('refresh', '--workers', 0)).code).toBe(0);
+  expect(shopCrawl.report()).toMatchObject({ round: 2, ok: 13 });
+  expect((await worker.done).code).toBe(0);
 });
 
 test('earlier rounds can be exported and compared, until --keep-rounds drops them', async () => {

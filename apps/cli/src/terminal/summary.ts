@@ -81,7 +81,7 @@ function findingLines({ audit }: Ending): string[] {
 
 function notes({ progress: { report }, audit, exitCode, isMostlyHeld }: Ending): [LogLevel, string][] {
   const found: [LogLevel, string][] = [];
-  const { outOfScope, cut, failed, read } = report.sitemaps;
+  const { outOfScope, cut, failed, read, absent = 0 } = report.sitemaps;
   const warn = (when: boolean, message: string): unknown => when && found.push(['warn', message]);
   warn(
     outOfScope > 0,
@@ -91,7 +91,8 @@ function notes({ progress: { report }, audit, exitCode, isMostlyHeld }: Ending):
     cut > 0,
     `${counted(cut, 'sitemap')} went past a limit, and the rest was not read. A sitemap may have 50,000 URLs and 50 MB. A site may have five levels of index, and 1,000 more sitemaps than --max-pages, up to 100,000.`,
   );
-  warn(failed > 0, read === 0 ? 'No sitemap could be read.' : `${counted(failed, 'sitemap')} could not be read.`);
+  warn(read === 0 && failed + absent > 0, 'No sitemap could be read.');
+  warn(read > 0 && failed > 0, `${counted(failed, 'sitemap')} could not be read.`);
   const unread = audit.counts['unread-files'] ?? 0;
   warn(
     unread > 0,

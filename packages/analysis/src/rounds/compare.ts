@@ -162,7 +162,7 @@ export class Comparison {
     await this.#markLinked({ byAnyPage: hasWaiting });
     const isAtLimit = await this.#siteLimitTest(report);
     const parked = new Set(parkedHosts);
-    const lacksSitemap = report.sitemaps.failed + report.sitemaps.cut > 0;
+    const mayBeLost = await this.#lostSitemapTest(report);
     const sources = { unreached: new PagedArray(this.before.cache), hidden: new PagedArray(this.before.cache) };
     for (const line of this.linesWith(Fate.unread)) sources.hidden.push(line);
     for (const line of this.linesWith(Fate.removed)) {
@@ -173,7 +173,7 @@ export class Comparison {
       const waits = hasWaiting && this.#isLinked.get(line) === 1;
       const waitsForHost = report.stoppedBy === 'host-down' && (waits || from === null || isFromSitemap);
       let fate: 'hidden' | 'unreached' | undefined;
-      if (parked.has(hostOf(url)) || (isFromSitemap && lacksSitemap)) fate = 'hidden';
+      if (parked.has(hostOf(url)) || (isFromSitemap && mayBeLost(from))) fate = 'hidden';
       else if (waits || waitsForHost || isAtLimit(url)) fate = 'unreached';
       if (fate === undefined) continue;
       this.fates.set(line, Fate[fate]);
@@ -196,6 +196,18 @@ export class Comparison {
         if (target >= 0) this.#isLinked.set(target, 1);
       }
     });
+  }
+
+  /** A test of whether a sitemap may still list pages that the round did not get from it. */
+  async #lostSitemapTest({ sitemaps: { failed, cut, absent } }: Report): Promise<(sitemap: Url) => boolean> {
+    if (failed + cut > 0 || !absent) return () => failed + cut > 0;
+    // Some site has no sitemap tonight. It is not one whose sitemap led to a page.
+    const read = new Set<Url>();
+    await repeat(this.after.count, (line) => {
+      const { from } = this.after.head(line);
+      if (from !== null && this.after.lineOf(from) < 0) read.add(from);
+    });
+    return (sitemap) => !read.has(sitemap);
   }
 
   /** A test of whether a URL's site has used up `--max-pages-per-site`. The other sites were crawled whole. */

@@ -37,7 +37,8 @@ export interface Report {
   byStatus: Record<string, number>;
   /** Failed and skipped URLs by reason. */
   byReason: Record<string, number>;
-  sitemaps: { read: number; failed: number; cut: number; outOfScope: number };
+  /** `absent` counts the sites that name no sitemap and have none at the usual paths, if there are any. */
+  sitemaps: { read: number; failed: number; cut: number; outOfScope: number; absent?: number };
   /** With a baseline, once the reports have been written. */
   changes?: ChangeCounts;
   /** The sites whose last good pages were kept, once the reports have been written. */

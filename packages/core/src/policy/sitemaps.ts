@@ -77,8 +77,8 @@ export function fromMissingSitemap(lease: Lease, outcome: Answer | Redirect, rul
     return { kind: 'record', found: isAbsent ? [...found, next] : found, root };
   }
   // A server's error, or a 429, does not show that there is no sitemap here.
-  const isAbsent = next !== undefined && outcome.status < 500 && outcome.status !== 429;
-  return isAbsent ? { kind: 'record', found: [next] } : unanswered(lease, 'failed', {});
+  if (!lease.note.isGuess || outcome.status >= 500 || outcome.status === 429) return unanswered(lease, 'failed', {});
+  return next ? { kind: 'record', found: [next] } : { kind: 'record', found: [], counts: { 'sitemaps:absent': 1 } };
 }
 
 function nextGuess(lease: Lease): Found | undefined {
