@@ -5,7 +5,7 @@ import { strToU8, zipSync } from 'fflate';
 const textAt = ([size, text], index) => `BT /F1 ${size} Tf 72 ${720 - index * 60} Td (${text}) Tj ET`;
 
 /** Each page is a list of `[font size, text]`, or the bytes of its content stream. */
-export function pdf(pages, { info = '', link, trailer = '' } = {}) {
+export function pdf(pages, { info = '', link, trailer = '', fonts = '' } = {}) {
   const annotation = link
     ? `/Annots [<< /Subtype /Link /Rect [72 600 200 620] /A << /S /URI /URI (${link}) >> >>]`
     : '';
@@ -17,7 +17,7 @@ export function pdf(pages, { info = '', link, trailer = '' } = {}) {
     ...pages.flatMap((page, n) => {
       const stream = (Array.isArray(page) ? deflateSync(page.map(textAt).join('\n')) : page).toString('latin1');
       return [
-        `<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] /Resources << /Font << /F1 3 0 R >> >> /Contents ${6 + 2 * n} 0 R ${annotation} >>`,
+        `<< /Type /Page /Parent 2 0 R /MediaBox [0 0 612 792] /Resources << /Font << /F1 3 0 R ${fonts} >> >> /Contents ${6 + 2 * n} 0 R ${annotation} >>`,
         `<< /Length ${stream.length} /Filter /FlateDecode >>\nstream\n${stream}\nendstream`,
       ];
     }),

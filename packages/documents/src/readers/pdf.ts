@@ -6,8 +6,12 @@ import { UnreadFile } from '../files/unread.ts';
 import { isCrash, rejectingOnCrash, startWasm } from '../files/wasm.ts';
 import { MAX_MARKDOWN_LENGTH } from '../markdown/writer.ts';
 import type { Document, Source } from './document.ts';
+import { withBoldLabels } from './pdf/labels.ts';
+import { bodySizeOf, marginLinesOf } from './pdf/margin-lines.ts';
+import { withoutQuotes, withUprightBullets } from './pdf/markup.ts';
+import { type PageText, withoutRunningHeaders } from './pdf/running-headers.ts';
 
-/** Heading levels and running headers are worked out within a batch, and its words' boxes are all in memory at once. */
+/** Heading levels and the body's font size are worked out within a batch, and its words' boxes are all in memory at once. */
 const PAGES_AT_ONCE = 300;
 const MAX_PAGES = 100_000;
 /** The dots that lead to a page's number in a table of contents. */
@@ -16,7 +20,7 @@ const DOT_LEADER = /(?: ?\.){8,} ?/g;
 startWasm('@llamaindex/liteparse-wasm/liteparse_wasm_bg.wasm', initSync);
 
 type Info = Pick<Converted, 'title' | 'metadata'>;
-type Page = Pick<ParsedPage, 'pageNum' | 'markdown'> & { uris: string[] };
+type Page = Pick<ParsedPage, 'pageNum'> & PageText & { uris: string[] };
 
 /** A reader often gets text from the start of a file. A whole one has no object after its last end mark. */
 function isCut(body: Buffer): boolean {
@@ -40,14 +44,17 @@ async function pagesOf(body: Buffer): Promise<Page[]> {
   let length = 0;
   try {
     for (let batch = await session.nextBatch(); batch !== undefined; batch = await session.nextBatch()) {
-      for (const { pageNum, text, markdown, annotations = [] } of batch.result.pages) {
+      const bodySize = bodySizeOf(batch.result.pages);
+      for (const page of batch.result.pages) {
+        const { pageNum, text, markdown, annotations = [] } = page;
         length += markdown.length;
         if (length > MAX_MARKDOWN_LENGTH) throw new UnreadFile('too-large');
         const uris = annotations.flatMap(({ uri }) => uri ?? []);
         // A page without text comes as an empty code block.
         pages.push({
           pageNum,
-          markdown: text.trim() === '' ? '' : withoutTags(markdown.trim().replace(DOT_LEADER, ' … ')),
+          markdown: text.trim() === '' ? '' : withUprightBullets(markdown.trim(), page),
+          marginLines: marginLinesOf(page, bodySize),
           uris,
         });
       }
@@ -58,6 +65,15 @@ async function pagesOf(body: Buffer): Promise<Page[]> {
     session.free();
     parser.free();
   }
+}
+
+/** The pages that have text, as they are written out. */
+function tidied(pages: Page[]): Page[] {
+  const texts = withBoldLabels(withoutRunningHeaders(pages));
+  return pages.flatMap((page, index) => {
+    const text = texts[index];
+    return text ? { ...page, markdown: withoutQuotes(withoutTags(text.replace(DOT_LEADER, ' … '))) } : [];
+  });
 }
 
 /** `D:20260131090000+01'00'` in ISO 8601. */
@@ -102,7 +118,7 @@ export async function read(source: Source): Promise<Document> {
     if (error instanceof UnreadFile) throw error;
     throw new UnreadFile(isCrash(error) ? 'too-large' : /password/i.test(messageOf(error)) ? 'encrypted' : 'damaged');
   });
-  const withText = pages.filter(({ markdown }) => markdown !== '');
+  const withText = tidied(pages);
   if (withText.length === 0) throw new UnreadFile('scanned');
 
   let line = 0;
@@ -120,5 +136,6 @@ export async function read(source: Source): Promise<Document> {
     links: pages.flatMap(({ uris }) => uris.map((url) => ({ url, text: '' }))),
     anchors,
   });
-  return withText.length * 2 < pages.length ? { ...document, unread: 'partly-scanned' } : document;
+  const blank = pages.filter(({ markdown }) => markdown === '');
+  return blank.length * 2 > pages.length ? { ...document, unread: 'partly-scanned' } : document;
 }
