@@ -7,10 +7,10 @@ import { atMost, pace } from './rows.mjs';
 
 /** `maxTimesWget2` is the target for CPU a page. The fast modes fetch several copies, so that start-up weighs little. */
 export const MODES = {
-  links: { flags: [], copies: 3, maxTimesWget2: 1.5 },
-  warc: { flags: ['--warc'], copies: 1, maxTimesWget2: 4 },
-  extract: { flags: ['--extract', 'heading=h1'], copies: 1, maxTimesWget2: 15 },
-  markdown: { flags: ['--markdown'], copies: 1 },
+  links: { flags: [], copies: 3, maxTimesWget2: 1.1 },
+  warc: { flags: ['--warc'], copies: 1, maxTimesWget2: 2.5 },
+  extract: { flags: ['--extract', 'heading=h1'], copies: 1, maxTimesWget2: 4 },
+  markdown: { flags: ['--markdown'], copies: 1, maxTimesWget2: 5 },
 };
 
 /** Saved pages link to the real web, so neither crawler may follow a link. */
