@@ -83,6 +83,7 @@ describe('a site is held', () => {
   test.each([
     ['and all that is left has changed', [], [{ cause: 'vanished', lost: 4 }], 5],
     ['but not if a page stays as it was', ['/apple'], [], 2],
+    ['but not if other pages take their place', ['/kale', '/lime'], [], 3],
   ])('when most of a small one vanishes, %s', async (_, left, held, kept) => {
     const menu = `<nav>${links('/', '/help', '/about')}</nav>`;
     const sites = { 'a.test': { ...shop(), '/': menu + page('Home', ...PATHS.slice(0, 4)) } };

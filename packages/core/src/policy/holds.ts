@@ -9,7 +9,7 @@ const LOGIN_SHARE = 0.1;
 const SAME_TEXT_SHARE = 0.25;
 /** Fewer pages than this may well come to have one text, such as "sold out". */
 const MIN_SAME_TEXT = 3;
-/** A small site may delete most of its pages in one day, and is believed if any page stays as it was. */
+/** A small site may delete most of its pages in one day, and is believed if any page is new or stays as it was. */
 const MIN_VANISHED = 10;
 /** A page has lost most of its text when less than this share is left. A very short page has nothing to lose. */
 const SHARE_OF_TEXT_LEFT = 1 / 3;
@@ -63,7 +63,8 @@ export function causeOfHold(tally: SiteTally, { hasCredentials }: { hasCredentia
   if (lost * 2 <= pages) return undefined;
   // A site that gained more pages than it lost was rebuilt, or is back from a notice that was kept as a round.
   if (lost === vanished && added > vanished) return undefined;
-  if (lost === vanished) return vanished >= MIN_VANISHED || unchanged === 0 ? 'vanished' : undefined;
+  const isSuspect = vanished >= MIN_VANISHED || vanished === pages || unchanged + added === 0;
+  if (lost === vanished) return isSuspect ? 'vanished' : undefined;
   // The pages that vanished or were hidden were most often linked from the few that did something else, so those are the cause.
   if (login > 0 && login >= failed) return 'login';
   return failed >= sameText + emptied ? 'outage' : 'notice';
