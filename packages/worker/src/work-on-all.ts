@@ -74,9 +74,11 @@ export async function workOnAll(
         flushed.add(crawl.id);
       }
       if (only === undefined || !(await hasNothingMore(crawl))) return;
-      if (isFirstLook && flushed.has(crawl.id) && (await crawl.frontier.plan()).hashesText) {
-        waitsUntil = clock.now() + NEXT_ROUND_WAIT_MS;
-        log('info', `The last round of "${name}" has ended. Waiting a minute for the next.`, { crawl: name });
+      if (isFirstLook && flushed.has(crawl.id)) {
+        const hasRounds = (await crawl.frontier.plan()).hashesText === true;
+        if (hasRounds) waitsUntil = clock.now() + NEXT_ROUND_WAIT_MS;
+        const next = hasRounds ? 'Waiting a minute for the next round.' : 'There is nothing to fetch.';
+        log('info', `Crawl "${name}" has already ended. ${next}`, { crawl: name });
       }
       leaveNamedCrawl();
     } finally {
