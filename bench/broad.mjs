@@ -5,7 +5,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { sum } from './redis.mjs';
 import { inTurn, start, TRAWL, withFolder, withRedis, withSite } from './rig.mjs';
-import { atLeast, atMost, figure, round } from './rows.mjs';
+import { atMost, figure, round } from './rows.mjs';
 
 const BROAD = { hosts: 2000, huge: 5, cap: 50, children: 10, linksAway: 6, paragraphs: 6, latencyMs: 50 };
 
