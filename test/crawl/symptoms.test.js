@@ -1,5 +1,5 @@
 import { bindingLimit, LinkFilter, storedSettings } from '@trawl/core';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { progressPrinter } from '../../apps/cli/src/terminal/progress-line.ts';
 import { commandsOf } from '../../apps/cli/src/terminal/summary.ts';
 import { findSignIn } from '../../packages/analysis/src/symptoms/sign-in.ts';
@@ -119,6 +119,24 @@ test('the progress line names a slow page with --order fast, and a swamp with it
     line,
     line,
   ]);
+});
+
+test.each([
+  [true, [0, 0, 0, 1]],
+  [false, [0, 1, 1, 2]],
+])('a missing worker is warned of only once it is overdue, where startsWorkers is %s', (startsWorkers, counts) => {
+  vi.useFakeTimers();
+  onTestFinished(() => vi.useRealTimers());
+  const warnings = [];
+  const terminal = { isLive: true, showLive() {}, log: (_, message) => warnings.push(message) };
+  const print = progressPrinter(terminal, { redis: null }, undefined, { startsWorkers });
+  const report = { name: 'big', state: 'running', fetched: 0, remaining: 1, errors: 0 };
+  const warnedAfter = (workers) => {
+    vi.advanceTimersByTime(60_000);
+    print({ report, workers, faults: [], declined: [], left: 1 });
+    return warnings.length;
+  };
+  expect([[], [], ['one'], []].map(warnedAfter)).toEqual(counts);
 });
 
 test('a limit that has just been lifted binds nothing', () => {

@@ -49,7 +49,7 @@ async function run(invocation: Invocation, command: Pick<RunRequest, 'seeds' | '
   }
 
   const children = settings.workers > 1 ? await import('../child-workers.ts') : undefined;
-  const show = progressPrinter(terminal, settings, commandsOf(invocation));
+  const show = progressPrinter(terminal, settings, commandsOf(invocation), { startsWorkers: settings.workers > 0 });
   return monitored(invocation, (monitoring) =>
     interruptible(log, 'Stopping: waiting for the requests under way.', async (interruption) => {
       const { observer } = monitoring;

@@ -30,10 +30,12 @@ export function progressPrinter(
   terminal: Terminal,
   settings: AllSettings,
   commandOn: CommandOn,
+  { startsWorkers = false } = {},
 ): (progress: Progress) => void {
   const samples: { at: number; fetched: number }[] = [];
   let printedAt = performance.now();
-  let workerSeenAt = performance.now();
+  // A command's own workers may read a large baseline for minutes before they join.
+  let workerSeenAt = startsWorkers ? Number.POSITIVE_INFINITY : undefined;
   let lastWarning: string | undefined;
   let slowPage: { limit: BindingLimit; fetched: number; at: number } | undefined;
   const warnedOf = new Set<string>();
@@ -52,6 +54,7 @@ export function progressPrinter(
     const [oldest = { at: now, fetched: 0 }] = samples;
     const pace = now > oldest.at ? ((report.fetched - oldest.fetched) * 1000) / (now - oldest.at) : 0;
 
+    workerSeenAt ??= now;
     if (workers.length > 0) {
       workerSeenAt = now;
       lastWarning = undefined;
