@@ -1,6 +1,7 @@
 // Moves JSONL between a local file and a table of parts.
 import { randomBytes } from 'node:crypto';
-import { createReadStream, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
+import { open } from 'node:fs/promises';
 import { promisify } from 'node:util';
 import { crc32, gunzip, gzip } from 'node:zlib';
 import { type BlobStore, type Part, TrawlError } from '@trawl/core';
@@ -55,20 +56,24 @@ export async function storeValue(blobs: BlobStore, table: string, value: object)
   return [await storePart(blobs, table, Buffer.from(`${JSON.stringify(value)}\n`))];
 }
 
-/** Runs of whole lines, each of about `PART_BYTES`. */
+/** Runs of whole lines, each of about `PART_BYTES`. They share one buffer, so each is overwritten by the next. */
 export async function* runsOfLines(path: string, start: number, end: number): AsyncGenerator<Buffer> {
   if (start >= end) return;
-  let rest: Buffer = Buffer.alloc(0);
-  let left = end - start;
-  const highWaterMark = Math.min(left, PART_BYTES);
-  for await (const chunk of createReadStream(path, { start, end: end - 1, highWaterMark })) {
-    const bytes: Buffer = rest.length === 0 ? chunk : Buffer.concat([rest, chunk]);
-    const length = bytes.lastIndexOf(NEWLINE) + 1;
-    if (length > 0) yield bytes.subarray(0, length);
-    rest = bytes.subarray(length);
-    left -= length;
+  const file = await open(path);
+  try {
+    let buffer = Buffer.allocUnsafe(Math.min(end - start, PART_BYTES));
+    for (let at = start; at < end; ) {
+      const { bytesRead } = await file.read(buffer, 0, Math.min(buffer.length, end - at), at);
+      const length = buffer.subarray(0, bytesRead).lastIndexOf(NEWLINE) + 1;
+      if (length > 0) yield buffer.subarray(0, length);
+      // One line is longer than the buffer.
+      else if (bytesRead === buffer.length && at + bytesRead < end) buffer = Buffer.allocUnsafe(2 * buffer.length);
+      else throw new TrawlError(`${path} was changed by another program. Run the command again.`);
+      at += length;
+    }
+  } finally {
+    await file.close();
   }
-  if (left > 0) throw new TrawlError(`${path} was changed by another program. Run the command again.`);
 }
 
 export async function readPart(blobs: BlobStore, part: Part): Promise<Buffer> {
