@@ -2,14 +2,14 @@ import { initSync, LiteParse, type ParsedPage } from '@llamaindex/liteparse-wasm
 import { type Anchor, messageOf } from '@trawl/core';
 import { getDocumentProxy } from 'unpdf';
 import { type Converted, markdownDocument, withoutTags } from '../files/markdown-document.ts';
+import { withBoldLabels } from '../files/pdf/labels.ts';
+import { bodySizeOf, marginLinesOf } from '../files/pdf/margin-lines.ts';
+import { withoutQuotes, withUprightBullets } from '../files/pdf/markup.ts';
+import { type PageText, withoutRunningHeaders } from '../files/pdf/running-headers.ts';
 import { UnreadFile } from '../files/unread.ts';
 import { isCrash, rejectingOnCrash, startWasm } from '../files/wasm.ts';
 import { MAX_MARKDOWN_LENGTH } from '../markdown/writer.ts';
 import type { Document, Source } from './document.ts';
-import { withBoldLabels } from './pdf/labels.ts';
-import { bodySizeOf, marginLinesOf } from './pdf/margin-lines.ts';
-import { withoutQuotes, withUprightBullets } from './pdf/markup.ts';
-import { type PageText, withoutRunningHeaders } from './pdf/running-headers.ts';
 
 /** Heading levels and the body's font size are worked out within a batch, and its words' boxes are all in memory at once. */
 const PAGES_AT_ONCE = 300;
