@@ -1,4 +1,4 @@
-import { existsSync, readlinkSync, symlinkSync } from 'node:fs';
+import { existsSync, lstatSync, readlinkSync, symlinkSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { scratch } from '../support/processes.js';
@@ -26,7 +26,9 @@ describe.each(bothStores())('on the %s store', (_, storeFlags) => {
     const browsers = browsersOf(first.child.pid);
     expect(browsers.length).toBeGreaterThan(2);
     const [, profile] = /--user-data-dir=(\S+)/.exec(browsers[0].args);
-    const folders = [profile, dirname(readlinkSync(join(profile, 'SingletonSocket')))];
+    // The full browser keeps a socket in a second folder. The headless shell has none.
+    const link = join(profile, 'SingletonSocket');
+    const folders = [profile, ...(lstatSync(link, { throwIfNoEntry: false }) ? [dirname(readlinkSync(link))] : [])];
     expect(folders.filter(existsSync)).toEqual(folders);
     first.kill('SIGKILL');
     await expect.poll(() => stillAlive(browsers)).toEqual([]);
