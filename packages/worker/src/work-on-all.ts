@@ -43,8 +43,9 @@ export async function workOnAll(
   const warned = new Map<string, string>();
   const faults: unknown[] = [];
   let hasAppeared = false;
-  /** Until then, a named crawl that has ended or is being replaced is no reason to leave. */
+  /** Until this time the worker waits for a named crawl's next round, even if the crawl has ended or is being replaced. */
   let waitsUntil = 0;
+
   function leaveNamedCrawl(): void {
     if (only !== undefined && clock.now() >= waitsUntil) leaving.abort();
   }

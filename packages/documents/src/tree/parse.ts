@@ -28,7 +28,10 @@ function runParser<Tree extends TreeAdapterTypeMap>(treeAdapter: TreeAdapter<Tre
   return parser;
 }
 
-/** The tree that a browser builds with scripts off. Throws if it would be too deep or too large. */
+/**
+ * The tree that a browser builds with scripts off, except that `</noscript>` also ends an iframe. Throws if it would be
+ * too deep or too large.
+ */
 export function parseWith<Tree extends TreeAdapterTypeMap>(
   treeAdapter: TreeAdapter<Tree>,
   utf8: Buffer,
